@@ -1,0 +1,1 @@
+//! Serves the Bardo Tools catalog to other agents over A2A.

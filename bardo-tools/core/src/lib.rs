@@ -1,0 +1,1 @@
+//! Tool definitions, values and errors of Bardo Tools.

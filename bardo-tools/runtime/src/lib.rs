@@ -1,0 +1,1 @@
+//! Chain access and the other services that Bardo tools use.

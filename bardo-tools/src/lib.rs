@@ -1,0 +1,1 @@
+//! A catalog of DeFi tools for autonomous agents.

@@ -1,0 +1,1 @@
+//! Bardo tools for tokens, balances, prices and chains.

@@ -1,0 +1,1 @@
+//! An outside crate that adds a tool to the catalog.

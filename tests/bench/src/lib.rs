@@ -1,0 +1,1 @@
+//! Times Bardo Tools beside its peers.

@@ -1,0 +1,1 @@
+//! Fixtures that the tests and benchmarks of Bardo Tools share.
