@@ -1,0 +1,138 @@
+// What the makers' packages publish, in the address book's terms.
+
+import { createRequire } from "node:module";
+import { loadPacked } from "./packed.ts";
+
+// The ES module builds of Uniswap's SDKs import paths without extensions, which Node refuses.
+const require = createRequire(import.meta.url);
+const sdk: typeof import("@uniswap/sdk-core") = require("@uniswap/sdk-core");
+const sdk719: typeof import("uniswap-sdk-core-7.19") = require("uniswap-sdk-core-7.19");
+const viem: typeof import("viem/chains") = require("viem/chains");
+
+const UNIVERSAL_ROUTER_SDK = {
+  spec: "@uniswap/universal-router-sdk@5.13.1",
+  sha512: "x1z25CMWcqjpQaZPUqMNV/h0Ce5LmduEv5NM5Idsy/qfB3Kn+cep4nvU0+sYcuzP1vwnWDff9bIPK/L7/Bjy9g==",
+};
+const PERMIT2_SDK = {
+  spec: "@uniswap/permit2-sdk@1.4.0",
+  sha512: "l/aGhfhB93M76vXs4eB8QNwhELE6bs66kh7F1cyobaPtINaVpMmlJv+j3KmHeHwAZIsh7QXyYzhDxs07u0Pe4Q==",
+};
+const ORDER_ROUTER = {
+  spec: "@uniswap/smart-order-router@4.31.10",
+  sha512: "Bmg46KXDSfE1AAf1tPg+vDzMngVoGfzdohekhjJ1hIQG13tXcjEykqapQy+CrJUqXLL3lQvZj2uVEKfzCNH74Q==",
+};
+
+/** Stands in for an import that has no bearing on any address read here. */
+const unused: unknown = new Proxy(() => {}, { get: () => unused, apply: () => unused });
+
+type ByChain<T> = Record<number, T | undefined>;
+
+export interface ListedToken {
+  chainId: number;
+  symbol?: string;
+  address: string;
+  decimals: number;
+}
+
+const { CHAIN_CONFIGS: routers } = loadPacked<{
+  CHAIN_CONFIGS: ByChain<{ weth: string; routerConfigs: Record<string, { address: string }> }>;
+}>(UNIVERSAL_ROUTER_SDK, "dist/cjs/src/utils/constants.js", { ethers: unused });
+
+const { permit2Address } = loadPacked<{ permit2Address(id: number): string }>(
+  PERMIT2_SDK,
+  "dist/cjs/src/constants.js",
+  { "@ethersproject/bignumber": unused },
+);
+
+const { QUOTER_V2_ADDRESSES: quoters } = loadPacked<{ QUOTER_V2_ADDRESSES: ByChain<string> }>(
+  ORDER_ROUTER,
+  "build/main/util/addresses.js",
+  {
+    "@uniswap/sdk-core": sdk,
+    "@uniswap/router-sdk": unused,
+    "@uniswap/v3-sdk": unused,
+    "./chains": loadPacked(ORDER_ROUTER, "build/main/util/chains.js", { "@uniswap/sdk-core": sdk }),
+  },
+);
+
+const routerTokens = loadPacked<Record<"USDB_BLAST" | "USDCE_ZKSYNC", ListedToken>>(
+  ORDER_ROUTER,
+  "build/main/providers/token-provider.js",
+  {
+    "@uniswap/sdk-core": sdk,
+    "@ethersproject/abi": unused,
+    "@ethersproject/strings": unused,
+    lodash: unused,
+    "../types/v3/factories/IERC20Metadata__factory": unused,
+    "../util": unused,
+  },
+);
+
+// By path, since the package's `tokenlist` export is empty.
+const aaveTokens: (ListedToken & { tags: string[] })[] =
+  require("../node_modules/@aave-dao/aave-address-book/tokenlist.json").tokens;
+
+/** The token lists, the most trusted first. */
+export const TOKEN_LISTS = {
+  uniswap: require("@uniswap/default-token-list").tokens as ListedToken[],
+  aave: aaveTokens.filter((token) => token.tags.includes("underlying")),
+  // Only these two of the order router's: it mislabels others, such as Celo's USDC.
+  sdks: [...Object.values(sdk.WETH9), routerTokens.USDB_BLAST, routerTokens.USDCE_ZKSYNC],
+} satisfies Record<string, ListedToken[]>;
+
+/** Each chain's definition in viem, and the name of its Chainlink module in Aave's address book. */
+export const CHAINS = {
+  ethereum: { definition: viem.mainnet, chainlink: "ChainlinkEthereum" },
+  optimism: { definition: viem.optimism, chainlink: "ChainlinkOptimism" },
+  bnb: { definition: viem.bsc, chainlink: "ChainlinkBNB" },
+  unichain: { definition: viem.unichain, chainlink: undefined },
+  polygon: { definition: viem.polygon, chainlink: "ChainlinkPolygon" },
+  zksync: { definition: viem.zksync, chainlink: "ChainlinkZkSync" },
+  base: { definition: viem.base, chainlink: "ChainlinkBase" },
+  arbitrum: { definition: viem.arbitrum, chainlink: "ChainlinkArbitrum" },
+  celo: { definition: viem.celo, chainlink: "ChainlinkCelo" },
+  avalanche: { definition: viem.avalanche, chainlink: "ChainlinkAvalanche" },
+  blast: { definition: viem.blast, chainlink: undefined },
+};
+
+export type ChainName = keyof typeof CHAINS;
+
+/** A chain's contracts, under the keys of `[contracts]`. */
+export function contracts(chain: ChainName): Record<string, string | undefined> {
+  const { id, contracts: common } = CHAINS[chain].definition;
+  const uniswap = sdk.CHAIN_TO_ADDRESSES_MAP[id];
+  const versions = routers[id]?.routerConfigs;
+  const router = versions?.["2.0"]?.address;
+  return {
+    multicall3: common.multicall3.address,
+    permit2: permit2Address(id),
+    // Where 2.0 was never deployed, the SDK repeats 1.2 under its name.
+    universal_router: router === versions?.["1.2"]?.address ? undefined : router,
+    v2_factory: sdk.V2_FACTORY_ADDRESSES[id],
+    v2_router: sdk.V2_ROUTER_ADDRESSES[id],
+    v3_factory: uniswap.v3CoreFactoryAddress,
+    // On Unichain the SDKs give the view-only quoter as QuoterV2.
+    v3_quoter: chain === "unichain" ? undefined : quoters[id],
+    v3_position_manager: uniswap.nonfungiblePositionManagerAddress,
+    v3_tick_lens: uniswap.tickLensAddress,
+    v4_pool_manager: uniswap.v4PoolManagerAddress,
+    v4_state_view: uniswap.v4StateView,
+    // 7.22 points at redeployed quoters, whose interface no test here has exercised.
+    v4_quoter: sdk719.CHAIN_TO_ADDRESSES_MAP[id].v4QuoterAddress,
+    v4_position_manager: uniswap.v4PositionManagerAddress,
+    sequencer_feed: chainlinkFeed(chain, "L2_Sequencer_Uptime_Status_Feed"),
+  };
+}
+
+/** The token that the Universal Router wraps the native coin into. */
+export function wrappedCoin(chain: ChainName): string | undefined {
+  return routers[CHAINS[chain].definition.id]?.weth;
+}
+
+/** A plain Chainlink proxy, such as `ETH__USD`. The letter case of these names varies by chain. */
+export function chainlinkFeed(chain: ChainName, name: string): string | undefined {
+  const module = CHAINS[chain].chainlink;
+  if (!module) return undefined;
+  const feeds: Record<string, string> = require(`@aave-dao/aave-address-book/${module}`);
+  return Object.entries(feeds).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+}
