@@ -1,0 +1,168 @@
+//! A client with the run of the chain, for set-up and tests.
+
+mod abi;
+mod chain;
+mod pools;
+mod tokens;
+
+use std::time::Duration;
+
+use alloy_primitives::{Address, Bytes, U64, U256};
+use alloy_rpc_types_eth::TransactionReceipt;
+use alloy_sol_types::{SolCall, SolEvent};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+pub(crate) use self::chain::unix_time;
+use crate::Info;
+use crate::error::{Error, Result};
+
+/// A whole block's gas. A fixed limit spares an estimate, which runs a transaction many times.
+const GAS_LIMIT: u64 = 30_000_000;
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Reads and changes the devnet without keys or approvals.
+///
+/// Transactions are sent one at a time and awaited, so they need automatic mining, which is on
+/// unless a test turns it off.
+#[derive(Debug)]
+pub struct Admin {
+    http: reqwest::Client,
+    /// Anvil picks each nonce itself, and concurrent sends could get the same one.
+    sending: Mutex<()>,
+    pub(crate) info: Info,
+}
+
+impl Admin {
+    pub(crate) async fn connect(info: Info) -> Result<Self> {
+        // reqwest wants a TLS provider even for plain HTTP. An error means that one is installed.
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            // A pooled connection dies with its runtime, and tests that share a devnet have many.
+            .pool_max_idle_per_host(0)
+            .timeout(TIMEOUT)
+            .build()?;
+        let admin = Self { http, sending: Mutex::new(()), info };
+        admin.command("anvil_setLoggingEnabled", json!([false])).await?;
+        Ok(admin)
+    }
+
+    /// The account that deployed the contracts, and holds their owner's and pauser's roles.
+    pub fn deployer(&self) -> Address {
+        self.info.accounts[self.info.accounts.len() - 1].address
+    }
+
+    /// Makes any JSON-RPC request. `params` must serialise to an array.
+    pub async fn request<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: impl Serialize,
+    ) -> Result<T> {
+        #[derive(Serialize)]
+        struct Request<'a, P> {
+            jsonrpc: &'a str,
+            id: u8,
+            method: &'a str,
+            params: P,
+        }
+        #[derive(Deserialize)]
+        struct Response {
+            #[serde(default)]
+            result: Value,
+            error: Option<Failure>,
+        }
+        #[derive(Deserialize)]
+        struct Failure {
+            message: String,
+        }
+
+        let request = Request { jsonrpc: "2.0", id: 1, method, params };
+        match self.http.post(&self.info.rpc_url).json(&request).send().await?.json().await? {
+            Response { error: Some(Failure { message }), .. } => {
+                Err(Error::Rpc { method: method.to_owned(), message })
+            }
+            Response { result, .. } => serde_json::from_value(result)
+                .map_err(|error| Error::decode(format!("the result of {method}"), error)),
+        }
+    }
+
+    /// Makes a JSON-RPC request for its effect, and discards the result.
+    pub async fn command(&self, method: &str, params: impl Serialize) -> Result<()> {
+        self.request::<Value>(method, params).await.map(drop)
+    }
+
+    /// Calls a function at the latest block, without a transaction.
+    pub async fn call<C: SolCall>(&self, to: Address, call: C) -> Result<C::Return> {
+        let request = json!({ "to": to, "input": Bytes::from(call.abi_encode()) });
+        let output: Bytes = self.request("eth_call", (request, "latest")).await?;
+        C::abi_decode_returns(&output)
+            .map_err(|error| Error::decode(format!("the result of {}", C::SIGNATURE), error))
+    }
+
+    /// Sends a transaction from any address that can pay for gas, and returns its receipt.
+    ///
+    /// A revert is an [`Error::Reverted`].
+    pub async fn send<C: SolCall>(
+        &self,
+        from: Address,
+        to: Address,
+        call: C,
+        value: U256,
+    ) -> Result<TransactionReceipt> {
+        if !self.info.accounts.iter().any(|account| account.address == from) {
+            self.command("anvil_impersonateAccount", [from]).await?;
+        }
+        self.transact(C::SIGNATURE, from, Some(to), call.abi_encode(), value).await
+    }
+
+    /// Sends a transaction from the [`deployer`](Self::deployer), with no value.
+    pub async fn execute(&self, to: Address, call: impl SolCall) -> Result<TransactionReceipt> {
+        self.send(self.deployer(), to, call, U256::ZERO).await
+    }
+
+    /// Deploys creation code, with its constructor's arguments appended. `name` is for errors.
+    pub async fn deploy(&self, name: &str, code: Vec<u8>) -> Result<Address> {
+        let receipt = self.transact(name, self.deployer(), None, code, U256::ZERO).await?;
+        receipt.contract_address.ok_or_else(|| Error::decode(name, "the receipt has no address"))
+    }
+
+    pub(crate) async fn transact(
+        &self,
+        action: &str,
+        from: Address,
+        to: Option<Address>,
+        input: Vec<u8>,
+        value: U256,
+    ) -> Result<TransactionReceipt> {
+        let (input, gas) = (Bytes::from(input), U64::from(GAS_LIMIT));
+        let request = json!({ "from": from, "to": to, "input": input, "value": value, "gas": gas });
+
+        let _turn = self.sending.lock().await;
+        let receipt: TransactionReceipt =
+            self.request("eth_sendTransactionSync", [&request]).await?;
+        if receipt.status() {
+            return Ok(receipt);
+        }
+        // A receipt gives no reason. The revert changed nothing, so a call meets the same one.
+        let reason = match self.command("eth_call", (&request, "latest")).await {
+            Err(Error::Rpc { message, .. }) => message,
+            _ => "no reason given".to_owned(),
+        };
+        Err(Error::Reverted { action: action.to_owned(), reason })
+    }
+
+    /// Has the market maker contract act, out of its own inventory.
+    async fn instruct_maker(&self, call: impl SolCall) -> Result<TransactionReceipt> {
+        self.execute(self.info.contract("market_maker"), call).await
+    }
+}
+
+/// The first `E` among a receipt's logs.
+fn event<E: SolEvent>(receipt: &TransactionReceipt) -> Result<E> {
+    let log = receipt.decoded_log::<E>();
+    log.map(|log| log.data).ok_or_else(|| Error::decode(E::SIGNATURE, "the receipt has none"))
+}

@@ -1,0 +1,47 @@
+//! Tokens, balances and price feeds.
+
+use alloy_primitives::{Address, I256, U256};
+use alloy_sol_types::SolCall;
+
+use super::abi::{Erc20, Feed, MarketMaker, Multicall3};
+use super::{Admin, event};
+use crate::base::feed_answer;
+use crate::error::Result;
+
+impl Admin {
+    /// Deploys a plain ERC-20, of which the market maker holds enough for any pool at any price.
+    pub async fn deploy_token(&self, symbol: &str, decimals: u8) -> Result<Address> {
+        let call = MarketMaker::deployTokenCall { symbol: symbol.to_owned(), decimals };
+        Ok(event::<MarketMaker::TokenDeployed>(&self.instruct_maker(call).await?)?.token)
+    }
+
+    /// Gives each recipient a raw `amount` of a token. The zero address is the native coin.
+    pub async fn fund(&self, token: Address, recipients: &[Address], amount: U256) -> Result<()> {
+        let call = MarketMaker::payCall { token, recipients: recipients.to_vec(), amount };
+        self.instruct_maker(call).await.map(drop)
+    }
+
+    /// The raw amount of a token that `owner` holds. The zero address is the native coin.
+    pub async fn balance(&self, token: Address, owner: Address) -> Result<U256> {
+        if token.is_zero() {
+            return self.request("eth_getBalance", (owner, "latest")).await;
+        }
+        self.call(token, Erc20::balanceOfCall { owner }).await
+    }
+
+    /// Publishes USD prices, by symbol, on the listed tokens' feeds. The pools do not move.
+    ///
+    /// # Panics
+    ///
+    /// If a symbol is not that of a listed token.
+    pub async fn set_feed_prices(&self, prices: &[(&str, f64)]) -> Result<()> {
+        let update = |target, answer: I256| Multicall3::Call {
+            target,
+            data: Feed::updateAnswerCall { answer }.abi_encode().into(),
+        };
+        let calls =
+            prices.iter().map(|&(symbol, usd)| update(self.info.feed(symbol), feed_answer(usd)));
+        let call = Multicall3::aggregateCall { calls: calls.collect() };
+        self.execute(self.info.contract("multicall3"), call).await.map(drop)
+    }
+}

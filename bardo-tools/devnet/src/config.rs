@@ -1,0 +1,72 @@
+//! The `golem.toml` that points the tools at the devnet.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+
+use toml::{Table, Value, toml};
+
+use crate::base::LISTED;
+use crate::error::{At, Result};
+use crate::{CHAIN_ID, Info, Pool};
+
+/// Thirty days, because nothing updates the mock feeds while the chain runs.
+const HEARTBEAT_SECONDS: u32 = 30 * 24 * 60 * 60;
+
+/// Writes the file that `info.config` names. It holds a key, so only its owner may read it.
+pub(crate) fn write(info: &Info) -> Result<()> {
+    let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&info.config);
+    file.and_then(|mut file| file.write_all(render(info, &info.rpc_url).as_bytes()))
+        .at(&info.config)
+}
+
+pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
+    let private_key = info.accounts[0].private_key.to_string();
+    let hubs: Vec<_> = LISTED.iter().map(|token| token.symbol).collect();
+    let contracts: Table =
+        info.contracts.iter().map(|(name, at)| (name.clone(), at.to_string().into())).collect();
+    let tokens = listed_tokens(info);
+    let v4_pools: Vec<_> = info.pools.iter().filter_map(hooked_pool).collect();
+
+    toml! {
+        public_endpoints = false
+
+        [wallet]
+        private_key = private_key
+
+        [chains.devnet]
+        id = CHAIN_ID
+        rpc = [rpc_url]
+        hubs = hubs
+        native = { symbol = "ETH", name = "Ether", wrapped = "WETH" }
+        contracts = contracts
+        tokens = tokens
+        v4_pools = v4_pools
+    }
+    .to_string()
+}
+
+fn listed_tokens(info: &Info) -> Table {
+    let entries = LISTED.iter().map(|token| {
+        let entry = toml! {
+            address = (info.token(token.symbol).to_string())
+            decimals = (token.decimals)
+            name = (token.name)
+            price = { feed = (info.feed(token.symbol).to_string()), heartbeat = HEARTBEAT_SECONDS }
+        };
+        (token.symbol.to_owned(), Value::Table(entry))
+    });
+    entries.collect()
+}
+
+/// Probing the standard keys cannot find a hooked pool, so the config names it.
+fn hooked_pool(pool: &Pool) -> Option<Table> {
+    let (hook, tick_spacing) = pool.hook().zip(pool.tick_spacing())?;
+    Some(toml! {
+        currency0 = (pool.token0.to_string())
+        currency1 = (pool.token1.to_string())
+        fee = (pool.fee)
+        tick_spacing = tick_spacing
+        hooks = (hook.to_string())
+    })
+}

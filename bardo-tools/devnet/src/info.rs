@@ -1,0 +1,73 @@
+//! The devnet's address book.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use alloy_primitives::{Address, B256};
+use serde::{Deserialize, Serialize};
+
+use crate::Pool;
+
+/// Where everything is. Serialises to the line that `golem-tools devnet --json` prints.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Info {
+    /// The node's HTTP endpoint. WebSocket is served on the same port.
+    pub rpc_url: String,
+    /// The path of a `golem.toml` for this chain alone.
+    pub config: PathBuf,
+    /// Ten funded accounts. The last is the deployer, and the others have never sent anything.
+    pub accounts: Vec<Account>,
+    /// The listed tokens, by symbol.
+    pub tokens: BTreeMap<String, Address>,
+    /// The protocols' contracts and the price feeds, by name.
+    pub contracts: BTreeMap<String, Address>,
+    /// Unlisted tokens, by their quirk.
+    pub odd_tokens: BTreeMap<String, Address>,
+    /// The pools that the chain starts with.
+    pub pools: Vec<Pool>,
+}
+
+/// One of anvil's development accounts. Its key is public knowledge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    /// The account's address.
+    pub address: Address,
+    /// Its secp256k1 key.
+    pub private_key: B256,
+}
+
+impl Info {
+    #[track_caller]
+    pub(crate) fn token(&self, symbol: &str) -> Address {
+        look_up("token", &self.tokens, symbol)
+    }
+
+    #[track_caller]
+    pub(crate) fn odd_token(&self, quirk: &str) -> Address {
+        look_up("odd token", &self.odd_tokens, quirk)
+    }
+
+    #[track_caller]
+    pub(crate) fn contract(&self, name: &str) -> Address {
+        look_up("contract", &self.contracts, name)
+    }
+
+    #[track_caller]
+    pub(crate) fn feed(&self, symbol: &str) -> Address {
+        self.contract(&feed_name(symbol))
+    }
+}
+
+/// The name of a listed token's feed among the contracts.
+pub(crate) fn feed_name(symbol: &str) -> String {
+    format!("{}_usd_feed", symbol.to_lowercase())
+}
+
+#[track_caller]
+fn look_up(kind: &str, book: &BTreeMap<String, Address>, name: &str) -> Address {
+    match book.get(name) {
+        Some(address) => *address,
+        None => panic!("the devnet has no {kind} {name:?}, only {:?}", book.keys()),
+    }
+}

@@ -1,0 +1,70 @@
+//! What a caller can choose, and what it is told along the way.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Protocol;
+
+/// How to start a [`Devnet`](crate::Devnet).
+#[derive(Clone)]
+pub struct Options {
+    /// The loopback port to listen on. 0, the default, takes any free port.
+    pub port: u16,
+    /// Protocols to deploy besides the tokens and Uniswap.
+    pub protocols: Vec<Protocol>,
+    /// Where downloads and chain states are kept. The default is
+    /// [`default_cache_dir`](crate::default_cache_dir).
+    pub cache_dir: Option<PathBuf>,
+    /// Called as each slow step begins. A start from the cache has none.
+    pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Options {
+    /// Sets the [`progress`](Self::progress) callback.
+    #[must_use]
+    pub fn on_progress(self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Arc::new(callback), ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { port: 0, protocols: Vec::new(), cache_dir: None, progress: Arc::new(|_| {}) }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("port", &self.port)
+            .field("protocols", &self.protocols)
+            .field("cache_dir", &self.cache_dir)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A slow step of the set-up. Displays as a line for the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Fetching the npm package with this `name@version`.
+    Fetching(&'static str),
+    /// Compiling this group of contracts.
+    Compiling(&'static str),
+    /// Deploying this part of the chain.
+    Deploying(&'static str),
+    /// Waiting for a concurrent set-up to finish a step.
+    Waiting,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fetching(package) => write!(f, "Fetching {package}"),
+            Self::Compiling(group) => write!(f, "Compiling the {group} contracts"),
+            Self::Deploying(part) => write!(f, "Deploying {part}"),
+            Self::Waiting => f.write_str("Waiting for another set-up to finish"),
+        }
+    }
+}

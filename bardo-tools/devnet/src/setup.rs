@@ -1,0 +1,76 @@
+//! What a module that deploys contracts works with.
+
+use alloy_primitives::{Address, Bytes};
+use alloy_sol_types::abi::TokenSeq;
+use alloy_sol_types::{SolType, SolValue};
+
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::toolchain::Bytecode;
+use crate::{Admin, Info, Progress};
+
+/// A chain under construction, with its address book and the cache to fetch into.
+pub(crate) struct Setup<'a> {
+    pub(crate) admin: Admin,
+    pub(crate) cache: &'a Cache<'a>,
+}
+
+/// A tuple of constructor arguments.
+pub(crate) trait Arguments {
+    fn encode(self) -> Vec<u8>;
+}
+
+impl<T: SolValue> Arguments for T
+where
+    for<'a> <T::SolType as SolType>::Token<'a>: TokenSeq<'a>,
+{
+    fn encode(self) -> Vec<u8> {
+        self.abi_encode_params()
+    }
+}
+
+impl Setup<'_> {
+    pub(crate) fn info(&self) -> &Info {
+        &self.admin.info
+    }
+
+    pub(crate) fn announce(&self, part: &'static str) {
+        self.cache.report(Progress::Deploying(part));
+    }
+
+    /// Deploys a contract that needs no entry in the address book.
+    pub(crate) async fn deploy(&self, code: Bytecode, args: impl Arguments) -> Result<Address> {
+        let input = [code.to_bytes()?, args.encode()].concat();
+        self.admin.deploy(code.origin(), input).await
+    }
+
+    /// Deploys a contract, and enters it in the address book.
+    pub(crate) async fn deploy_as(
+        &mut self,
+        name: &str,
+        code: Bytecode,
+        args: impl Arguments,
+    ) -> Result<Address> {
+        let address = self.deploy(code, args).await?;
+        self.record(name, address);
+        Ok(address)
+    }
+
+    /// As [`deploy_as`](Self::deploy_as), at a chosen address, for a contract with no storage.
+    pub(crate) async fn deploy_at(
+        &mut self,
+        name: &str,
+        code: Bytecode,
+        at: Address,
+    ) -> Result<()> {
+        let original = self.deploy(code, ()).await?;
+        let runtime: Bytes = self.admin.request("eth_getCode", (original, "latest")).await?;
+        self.admin.command("anvil_setCode", (at, runtime)).await?;
+        self.record(name, at);
+        Ok(())
+    }
+
+    pub(crate) fn record(&mut self, name: &str, address: Address) {
+        self.admin.info.contracts.insert(name.to_owned(), address);
+    }
+}

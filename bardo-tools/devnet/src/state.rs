@@ -1,0 +1,94 @@
+//! Cached chain states: the base, and each further protocol as a layer on the one before.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use alloy_primitives::Bytes;
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::admin::unix_time;
+use crate::anvil::{Anvil, Origin};
+use crate::cache::{Cache, Entry, Staging};
+use crate::error::{Error, Result};
+use crate::setup::Setup;
+use crate::{Admin, Info, Protocol, base, json};
+
+/// Covers the pinned versions, the Solidity and the deploying code; see `build.rs`.
+const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");
+const CHAIN_FILE: &str = "chain.json";
+const INFO_FILE: &str = "info.json";
+
+/// A cache entry with a dumped chain and its address book.
+pub(crate) struct State(PathBuf);
+
+impl State {
+    /// The state with the base and `protocols`. Builds the layers that the cache lacks.
+    pub(crate) async fn with(protocols: &[Protocol], cache: &Cache<'_>) -> Result<Self> {
+        let mut inputs = vec![FINGERPRINT];
+        let mut state = match cache.entry("states", "base", &inputs).await? {
+            Entry::Ready(folder) => Self(folder),
+            Entry::Vacant(staging) => Self::build_base(staging, cache).await?,
+        };
+        // Sorted, so that the order in which they are asked for makes no second entry.
+        for protocol in BTreeSet::from_iter(protocols.iter().copied()) {
+            inputs.push(protocol.name());
+            state = match cache.entry("states", protocol.name(), &inputs).await? {
+                Entry::Ready(folder) => Self(folder),
+                Entry::Vacant(staging) => state.build_layer(protocol, staging, cache).await?,
+            };
+        }
+        Ok(state)
+    }
+
+    /// Starts a node on this state, with its clock at the present.
+    pub(crate) async fn launch(&self, cache: &Cache<'_>, port: u16) -> Result<(Anvil, Admin)> {
+        let anvil = Anvil::start(cache, Origin::State(&self.0.join(CHAIN_FILE)), port).await?;
+        let admin = connect(&anvil, json::read(&self.0.join(INFO_FILE))?).await?;
+        admin.set_time(unix_time()).await?;
+        Ok((anvil, admin))
+    }
+
+    async fn build_base(staging: Staging, cache: &Cache<'_>) -> Result<Self> {
+        let anvil = Anvil::start(cache, Origin::Genesis(unix_time() - base::AGE), 0).await?;
+        let mut setup = Setup { admin: connect(&anvil, Info::default()).await?, cache };
+        base::deploy(&mut setup).await?;
+        Self::save(&setup.admin, staging).await
+    }
+
+    async fn build_layer(
+        &self,
+        protocol: Protocol,
+        staging: Staging,
+        cache: &Cache<'_>,
+    ) -> Result<Self> {
+        let (_anvil, admin) = self.launch(cache, 0).await?;
+        let mut setup = Setup { admin, cache };
+        protocol.deploy(&mut setup).await?;
+        Self::save(&setup.admin, staging).await
+    }
+
+    async fn save(admin: &Admin, staging: Staging) -> Result<Self> {
+        let dump: Bytes = admin.request("anvil_dumpState", json!([])).await?;
+        write_chain(&dump, &staging.path().join(CHAIN_FILE))?;
+        json::write(&staging.path().join(INFO_FILE), &admin.info)?;
+        staging.commit().map(Self)
+    }
+}
+
+async fn connect(anvil: &Anvil, deployed: Info) -> Result<Admin> {
+    let config = anvil.scratch().join("golem.toml");
+    Admin::connect(Info { rpc_url: anvil.url(), config, accounts: anvil.accounts()?, ..deployed })
+        .await
+}
+
+/// Writes a dump without its call traces: they are most of its size, and so of every start's time.
+fn write_chain(gzipped: &[u8], file: &Path) -> Result<()> {
+    let undecodable = |error: &dyn ToString| Error::decode("anvil's state dump", error.to_string());
+    let text = std::io::read_to_string(GzDecoder::new(gzipped)).map_err(|e| undecodable(&e))?;
+    let mut chain: Value = serde_json::from_str(&text).map_err(|e| undecodable(&e))?;
+    for transaction in chain["transactions"].as_array_mut().into_iter().flatten() {
+        transaction["info"]["traces"] = json!([]);
+    }
+    json::write(file, &chain)
+}
