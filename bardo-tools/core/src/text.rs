@@ -1,0 +1,130 @@
+//! Text that came from outside: made safe to show, and matched against known names.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const MAX_NAME: usize = 64;
+const MAX_SENTENCE: usize = 200;
+/// Hex digits in a row that are too many for an address, and so may be most of a private key.
+const SECRET_HEX_RUN: usize = 48;
+
+/// Text chosen by a stranger, cut to one bounded line of visible characters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(description = "")]
+pub struct Untrusted(Arc<str>);
+
+impl Untrusted {
+    /// A name or a symbol: at most 64 characters.
+    pub fn name(text: &str) -> Self {
+        Self(clean(text, MAX_NAME).into())
+    }
+
+    /// A revert string or an error message: at most 200 characters.
+    pub fn sentence(text: &str) -> Self {
+        Self(clean(text, MAX_SENTENCE).into())
+    }
+}
+
+impl Deref for Untrusted {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Untrusted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+fn clean(text: &str, max_chars: usize) -> String {
+    let mut chars = text
+        .split_whitespace()
+        .flat_map(|word| std::iter::once(' ').chain(word.chars().filter(|&c| is_visible(c))));
+    chars.next();
+    let mut cleaned: String = chars.by_ref().take(max_chars).collect();
+    if chars.next().is_some() {
+        cleaned.pop();
+        cleaned.push('…');
+    }
+    cleaned
+}
+
+/// `escape_debug` leaves alone exactly the characters that print as themselves, which rules out
+/// controls, bidi marks, zero-width and tag characters, and stacked combining marks.
+fn is_visible(c: char) -> bool {
+    c.is_ascii_graphic() || c.escape_debug().len() == 1
+}
+
+/// Quotes what a caller typed, for an error message, unless it may be a key in the wrong field.
+pub fn echo(typed: &str) -> String {
+    if typed.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= SECRET_HEX_RUN) {
+        return "a long hex string".to_owned();
+    }
+    format!("`{}`", clean(typed, MAX_NAME))
+}
+
+/// Whether `typed` is `name`, up to letter case and outer spaces.
+pub fn is_name(typed: &str, name: &str) -> bool {
+    typed.trim().eq_ignore_ascii_case(name)
+}
+
+/// Says that `typed` is no known `kind`, and names the nearest one, or all if they are few.
+pub fn unknown<'a>(kind: &str, typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const FEW: usize = 16;
+    let known: Vec<&str> = known.into_iter().collect();
+    let wanted = clean(typed, MAX_NAME).to_lowercase();
+    let nearest = known
+        .iter()
+        .map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|(similarity, _)| *similarity > 0.7 || known.len() > FEW);
+
+    let mut message = format!("Unknown {kind} {}.", echo(typed));
+    if let Some((_, name)) = nearest {
+        message += &format!(" Did you mean `{name}`?");
+    }
+    match known.len() {
+        0 => message += " There are none.",
+        1..=FEW => message += &format!(" Valid: {}.", known.join(", ")),
+        _ => {}
+    }
+    message
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outside_text_becomes_one_bounded_visible_line() {
+        let hostile = "Free\u{202e}\u{200b} \"Coin\"\r\n\u{1b}[2JSend\u{e0041} funds 币";
+        assert_eq!(&*Untrusted::name(hostile), "Free \"Coin\" [2JSend funds 币");
+
+        let long = Untrusted::name(&"é".repeat(10_000));
+        assert_eq!(long.chars().count(), MAX_NAME);
+        assert!(long.ends_with('…'));
+    }
+
+    #[test]
+    fn a_key_is_never_echoed_but_an_address_is() {
+        assert_eq!(echo(&format!("0x{}", "ab".repeat(32))), "a long hex string");
+        assert!(echo(&format!("0x{}", "ab".repeat(20))).contains("abab"));
+    }
+
+    #[test]
+    fn an_unknown_name_gets_the_nearest() {
+        assert_eq!(
+            unknown("chain", "Etherium", ["base", "ethereum"]),
+            "Unknown chain `Etherium`. Did you mean `ethereum`? Valid: base, ethereum."
+        );
+        assert_eq!(unknown("chain", "xyz", ["base"]), "Unknown chain `xyz`. Valid: base.");
+    }
+}

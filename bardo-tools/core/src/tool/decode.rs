@@ -1,0 +1,269 @@
+//! Reads arguments as people and models write them.
+//!
+//! Letter case and outer spaces in names don't matter, `5.0` and `"5"` are the integer 5, `null` is
+//! an absent field, and an unknown field is an error. No error repeats a value, which could be a
+//! secret in the wrong place.
+
+use std::fmt::Display;
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, MapAccess, SeqAccess,
+    Unexpected, Visitor,
+};
+use serde_json::{Map, Number, Value};
+
+use crate::text::{is_name, unknown};
+use crate::{Code, Error, Result};
+
+/// Above this, a float may be the rounding of another integer.
+const MAX_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
+
+/// Reads a value of any type with the leniency and the messages of tool arguments.
+pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
+    T::deserialize(Lenient(value))
+}
+
+/// Moves each field into the slot of the name that it means.
+pub(super) fn match_fields<N>(
+    fields: Map<String, Value>,
+    names: &[N],
+    name_of: impl Fn(&N) -> &'static str,
+    slots: &mut [Value],
+) -> Result<()> {
+    let names = || names.iter().map(&name_of);
+    for (key, value) in fields {
+        let index =
+            position(&key, names()).ok_or_else(|| invalid(unknown("name", &key, names())))?;
+        if slots[index].is_null() {
+            slots[index] = value;
+        } else if !value.is_null() {
+            return Err(invalid(format!("`{}` is given twice.", key.trim())));
+        }
+    }
+    Ok(())
+}
+
+fn position<'a>(typed: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    let exact = names.clone().position(|name| name == typed);
+    exact.or_else(|| names.position(|name| is_name(typed, name)))
+}
+
+fn invalid(message: String) -> Error {
+    Code::INVALID_ARGUMENT.error(message)
+}
+
+impl de::Error for Error {
+    fn custom<T: Display>(message: T) -> Self {
+        invalid(message.to_string())
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let found = match found {
+            Unexpected::Bool(_) => "a boolean",
+            Unexpected::Unsigned(_) | Unexpected::Signed(_) => "an integer",
+            Unexpected::Float(_) => "a fractional or very large number",
+            Unexpected::Str(_) | Unexpected::Char(_) => "a string",
+            Unexpected::Unit => "null",
+            Unexpected::Seq => "a list",
+            Unexpected::Map => "an object",
+            _ => "another kind of value",
+        };
+        invalid(format!("Expected {}, not {found}.", in_plain_words(expected)))
+    }
+
+    fn invalid_value(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        invalid(format!("Expected {}.", in_plain_words(expected)))
+    }
+
+    fn unknown_variant(typed: &str, known: &'static [&'static str]) -> Self {
+        invalid(unknown("choice", typed, known.iter().copied()))
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        invalid(format!("`{name}` is missing."))
+    }
+}
+
+/// serde names what it expects by its Rust type.
+fn in_plain_words(expected: &dyn Expected) -> String {
+    let expected = expected.to_string();
+    match expected.as_str() {
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" => "a whole number from 0 to 4294967295",
+        "u64" | "u128" | "usize" => "a whole number, 0 or more",
+        "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => "a whole number within range",
+        "f32" | "f64" => "a number",
+        "a sequence" => "a list",
+        other if other.starts_with("struct ") || other == "a map" => "an object",
+        other => other,
+    }
+    .to_owned()
+}
+
+struct Lenient(Value);
+
+impl Lenient {
+    fn number_from_text(self) -> Self {
+        match self.0.as_str().and_then(|text| text.trim().parse::<Number>().ok()) {
+            Some(number) => Self(number.into()),
+            None => self,
+        }
+    }
+
+    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and in range")]
+    fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let number = self.number_from_text();
+        match number.0.as_f64().filter(|_| number.0.is_f64()) {
+            Some(float) if float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT => {
+                visitor.visit_i64(float as i64)
+            }
+            _ => number.deserialize_any(visitor),
+        }
+    }
+}
+
+macro_rules! integers {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            self.integer(visitor)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Lenient {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.0 {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(value) => visitor.visit_bool(value),
+            Value::String(text) => visitor.visit_string(text),
+            Value::Number(number) => match (number.as_u64(), number.as_i64()) {
+                (Some(value), _) => visitor.visit_u64(value),
+                (_, Some(value)) => visitor.visit_i64(value),
+                _ => visitor.visit_f64(number.as_f64().unwrap_or(f64::NAN)),
+            },
+            Value::Array(items) => {
+                let (count, mut items) = (items.len(), Items(items.into_iter().enumerate()));
+                let value = visitor.visit_seq(&mut items)?;
+                match items.0.len() {
+                    0 => Ok(value),
+                    extra => Err(invalid(format!("Expected {} items.", count - extra))),
+                }
+            }
+            Value::Object(fields) => visitor.visit_map(Fields::new(fields.into_iter())),
+        }
+    }
+
+    integers! {
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_f64(visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.number_from_text().deserialize_any(visitor)
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.0.as_str() {
+            Some(text) if is_name(text, "true") => visitor.visit_bool(true),
+            Some(text) if is_name(text, "false") => visitor.visit_bool(false),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        let fields = match self.0 {
+            Value::Object(fields) => fields,
+            // serde would fill a struct from a list by position, which no schema describes.
+            Value::Array(_) => return Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
+            _ => return self.deserialize_any(visitor),
+        };
+        let mut slots = vec![Value::Null; names.len()];
+        match_fields(fields, names, |name| name, &mut slots)?;
+        let present = names.iter().zip(slots).filter(|(_, value)| !value.is_null());
+        visitor.visit_map(Fields::new(present))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        match self.0 {
+            Value::String(typed) => {
+                let known = position(&typed, variants.iter().copied());
+                visitor.visit_enum(StrDeserializer::new(known.map_or(&typed, |at| variants[at])))
+            }
+            Value::Object(tagged) if tagged.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(Fields::new(tagged.into_iter())))
+            }
+            _ => Err(invalid(format!("Expected one of: {}.", variants.join(", ")))),
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map identifier
+        ignored_any
+    }
+}
+
+/// The items of a list; an error names the item's position.
+struct Items(std::iter::Enumerate<std::vec::IntoIter<Value>>);
+
+impl<'de> SeqAccess<'de> for Items {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Some((index, item)) = self.0.next() else { return Ok(None) };
+        let item = seed.deserialize(Lenient(item));
+        item.map(Some).map_err(|error| error.within(format_args!("item {}", index + 1)))
+    }
+}
+
+/// The fields of an object; an error names the field.
+struct Fields<K, I> {
+    rest: I,
+    current: Option<(K, Value)>,
+}
+
+impl<K, I> Fields<K, I> {
+    fn new(rest: I) -> Self {
+        Self { rest, current: None }
+    }
+}
+
+impl<'de, K: AsRef<str>, I: Iterator<Item = (K, Value)>> MapAccess<'de> for Fields<K, I> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        self.current = self.rest.next();
+        let key = self.current.as_ref().map(|(key, _)| StrDeserializer::new(key.as_ref()));
+        key.map(|key| seed.deserialize(key)).transpose()
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        let (key, value) = self.current.take().expect("serde asks for a key before its value");
+        seed.deserialize(Lenient(value)).map_err(|e| e.within(crate::text::echo(key.as_ref())))
+    }
+}

@@ -1,0 +1,146 @@
+//! The parts that `#[tool]` assembles a definition from. Not public API.
+#![expect(missing_docs, missing_debug_implementations)]
+
+use std::sync::OnceLock;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::decode::{decode, match_fields};
+use crate::{Code, Outcome, Output, ParamDef, Plan, PriceClass, Result, Running, ToolContext};
+
+pub struct Generated {
+    pub price: Option<PriceClass>,
+    pub example: fn() -> Value,
+    pub output_schema: fn(SchemaGenerator) -> Schema,
+    pub schemas: &'static SchemaCache,
+    pub handler: for<'a> fn(&'a ToolContext, Value) -> Result<Running<'a>>,
+}
+
+/// Schemas are built on first use, so a program that only calls tools never pays for them.
+#[derive(Default)]
+pub struct SchemaCache {
+    pub(super) input: OnceLock<Value>,
+    pub(super) output: OnceLock<Value>,
+}
+
+impl SchemaCache {
+    pub const fn new() -> Self {
+        Self { input: OnceLock::new(), output: OnceLock::new() }
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a tool's parameter",
+    label = "this type has no JSON schema, or cannot be read from JSON",
+    note = "put `#[input]` on your own type; for chain values use `Addr`, `TokenRef` or `AmountInput`"
+)]
+pub trait Parameter: Sized {
+    const SCHEMA: fn(&mut SchemaGenerator) -> Schema;
+    const DECODE: fn(Value) -> Result<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned + JsonSchema> Parameter for T {
+    const SCHEMA: fn(&mut SchemaGenerator) -> Schema = SchemaGenerator::subschema_for::<T>;
+    const DECODE: fn(Value) -> Result<Self> = decode::<T>;
+}
+
+pub struct Param<T> {
+    pub def: ParamDef,
+    decode: fn(Value) -> Result<T>,
+}
+
+pub const fn param<T: Parameter>(
+    name: &'static str,
+    description: &'static str,
+    default: Option<fn() -> Value>,
+) -> Param<T> {
+    let check = |value| T::DECODE(value).map(drop);
+    Param {
+        def: ParamDef { name, description, default, schema: T::SCHEMA, check },
+        decode: T::DECODE,
+    }
+}
+
+impl<T> Param<T> {
+    #[inline]
+    pub fn decode(&self, value: Value) -> Result<T> {
+        let ParamDef { name, description, .. } = self.def;
+        if !value.is_null() {
+            return (self.decode)(value).map_err(|error| error.within(format_args!("`{name}`")));
+        }
+        (self.decode)(self.def.default().unwrap_or_default()).map_err(|_| {
+            Code::INVALID_ARGUMENT.error(format!("`{name}` is missing. {description}"))
+        })
+    }
+}
+
+/// Puts the arguments in the order of the parameters, with `null` for those that are absent.
+#[inline]
+pub fn by_position<const N: usize>(arguments: Value, params: &[ParamDef]) -> Result<[Value; N]> {
+    let mut values = [const { Value::Null }; N];
+    match arguments {
+        Value::Null => {}
+        Value::Object(fields) => match_fields(fields, params, |param| param.name, &mut values)?,
+        _ => return Err(Code::INVALID_ARGUMENT.error("The arguments must be a JSON object.")),
+    }
+    Ok(values)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool that sends nothing cannot return `{Self}`",
+    label = "expected `Result<T>`, where `T` has a JSON schema",
+    note = "put `#[output]` on your own result type",
+    note = "a `Plan` is for tools with `write = true`"
+)]
+pub trait ValueResult: Sized {
+    const RETURNS: Returns<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + JsonSchema + Send + Sync + 'static> ValueResult for Result<T> {
+    const RETURNS: Returns<Self> = Returns {
+        schema: SchemaGenerator::into_root_schema_for::<T>,
+        outcome: |result| result.map(|value| Outcome::Value(Output::new(value))),
+    };
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool with `write = true` must return `Result<Plan>`, not `{Self}`",
+    label = "expected `Result<Plan>`",
+    note = "a write describes its transactions and effects; the pipeline checks and sends them"
+)]
+pub trait PlanResult: Sized {
+    const RETURNS: Returns<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl PlanResult for Result<Plan> {
+    const RETURNS: Returns<Self> = Returns {
+        schema: SchemaGenerator::into_root_schema_for::<Value>,
+        outcome: |result| result.map(|plan| Outcome::Plan(Box::new(plan))),
+    };
+}
+
+pub struct Returns<R> {
+    pub schema: fn(SchemaGenerator) -> Schema,
+    outcome: fn(R) -> Result<Outcome>,
+}
+
+pub const fn returns_value<R: ValueResult>() -> Returns<R> {
+    R::RETURNS
+}
+
+pub const fn returns_plan<R: PlanResult>() -> Returns<R> {
+    R::RETURNS
+}
+
+impl<R: 'static> Returns<R> {
+    #[inline]
+    pub fn run<'a>(self, tool: impl Future<Output = R> + Send + 'a) -> Running<'a> {
+        Box::pin(async move { (self.outcome)(tool.await) })
+    }
+}

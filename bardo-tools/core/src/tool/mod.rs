@@ -1,0 +1,136 @@
+//! The definition of a tool, and the slice that collects them all.
+
+mod decode;
+pub(crate) mod generated;
+mod outcome;
+mod schema;
+mod tags;
+
+use std::fmt;
+use std::time::Duration;
+
+use schemars::{Schema, SchemaGenerator};
+use serde_json::Value;
+
+pub use self::decode::decode;
+use self::generated::Generated;
+pub use self::outcome::{Outcome, Output, Running};
+pub use self::tags::{Deprecation, PriceClass, Risk, Write};
+use crate::{Category, Code, Result, ToolContext};
+
+/// Every tool that is linked into this program, in no particular order.
+#[linkme::distributed_slice]
+pub static ALL_TOOL_DEFS: [ToolDef];
+
+/// Everything that is known about a tool. Only `#[tool]` makes one.
+pub struct ToolDef {
+    /// The function's name.
+    pub name: &'static str,
+    /// The function's doc comment.
+    pub description: &'static str,
+    /// What the tool is about.
+    pub category: Category,
+    /// What the tool changes.
+    pub write: Write,
+    /// A risk beyond that of an ordinary write.
+    pub risk: Option<Risk>,
+    /// Whether the write unwinds something that the wallet holds.
+    pub exit: bool,
+    /// Whether callers other than the owner may use it.
+    pub public: bool,
+    /// When it goes away, if it does.
+    pub deprecation: Option<Deprecation>,
+    /// Words for search that the description lacks.
+    pub keywords: &'static [&'static str],
+    /// How long a call may take, where the configured default is too short.
+    pub timeout: Option<Duration>,
+    /// The parameters, in the order of the function's arguments.
+    pub params: &'static [ParamDef],
+    /// The module that defines it.
+    pub module: &'static str,
+    #[doc(hidden)]
+    pub __generated: Generated,
+}
+
+impl ToolDef {
+    /// The first sentence of the description.
+    pub fn summary(&self) -> &'static str {
+        let paragraph = self.description.lines().next().unwrap_or_default();
+        paragraph.find(". ").map_or(paragraph, |stop| &paragraph[..=stop])
+    }
+
+    /// What a paying caller is charged for.
+    pub const fn price(&self) -> PriceClass {
+        match self.__generated.price {
+            Some(class) => class,
+            None => PriceClass::default_for(self.category, self.write),
+        }
+    }
+
+    /// Arguments that work on the devnet.
+    pub fn example(&self) -> Value {
+        (self.__generated.example)()
+    }
+
+    /// The JSON Schema of the arguments: a flat object with no `$ref`, null unions or Rust formats.
+    pub fn input_schema(&self) -> &'static Value {
+        self.__generated.schemas.input.get_or_init(|| schema::input(self.params))
+    }
+
+    /// The JSON Schema of the result.
+    pub fn output_schema(&self) -> &'static Value {
+        let generated = &self.__generated;
+        generated.schemas.output.get_or_init(|| schema::output(generated.output_schema))
+    }
+
+    /// Checks what the compiler cannot: that each `#[default]` is valid for its parameter.
+    pub fn check_defaults(&self) -> Result<()> {
+        self.params.iter().try_for_each(|param| {
+            param.default().map_or(Ok(()), param.check).map_err(|error| {
+                let (name, tool, cause) = (param.name, self.name, error.message());
+                Code::INVALID_CONFIG.error(format!("The default of `{name}` in `{tool}`: {cause}"))
+            })
+        })
+    }
+
+    /// Decodes the arguments and starts the function. The registry adds the profile, the time limit
+    /// and the write pipeline; call that.
+    pub fn start<'a>(&self, ctx: &'a ToolContext, arguments: Value) -> Result<Running<'a>> {
+        (self.__generated.handler)(ctx, arguments)
+    }
+}
+
+impl fmt::Debug for ToolDef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolDef")
+            .field("name", &self.name)
+            .field("category", &self.category)
+            .field("write", &self.write)
+            .finish_non_exhaustive()
+    }
+}
+
+/// One parameter of a tool.
+#[derive(Clone, Copy, Debug)]
+pub struct ParamDef {
+    /// The argument's name.
+    pub name: &'static str,
+    /// The argument's doc comment.
+    pub description: &'static str,
+    default: Option<fn() -> Value>,
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    check: fn(Value) -> Result<()>,
+}
+
+impl ParamDef {
+    /// The value that stands in when the caller gives none.
+    pub fn default(&self) -> Option<Value> {
+        self.default.map(|default| default())
+    }
+
+    /// Whether the caller must give it. The type decides, not its spelling: an alias of `Option`
+    /// is optional too.
+    pub fn is_required(&self) -> bool {
+        self.default.is_none() && (self.check)(Value::Null).is_err()
+    }
+}

@@ -1,0 +1,55 @@
+//! Fractions in basis points.
+
+use std::fmt;
+
+use alloy_primitives::{U256, U512};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+const WHOLE: u16 = 10_000;
+
+/// A fraction from 0 to 1, in hundredths of a percent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(description = "")]
+pub struct Bps(#[schemars(range(max = WHOLE))] u16);
+
+impl Bps {
+    /// This many basis points, or 10,000 if it is more.
+    pub const fn saturating(bps: u16) -> Self {
+        Self(if bps < WHOLE { bps } else { WHOLE })
+    }
+
+    /// The number of basis points.
+    pub const fn get(self) -> u16 {
+        self.0
+    }
+
+    /// `amount` less this fraction, rounded down: the floor of a trade.
+    pub fn below(self, amount: U256) -> U256 {
+        scale(amount, WHOLE - self.0)
+    }
+
+    /// `amount` plus this fraction, rounded down: the ceiling of a trade.
+    pub fn above(self, amount: U256) -> U256 {
+        scale(amount, WHOLE + self.0)
+    }
+}
+
+fn scale(amount: U256, bps: u16) -> U256 {
+    (U512::from(amount) * U512::from(bps) / U512::from(WHOLE)).saturating_to()
+}
+
+impl<'de> Deserialize<'de> for Bps {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        u16::deserialize(from).ok().filter(|bps| *bps <= WHOLE).map(Self).ok_or_else(|| {
+            de::Error::custom("Expected whole basis points from 0 to 10000; 50 is 0.5%.")
+        })
+    }
+}
+
+impl fmt::Display for Bps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bps", self.0)
+    }
+}

@@ -1,0 +1,135 @@
+//! Prices and USD values, in decimal arithmetic.
+
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, Mul, Sub};
+use std::str::FromStr;
+
+use alloy_primitives::{U256, Uint};
+use bigdecimal::num_bigint::{BigInt, Sign};
+use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
+use serde::{Deserialize, Deserializer};
+
+use super::numeral::{NumberText, Numeral};
+use crate::{Error, Result};
+
+/// Significant digits that a quotient keeps.
+const QUOTIENT_DIGITS: u64 = 18;
+
+/// A decimal number of any size. Sums and products are exact. In JSON: a string with no exponent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Decimal(BigDecimal);
+
+impl Decimal {
+    /// `digits / 10^decimals`, exactly.
+    pub fn scaled<const BITS: usize, const LIMBS: usize>(
+        digits: Uint<BITS, LIMBS>,
+        decimals: u8,
+    ) -> Self {
+        let digits = BigInt::from_bytes_le(Sign::Plus, &digits.as_le_bytes());
+        Self(BigDecimal::new(digits, decimals.into()))
+    }
+
+    /// The quotient to 18 significant digits, or `None` if the divisor is zero.
+    pub fn checked_div(&self, divisor: &Self) -> Option<Self> {
+        if divisor.is_zero() {
+            return None;
+        }
+        // One integer division with two spare digits; the library's own makes 100, one at a time.
+        let shift = (QUOTIENT_DIGITS + 2 + divisor.0.digits()).saturating_sub(self.0.digits());
+        let (top, top_scale) = self.0.as_bigint_and_scale();
+        let (bottom, bottom_scale) = divisor.0.as_bigint_and_scale();
+        let digits = &*top * BigInt::from(10).pow(shift.try_into().ok()?) / &*bottom;
+        let scale = top_scale - bottom_scale + i64::try_from(shift).ok()?;
+        Some(Self(BigDecimal::new(digits, scale)).significant())
+    }
+
+    /// Rounded to 18 significant digits.
+    #[must_use]
+    pub fn significant(&self) -> Self {
+        Self(self.0.with_prec(QUOTIENT_DIGITS))
+    }
+
+    /// Rounded to this many decimals.
+    #[must_use]
+    pub fn round(&self, decimals: u8) -> Self {
+        Self(self.0.with_scale_round(decimals.into(), RoundingMode::HalfEven))
+    }
+
+    /// The number times `10^decimals`, rounded up; `None` if that is negative or too large.
+    pub fn to_units(&self, decimals: u8) -> Option<U256> {
+        let scaled = self.0.with_scale_round(decimals.into(), RoundingMode::Ceiling);
+        let (sign, bytes) = scaled.into_bigint_and_scale().0.to_bytes_le();
+        U256::try_from_le_slice(&bytes).filter(|_| sign != Sign::Minus)
+    }
+
+    /// Whether it is zero.
+    pub fn is_zero(&self) -> bool {
+        self.0.is_zero()
+    }
+
+    /// The nearest float, for statistics and metrics. Never for an amount.
+    pub fn to_f64(&self) -> f64 {
+        self.0.to_f64().unwrap_or(f64::NAN)
+    }
+}
+
+impl From<u64> for Decimal {
+    fn from(number: u64) -> Self {
+        Self(number.into())
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident),*) => {$(
+        impl $name for &Decimal {
+            type Output = Decimal;
+
+            fn $method(self, other: Self) -> Decimal {
+                Decimal((&self.0).$method(&other.0))
+            }
+        }
+
+        impl $name for Decimal {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+    )*};
+}
+
+operators!(Add add, Sub sub, Mul mul);
+
+impl Sum for Decimal {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::default(), Add::add)
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.normalized().to_plain_string())
+    }
+}
+
+/// Reads a number that is zero or more, by the rules of amounts.
+impl FromStr for Decimal {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let Numeral { digits, scale } = text.parse()?;
+        let digits = digits.parse().expect("a numeral holds only digits");
+        Ok(Self(BigDecimal::new(digits, scale.into())))
+    }
+}
+
+impl<'de> Deserialize<'de> for Decimal {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        NumberText::parse(from)
+    }
+}
+
+serialize_as_display!(Decimal);
+string_schema!(Decimal);
