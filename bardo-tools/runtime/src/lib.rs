@@ -1,1 +1,25 @@
-//! Chain access and the other services that Bardo tools use.
+//! The services that tools use: chains, reads pinned to a block, logs, tokens and prices.
+//!
+//! Tool authors depend on `bardo-tools`, which re-exports what they need.
+
+extern crate bardo_tools_core as bardo_tools;
+
+pub mod chain;
+pub mod clock;
+pub mod metrics;
+pub mod price;
+pub mod rpc;
+pub mod spec;
+
+pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
+pub use crate::metrics::Metrics;
+pub use crate::spec::ChainSpec;
+
+/// Everything that a tool's source file usually needs.
+pub mod prelude {
+    pub use bardo_tools_core::prelude::*;
+    pub use futures_util::future::{join_all, try_join_all};
+    pub use futures_util::try_join;
+
+    pub use crate::{ChainAccess, View};
+}

@@ -1,0 +1,102 @@
+//! Reading chains. A tool takes a [`View`], which is one chain at one block, and reads through it.
+
+mod batch;
+pub mod erc20;
+mod head;
+mod logs;
+mod networks;
+mod revert;
+mod tokens;
+mod view;
+
+use std::sync::Arc;
+
+use bardo_tools::{ChainRef, Result, ToolContext};
+
+pub use self::batch::Reply;
+pub use self::head::Block;
+use self::head::Head;
+pub use self::logs::{Filter, Log, LogPage, LogScan};
+pub use self::networks::{Chains, NetworkSettings, Networks};
+pub use self::revert::revert_reason;
+use self::tokens::KnownTokens;
+pub use self::view::{CALL_REVERTED, View};
+use crate::ChainSpec;
+use crate::rpc::{EndpointHealth, Node};
+
+/// What a chain's views share.
+#[derive(Debug)]
+struct Link {
+    spec: ChainSpec,
+    node: Node,
+    tokens: KnownTokens,
+}
+
+/// One chain that a registry serves.
+#[derive(Debug)]
+pub struct Chain {
+    link: Arc<Link>,
+    head: Head,
+}
+
+impl Chain {
+    fn new(spec: ChainSpec, node: Node) -> Self {
+        let link = Arc::new(Link { spec, node, tokens: KnownTokens::default() });
+        Self { head: Head::new(Arc::clone(&link)), link }
+    }
+
+    /// Its id, contracts and tokens.
+    pub fn spec(&self) -> &ChainSpec {
+        &self.link.spec
+    }
+
+    /// The chain at a block that was the head at most a second ago, and that is not before this
+    /// process's last write.
+    pub async fn view(&self) -> Result<View> {
+        self.head.recent().await
+    }
+
+    /// The chain at its head, asked for now. Writes plan on this.
+    pub async fn current_view(&self) -> Result<View> {
+        self.head.current().await
+    }
+
+    /// Notes that this process's transaction is in `block`, so that no later view is older.
+    pub fn wrote_in(&self, block: u64) {
+        self.head.wrote_in(block);
+    }
+
+    /// Forgets what was learned from blocks that a reorganisation has removed.
+    pub fn rolled_back(&self) {
+        self.head.rolled_back();
+        self.link.tokens.clear();
+    }
+
+    /// Asks each endpoint for its height.
+    pub async fn health(&self) -> Vec<EndpointHealth> {
+        self.link.node.health().await
+    }
+}
+
+/// Gives a [`ToolContext`] its chains.
+pub trait ChainAccess {
+    /// Every chain that this registry serves.
+    fn chains(&self) -> Result<&Chains>;
+
+    /// The chain that the caller named. It may be left out only if exactly one is configured.
+    fn chain(&self, chain: Option<ChainRef>) -> Result<&Chain> {
+        self.chains()?.get(chain.as_ref())
+    }
+
+    /// That chain at a recent block. Take one view per call, so that all its reads agree.
+    fn view(&self, chain: Option<ChainRef>) -> impl Future<Output = Result<View>> + Send {
+        let chain = self.chain(chain);
+        async { chain?.view().await }
+    }
+}
+
+impl ChainAccess for ToolContext {
+    fn chains(&self) -> Result<&Chains> {
+        self.service()
+    }
+}

@@ -1,0 +1,176 @@
+//! The set of chains that a registry serves.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bardo_tools::text::{is_name, unknown};
+use bardo_tools::{ChainRef, Code, Result};
+
+use super::Chain;
+use crate::rpc::Node;
+use crate::spec::{ChainSettings, TokenListFile, built_in};
+use crate::{ChainSpec, Metrics};
+
+const UNKNOWN_CHAIN: Code = Code::new("VALIDATION_UNKNOWN_CHAIN");
+const CHAIN_REQUIRED: Code = Code::new("VALIDATION_CHAIN_REQUIRED");
+
+/// Which chains to serve, and how to reach them.
+#[derive(Clone, Debug)]
+pub struct NetworkSettings {
+    /// The chains that the owner configured, by lower-case name.
+    pub chains: BTreeMap<String, ChainSettings>,
+    /// Whether the other built-in chains are served too, through their keyless endpoints.
+    pub public_endpoints: bool,
+    /// Tokens to add to the chains' lists.
+    pub token_lists: Vec<TokenListFile>,
+    /// How long one exchange with an endpoint may take.
+    pub timeout: Duration,
+}
+
+impl Default for NetworkSettings {
+    fn default() -> Self {
+        Self {
+            chains: BTreeMap::new(),
+            public_endpoints: true,
+            token_lists: Vec::new(),
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Entry {
+    name: String,
+    id: u64,
+    configured: bool,
+    /// A chain that the owner left alone is built on first use, which keeps start-up short.
+    chain: OnceLock<Chain>,
+}
+
+/// The chains with their nodes. This stays with the registry; tools get [`Chains`].
+#[derive(Clone, Debug)]
+pub struct Networks(Arc<Chains>);
+
+/// The chains as tools see them: readable, with no way to a node.
+#[derive(Debug)]
+pub struct Chains {
+    entries: Vec<Entry>,
+    timeout: Duration,
+    metrics: Arc<Metrics>,
+}
+
+impl Networks {
+    /// Checks the settings. Dials nothing.
+    pub fn new(settings: NetworkSettings, metrics: Arc<Metrics>) -> Result<Self> {
+        let NetworkSettings { chains: own, public_endpoints, token_lists, timeout } = settings;
+        let mut chains = Chains { entries: Vec::new(), timeout, metrics };
+        for (name, settings) in own {
+            let chain = chains.connect(ChainSpec::resolve(&name, settings, &token_lists)?);
+            chains.add(Entry {
+                id: chain.spec().id,
+                name,
+                configured: true,
+                chain: chain.into(),
+            })?;
+        }
+        for built_in in built_in::CHAINS.iter().filter(|_| public_endpoints) {
+            if chains.entries.iter().any(|entry| entry.name == built_in.name) {
+                continue;
+            }
+            let mut chain = OnceLock::new();
+            if !token_lists.is_empty() {
+                let spec =
+                    ChainSpec::resolve(built_in.name, ChainSettings::default(), &token_lists)?;
+                chain = chains.connect(spec).into();
+            }
+            chains.add(Entry {
+                name: built_in.name.into(),
+                id: built_in.id,
+                configured: false,
+                chain,
+            })?;
+        }
+        chains.entries.sort_by_key(|entry| entry.id);
+        Ok(Self(Arc::new(chains)))
+    }
+
+    /// The service that tools read through.
+    pub fn chains(&self) -> &Arc<Chains> {
+        &self.0
+    }
+
+    /// The node of one of these chains, for the write pipeline.
+    pub fn node(&self, chain_id: u64) -> Result<&Node> {
+        Ok(&self.0.get(Some(&ChainRef::Id(chain_id)))?.link.node)
+    }
+}
+
+impl Chains {
+    /// The chain that a caller named. It may be left out only if exactly one is configured.
+    pub fn get(&self, chain: Option<&ChainRef>) -> Result<&Chain> {
+        let entry = match chain {
+            Some(ChainRef::Name(name)) => (self.entries.iter().find(|e| is_name(name, &e.name)))
+                .ok_or_else(|| UNKNOWN_CHAIN.error(unknown("chain", name, self.names())))?,
+            Some(ChainRef::Id(id)) => {
+                self.entries.iter().find(|e| e.id == *id).ok_or_else(|| {
+                    UNKNOWN_CHAIN
+                        .error(format!("Unknown chain id {id}. Valid: {}.", self.choices()))
+                })?
+            }
+            None => self.only_configured().ok_or_else(|| {
+                CHAIN_REQUIRED.error(format!("`chain` is missing. Valid: {}.", self.choices()))
+            })?,
+        };
+        Ok(self.open(entry))
+    }
+
+    /// Every chain, by rising id.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Chain> {
+        self.entries.iter().map(|entry| self.open(entry))
+    }
+
+    /// The chains that the owner configured, by rising id.
+    pub fn configured(&self) -> impl Iterator<Item = &Chain> {
+        self.entries.iter().filter(|entry| entry.configured).map(|entry| self.open(entry))
+    }
+
+    /// The name of every chain, by rising id.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
+    }
+
+    fn only_configured(&self) -> Option<&Entry> {
+        let mut configured = self.entries.iter().filter(|entry| entry.configured);
+        configured.next().filter(|_| configured.next().is_none())
+    }
+
+    fn choices(&self) -> String {
+        let choices: Vec<_> =
+            self.entries.iter().map(|e| format!("{} ({})", e.name, e.id)).collect();
+        choices.join(", ")
+    }
+
+    fn open<'a>(&self, entry: &'a Entry) -> &'a Chain {
+        entry.chain.get_or_init(|| {
+            let spec = ChainSpec::resolve(&entry.name, ChainSettings::default(), &[]);
+            self.connect(spec.expect("a test resolves every built-in chain"))
+        })
+    }
+
+    fn connect(&self, spec: ChainSpec) -> Chain {
+        let node = Node::new(&spec, &spec.rpc, self.timeout, Arc::clone(&self.metrics));
+        Chain::new(spec, node)
+    }
+
+    fn add(&mut self, entry: Entry) -> Result<()> {
+        if let Some(Entry { name, id, .. }) = self.entries.iter().find(|other| other.id == entry.id)
+        {
+            let message =
+                format!("Chain id {id} has two names, {name} and {}. Keep one.", entry.name);
+            return Err(Code::INVALID_CONFIG.error(message));
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! One chain at one block.
+
+use std::fmt;
+use std::sync::Arc;
+
+use alloy_primitives::{Address, Bytes};
+use alloy_sol_types::SolCall;
+use bardo_tools::{Code, Result};
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::batch::Batcher;
+use super::{Block, Link, Reply, revert_reason};
+use crate::ChainSpec;
+use crate::rpc::Node;
+
+/// A contract call reverted, or gave no usable answer.
+pub const CALL_REVERTED: Code = Code::new("DATA_CALL_REVERTED");
+
+/// One chain at one block. Cheap to clone.
+///
+/// A read is queued when it is made, not when it is awaited. All reads that are queued before the
+/// next await, joined futures included, share one round trip, and each succeeds or fails alone.
+/// Every caller at this block shares the replies.
+#[derive(Clone)]
+pub struct View(Arc<Pinned>);
+
+struct Pinned {
+    link: Arc<Link>,
+    block: Block,
+    reads: Mutex<Batcher>,
+}
+
+impl View {
+    pub(super) fn new(link: Arc<Link>, block: Block) -> Self {
+        Self(Arc::new(Pinned { link, block, reads: Mutex::default() }))
+    }
+
+    /// The chain's id, contracts and tokens.
+    pub fn spec(&self) -> &ChainSpec {
+        &self.0.link.spec
+    }
+
+    /// The block that every read is made at.
+    pub fn block(&self) -> &Block {
+        &self.0.block
+    }
+
+    /// The chain's name, for a result.
+    pub fn chain_name(&self) -> String {
+        self.spec().name.clone()
+    }
+
+    /// Calls a view function. A revert is an error.
+    pub fn read<C: SolCall>(
+        &self,
+        contract: Address,
+        call: C,
+    ) -> impl Future<Output = Result<C::Return>> + Send + use<C> {
+        let reply = self.read_raw(contract, call.abi_encode().into());
+        async move {
+            let reply = reply.await?;
+            decode::<C>(&reply).ok_or_else(|| {
+                let what = if reply.success { "gave no valid answer" } else { "reverted" };
+                let error =
+                    CALL_REVERTED.error(format!("`{}` on {contract} {what}.", C::SIGNATURE));
+                match revert_reason(&reply.data).filter(|_| !reply.success) {
+                    Some(reason) => error.with_outside_text(&reason),
+                    None => error,
+                }
+            })
+        }
+    }
+
+    /// Calls a view function that the contract may lack, or on a contract that may not exist.
+    /// Only a failure to reach the node is an error.
+    pub fn try_read<C: SolCall>(
+        &self,
+        contract: Address,
+        call: C,
+    ) -> impl Future<Output = Result<Option<C::Return>>> + Send + use<C> {
+        let reply = self.read_raw(contract, call.abi_encode().into());
+        async move { Ok(decode::<C>(&reply.await?)) }
+    }
+
+    /// Makes a call from its calldata.
+    pub fn read_raw(
+        &self,
+        contract: Address,
+        calldata: Bytes,
+    ) -> impl Future<Output = Result<Reply>> + Send + use<> {
+        let Pinned { link, block, reads } = &*self.0;
+        reads.lock().ask(link, block.hash, contract, calldata).reply()
+    }
+
+    /// The code at an address. This is a request of its own, beside any batch.
+    pub async fn code(&self, address: Address) -> Result<Bytes> {
+        let block = json!({ "blockHash": self.block().hash });
+        Ok(self.node().request("eth_getCode", (address, block)).await?)
+    }
+
+    pub(super) fn link(&self) -> &Link {
+        &self.0.link
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.0.link.node
+    }
+}
+
+fn decode<C: SolCall>(reply: &Reply) -> Option<C::Return> {
+    C::abi_decode_returns_validate(&reply.data).ok().filter(|_| reply.success)
+}
+
+impl fmt::Debug for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "View({} at {})", self.spec().name, self.block().number)
+    }
+}

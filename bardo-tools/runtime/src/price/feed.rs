@@ -1,0 +1,75 @@
+//! Prices from feeds with Chainlink's interface.
+
+use alloy_primitives::Address;
+use bardo_tools::{Decimal, Result, Token, sol};
+use futures_util::future::try_join;
+
+use super::{PRICE_SOURCES, Price, PriceSource};
+use crate::spec::PriceHint;
+use crate::{View, clock};
+
+/// An update sets out when the heartbeat is over, and may take this many seconds to land.
+const UPDATE_GRACE: u64 = 60;
+/// After an L2's sequencer returns, its feeds get this many seconds to catch up.
+const SEQUENCER_GRACE: u64 = 3600;
+
+sol! {
+    function decimals() external view returns (uint8);
+    function latestRoundData() external view
+        returns (uint80 round, int256 answer, uint256 startedAt, uint256 updatedAt, uint80 answeredIn);
+}
+
+#[linkme::distributed_slice(PRICE_SOURCES)]
+static FEEDS: PriceSource =
+    PriceSource { rank: 0, price: |_, view, token| Box::pin(from_feed(view, token)) };
+
+/// A feed's latest answer.
+#[derive(Clone, Debug)]
+pub struct FeedRound {
+    /// The answer, scaled by the feed's decimals.
+    pub answer: Decimal,
+    /// Seconds since it was given.
+    pub age: u64,
+}
+
+/// The price from the token's listed feed, if that is within its heartbeat and the sequencer is up.
+pub async fn from_feed(view: &View, token: &Token) -> Result<Option<Price>> {
+    let listed = view.spec().tokens.by_address(*view.spec().as_erc20(token).address);
+    let Some(&PriceHint::Feed { feed, heartbeat }) = listed.and_then(|l| l.price.as_ref()) else {
+        return Ok(None);
+    };
+    let (round, sequencer_is_up) = try_join(read_feed(view, *feed), sequencer_is_up(view)).await?;
+    let fresh = round
+        .filter(|round| sequencer_is_up && round.age <= heartbeat.saturating_add(UPDATE_GRACE));
+    Ok(fresh.map(|round| Price {
+        usd: round.answer,
+        source: "feed",
+        contract: Some(feed),
+        reference: true,
+    }))
+}
+
+/// The latest answer of any feed, however old, if it is positive.
+pub async fn read_feed(view: &View, feed: Address) -> Result<Option<FeedRound>> {
+    let reads =
+        try_join(view.try_read(feed, latestRoundDataCall {}), view.try_read(feed, decimalsCall {}));
+    let (Some(round), Some(decimals)) = reads.await? else { return Ok(None) };
+    Ok(round.answer.is_positive().then(|| FeedRound {
+        answer: Decimal::scaled(round.answer.into_raw(), decimals),
+        age: now(view).saturating_sub(round.updatedAt.saturating_to()),
+    }))
+}
+
+async fn sequencer_is_up(view: &View) -> Result<bool> {
+    let Some(feed) = view.spec().find_contract("sequencer_feed") else { return Ok(true) };
+    // The answer is 0 while it is up; `startedAt` is when that began, or 0 before any round.
+    Ok(view.try_read(feed, latestRoundDataCall {}).await?.is_some_and(|status| {
+        let up_for = now(view).saturating_sub(status.startedAt.saturating_to());
+        status.answer.is_zero() && !status.startedAt.is_zero() && up_for >= SEQUENCER_GRACE
+    }))
+}
+
+/// The later of the two clocks, so that a node that stands still cannot keep a feed fresh.
+fn now(view: &View) -> u64 {
+    view.block().timestamp.max(clock::now())
+}

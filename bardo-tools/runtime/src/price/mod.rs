@@ -1,0 +1,83 @@
+//! USD prices, from whichever sources the linked families register.
+
+#[expect(unsafe_code, reason = "linkme registers the source through a link section")]
+mod feed;
+
+use bardo_tools::{Addr, Amount, Code, Decimal, Result, Token, ToolContext, output};
+use futures_util::future::BoxFuture;
+
+pub use self::feed::{FeedRound, from_feed, read_feed};
+use crate::View;
+
+/// No source has a price for the token.
+pub const NO_PRICE: Code = Code::new("DATA_NO_PRICE");
+
+/// Every linked way to price a token. A family adds its own with `#[linkme::distributed_slice]`.
+#[linkme::distributed_slice]
+pub static PRICE_SOURCES: [PriceSource];
+
+/// One way to price a token.
+#[derive(Debug)]
+pub struct PriceSource {
+    /// Sources are asked by rising rank: 0 for feeds, 10 for time-weighted prices, 20 for spot.
+    pub rank: u8,
+    /// The price of an ERC-20, or `None` if this source has none.
+    pub price: for<'a> fn(&'a ToolContext, &'a View, &'a Token) -> Pricing<'a>,
+}
+
+/// A source's answer, under way.
+pub type Pricing<'a> = BoxFuture<'a, Result<Option<Price>>>;
+
+/// The price of one whole token, and where it came from.
+#[output]
+#[derive(Clone)]
+pub struct Price {
+    /// The price in USD.
+    pub usd: Decimal,
+    /// The kind of source, such as `feed` or `uniswap_v3_twap`.
+    pub source: &'static str,
+    /// The feed or pool that gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Addr>,
+    /// Whether it is hard to manipulate, and so fit to judge a write by. A spot price never is.
+    pub reference: bool,
+}
+
+impl Price {
+    /// What `amount` of the token is worth, in USD.
+    pub fn value_of(&self, amount: Amount) -> Decimal {
+        &self.usd * &amount.to_decimal()
+    }
+}
+
+/// The best price that any source has.
+pub async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Price> {
+    first(ctx, view, token, |_| true).await?.ok_or_else(|| {
+        let chain = &view.spec().name;
+        NO_PRICE
+            .error(format!("{token} has no fresh feed and no liquid pool to price it on {chain}."))
+    })
+}
+
+/// The best price that is fit to judge a write by, if there is one.
+pub async fn reference(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
+    first(ctx, view, token, |price| price.reference).await
+}
+
+async fn first(
+    ctx: &ToolContext,
+    view: &View,
+    token: &Token,
+    is_fit: fn(&Price) -> bool,
+) -> Result<Option<Price>> {
+    let mut sources: Vec<&PriceSource> = PRICE_SOURCES.iter().collect();
+    sources.sort_by_key(|source| source.rank);
+    for source in sources {
+        if let Some(price) =
+            (source.price)(ctx, view, view.spec().as_erc20(token)).await?.filter(is_fit)
+        {
+            return Ok(Some(price));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,176 @@
+//! One URL: a single exchange over HTTP, and the check that it serves the right chain.
+
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use alloy_json_rpc::{ErrorPayload, Id, Request, Response, ResponsePayload};
+use alloy_primitives::U64;
+use bardo_tools::Result;
+use parking_lot::Mutex;
+use reqwest::StatusCode;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use tokio::sync::OnceCell;
+
+use super::SecretUrl;
+use super::breaker::Breaker;
+use super::failure::{Failure, Refusal};
+
+/// Larger replies are refused unread. Log pages and Multicall batches then split themselves.
+const MAX_REPLY_BYTES: usize = 64 << 20;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
+const NO_PARAMS: [(); 0] = [];
+
+/// A method and its serialised parameters.
+#[derive(Clone, Copy)]
+pub(super) struct Rpc<'a> {
+    pub(super) method: &'static str,
+    pub(super) params: &'a RawValue,
+}
+
+#[derive(Debug)]
+pub(super) struct Endpoint {
+    url: SecretUrl,
+    timeout: Duration,
+    client: OnceLock<Result<reqwest::Client>>,
+    verified: OnceCell<()>,
+    pub(super) breaker: Mutex<Breaker>,
+}
+
+impl Endpoint {
+    pub(super) fn new(url: SecretUrl, timeout: Duration) -> Self {
+        let (client, verified, breaker) = Default::default();
+        Self { url, timeout, client, verified, breaker }
+    }
+
+    /// Asks for the chain id until it has been right once.
+    pub(super) async fn verify(&self, chain_id: u64) -> Result<(), Failure> {
+        let check = || async {
+            match self.number("eth_chainId").await? {
+                served if served == chain_id => Ok(()),
+                served => Err(Failure::WrongChain(served)),
+            }
+        };
+        self.verified.get_or_try_init(check).await.copied()
+    }
+
+    pub(super) async fn number(&self, method: &'static str) -> Result<u64, Failure> {
+        let reply = self.post(&Request::new(method, Id::Number(1), NO_PARAMS)).await?;
+        self.result::<U64>(reply).map(|number| number.to())
+    }
+
+    pub(super) async fn call<R: DeserializeOwned>(&self, rpc: Rpc<'_>) -> Result<R, Failure> {
+        self.result(self.post(&Request::new(rpc.method, Id::Number(1), rpc.params)).await?)
+    }
+
+    /// Like `call`, on a node that has reached `block`.
+    ///
+    /// One URL is often a pool of nodes, so the height is asked in the same batch as the call: a
+    /// batch goes to one node.
+    pub(super) async fn call_at_height<R: DeserializeOwned>(
+        &self,
+        rpc: Rpc<'_>,
+        block: u64,
+    ) -> Result<R, Failure> {
+        let batch = (
+            Request::new("eth_blockNumber", Id::Number(1), NO_PARAMS),
+            Request::new(rpc.method, Id::Number(2), rpc.params),
+        );
+        let reached = |height| if height < block { Err(Failure::Behind) } else { Ok(()) };
+        match self.post::<[Response; 2]>(&batch).await {
+            Ok(mut replies) => {
+                replies.sort_by_key(|reply| reply.id.as_number());
+                let [height, answer] = replies;
+                reached(self.result::<U64>(height)?.to())?;
+                self.result(answer)
+            }
+            // The provider takes no batches, or refuses the call itself: asking apart tells which.
+            Err(Failure::Refused(_)) => {
+                reached(self.number("eth_blockNumber").await?)?;
+                self.call(rpc).await
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    async fn post<T: DeserializeOwned>(&self, body: &impl serde::Serialize) -> Result<T, Failure> {
+        let client = self.client.get_or_init(|| self.url.client(self.timeout));
+        let client = client.as_ref().map_err(|error| Failure::Down(error.message().to_owned()))?;
+        let request =
+            client.post(self.url.expose().clone()).header(CONTENT_TYPE, "application/json");
+        let mut response = request.json(body).send().await.map_err(transport_failure)?;
+
+        let status = response.status();
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            return Err(Failure::Throttled(retry_after(response.headers())));
+        }
+        let mut reply = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(transport_failure)? {
+            reply.extend_from_slice(&chunk);
+            if reply.len() > MAX_REPLY_BYTES {
+                return Err(too_large());
+            }
+        }
+        match serde_json::from_slice(&reply) {
+            Ok(parsed) if status.is_success() => Ok(parsed),
+            _ => Err(self.explain(status, &reply)),
+        }
+    }
+
+    /// Providers send JSON-RPC errors under any status, and in place of a batch's replies.
+    fn explain(&self, status: StatusCode, reply: &[u8]) -> Failure {
+        #[derive(serde::Deserialize)]
+        struct Failed {
+            error: ErrorPayload,
+        }
+        let denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        match serde_json::from_slice::<Failed>(reply) {
+            _ if denied => Failure::Down(format!("denied access (HTTP {status}); check its key")),
+            Ok(failed) if !status.is_server_error() => self.refusal(&failed.error),
+            _ if status == StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+            _ if status.is_success() => Failure::Down("sent a reply that is not JSON-RPC".into()),
+            _ => Failure::Down(format!("answered HTTP {status}")),
+        }
+    }
+
+    fn result<R: DeserializeOwned>(&self, reply: Response) -> Result<R, Failure> {
+        match reply.payload {
+            ResponsePayload::Success(result) => serde_json::from_str(result.get())
+                .map_err(|_| Failure::Down("sent a result of the wrong shape".into())),
+            ResponsePayload::Failure(error) => Err(self.refusal(&error)),
+        }
+    }
+
+    fn refusal(&self, error: &ErrorPayload) -> Failure {
+        let message = self.url.scrub(&error.message);
+        Refusal { code: error.code, message, revert_data: error.as_revert_data() }.into()
+    }
+}
+
+/// reqwest's own text names the URL, so only the kind of failure is kept.
+fn transport_failure(error: reqwest::Error) -> Failure {
+    let what = if error.is_timeout() {
+        "timed out"
+    } else if error.is_connect() {
+        "could not be reached"
+    } else {
+        "dropped the connection"
+    };
+    Failure::Down(what.into())
+}
+
+fn too_large() -> Failure {
+    let message = "the request or its reply is too large".into();
+    Failure::Refused(Refusal { code: 413, message, revert_data: None })
+}
+
+/// `Retry-After` is a number of seconds or a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let pause = match value.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok()?,
+    };
+    Some(pause.min(LONGEST_RETRY_AFTER))
+}

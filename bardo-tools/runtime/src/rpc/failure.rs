@@ -1,0 +1,105 @@
+//! The ways in which a request fails, and what each calls for.
+
+use std::time::Duration;
+
+use alloy_primitives::Bytes;
+use bardo_tools::{Code, Error};
+
+/// No endpoint of the chain gave an answer.
+pub const UNAVAILABLE: Code = Code::retryable("DATA_RPC_UNAVAILABLE");
+const REFUSED: Code = Code::new("DATA_RPC_REFUSED");
+
+/// Providers share no error codes for these two conditions, so their words decide.
+const THROTTLED: [&str; 7] = [
+    "rate limit",
+    "rate-limit",
+    "too many requests",
+    "request limit",
+    "request rate",
+    "per second",
+    "throughput",
+];
+const BEHIND: [&str; 9] = [
+    "header not found",
+    "header for hash not found",
+    "block not found",
+    "unknown block",
+    "resource not found",
+    "blockoutofrange",
+    "unfinalized data",
+    "beyond current head",
+    "after last accepted block",
+];
+
+/// Why a request gave no result.
+#[derive(Clone, Debug)]
+pub enum RpcError {
+    /// The node understood the request and said no. Asking again will not help.
+    Refused(Refusal),
+    /// No endpoint answered. The request may still have reached one.
+    Unanswered(Error),
+}
+
+/// A node's own error.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The JSON-RPC error code, or the HTTP status.
+    pub code: i64,
+    /// The node's words, without the endpoint's secrets.
+    pub message: String,
+    /// What the contract reverted with, if it did.
+    pub revert_data: Option<Bytes>,
+}
+
+impl Refusal {
+    /// Whether the node's words hold one of these lower-case phrases.
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
+        let message = self.message.to_lowercase();
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
+
+    /// Whether the EVM ran the call and it reverted; every node would say the same.
+    pub fn is_revert(&self) -> bool {
+        self.code == 3 || self.mentions(&["revert"])
+    }
+}
+
+impl From<RpcError> for Error {
+    fn from(error: RpcError) -> Self {
+        match error {
+            RpcError::Unanswered(error) => error,
+            RpcError::Refused(Refusal { code, message, .. }) => REFUSED
+                .error(format!("The node refused the request with code {code}."))
+                .with_outside_text(&message),
+        }
+    }
+}
+
+/// Why one attempt on one endpoint failed.
+#[derive(Clone, Debug)]
+pub(super) enum Failure {
+    /// No usable reply: counts against the endpoint's circuit.
+    Down(String),
+    /// The endpoint wants fewer requests, and may have said for how long.
+    Throttled(Option<Duration>),
+    /// The node that answered has not reached the block yet.
+    Behind,
+    /// The endpoint serves this other chain.
+    WrongChain(u64),
+    Refused(Refusal),
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        // First, because a contract chooses its own revert string.
+        if refusal.is_revert() {
+            Self::Refused(refusal)
+        } else if refusal.code == 429 || refusal.mentions(&THROTTLED) {
+            Self::Throttled(None)
+        } else if refusal.mentions(&BEHIND) {
+            Self::Behind
+        } else {
+            Self::Refused(refusal)
+        }
+    }
+}

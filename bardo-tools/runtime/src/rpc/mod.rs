@@ -1,0 +1,13 @@
+//! JSON-RPC to a chain's endpoints: time limits, retries, failover and circuit breakers.
+//!
+//! Tools never get a [`Node`]; they read through a [`View`](crate::View).
+
+mod breaker;
+mod endpoint;
+mod failure;
+mod node;
+mod secret_url;
+
+pub use self::failure::{Refusal, RpcError, UNAVAILABLE};
+pub use self::node::{EndpointHealth, Node};
+pub use self::secret_url::SecretUrl;

@@ -1,0 +1,250 @@
+//! A chain's endpoints, used as one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bardo_tools::{Code, Error, output};
+use futures_util::future::{join_all, try_join};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep_until};
+
+use super::SecretUrl;
+use super::endpoint::{Endpoint, Rpc};
+use super::failure::{Failure, RpcError, UNAVAILABLE};
+use crate::{ChainSpec, Metrics};
+
+const WRONG_CHAIN: Code = Code::new("CONFIG_WRONG_CHAIN");
+
+/// The longest pause before each pass over the endpoints. Real pauses are jittered below it.
+const PAUSES_MS: [u64; 5] = [0, 50, 200, 600, 1500];
+/// No further pass starts later than this many request timeouts after the first.
+const TIMEOUTS_PER_REQUEST: u32 = 2;
+const MAX_IN_FLIGHT: usize = 32;
+
+/// The endpoints of one chain, in order of preference.
+#[derive(Debug)]
+pub struct Node {
+    chain: String,
+    chain_id: u64,
+    endpoints: Vec<Endpoint>,
+    timeout: Duration,
+    in_flight: Semaphore,
+    metrics: Arc<Metrics>,
+}
+
+/// How one endpoint answered just now. Its URL is never shown, as it may hold a key.
+#[output]
+#[derive(Clone)]
+pub struct EndpointHealth {
+    /// Whether it answered, for the right chain.
+    pub healthy: bool,
+    /// Its latest block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<u64>,
+    /// How long it took to answer, in milliseconds.
+    pub latency_ms: u64,
+    /// What is wrong with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Node {
+    /// Dials nothing. `timeout` bounds each exchange.
+    pub fn new(
+        spec: &ChainSpec,
+        urls: &[SecretUrl],
+        timeout: Duration,
+        metrics: Arc<Metrics>,
+    ) -> Self {
+        Self {
+            chain: spec.name.clone(),
+            chain_id: spec.id,
+            endpoints: urls.iter().map(|url| Endpoint::new(url.clone(), timeout)).collect(),
+            timeout,
+            in_flight: Semaphore::new(MAX_IN_FLIGHT),
+            metrics,
+        }
+    }
+
+    /// Sends a request that is safe to repeat.
+    pub async fn request<R: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+    ) -> Result<R, RpcError> {
+        let params = serialize(params);
+        self.with_failover(|endpoint| async {
+            endpoint.verify(self.chain_id).await?;
+            endpoint.call(Rpc { method, params: &params }).await
+        })
+        .await
+    }
+
+    /// Like [`request`](Self::request), for a method that a node short of `block` would answer
+    /// wrongly and with no error, such as `eth_getLogs`.
+    pub async fn request_at_height<R: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+        block: u64,
+    ) -> Result<R, RpcError> {
+        let params = serialize(params);
+        self.with_failover(|endpoint| async {
+            endpoint.verify(self.chain_id).await?;
+            endpoint.call_at_height(Rpc { method, params: &params }, block).await
+        })
+        .await
+    }
+
+    /// The latest block, from a node whose answer `is_recent`.
+    ///
+    /// This request says nothing about the caller, so it shares a round trip with the chain-id
+    /// check. Its answer is dropped if that fails.
+    pub(crate) async fn latest_block<B: DeserializeOwned>(
+        &self,
+        is_recent: impl Fn(&B) -> bool,
+    ) -> Result<B, RpcError> {
+        let params = serialize(("latest", false));
+        let rpc = Rpc { method: "eth_getBlockByNumber", params: &params };
+        self.with_failover(|endpoint| async {
+            let ((), block) = try_join(endpoint.verify(self.chain_id), endpoint.call(rpc)).await?;
+            Option::filter(block, &is_recent).ok_or(Failure::Behind)
+        })
+        .await
+    }
+
+    /// Asks each endpoint once for its height.
+    pub async fn health(&self) -> Vec<EndpointHealth> {
+        join_all(self.endpoints.iter().enumerate().map(|(index, endpoint)| async move {
+            let start = Instant::now();
+            let checks =
+                try_join(endpoint.verify(self.chain_id), endpoint.number("eth_blockNumber"));
+            let height = checks.await.map_err(|failure| self.error(index, failure).into());
+            EndpointHealth {
+                healthy: height.is_ok(),
+                latency_ms: start.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+                block: height.as_ref().ok().map(|((), block)| *block),
+                error: height.err(),
+            }
+        }))
+        .await
+    }
+
+    /// Passes over the endpoints until one answers, or until none is worth asking again.
+    async fn with_failover<'a, R, F>(
+        &'a self,
+        attempt: impl Fn(&'a Endpoint) -> F,
+    ) -> Result<R, RpcError>
+    where
+        F: Future<Output = Result<R, Failure>>,
+    {
+        let _slot = self.in_flight.acquire().await;
+        let give_up = Instant::now() + self.timeout * TIMEOUTS_PER_REQUEST;
+        let mut hopeful: Vec<usize> = (0..self.endpoints.len()).collect();
+        let (mut settled, mut passing) = (None, None);
+
+        for pause_ms in PAUSES_MS {
+            if !self.wait(&hopeful, pause_ms, give_up).await {
+                break;
+            }
+            for index in hopeful.clone() {
+                let endpoint = &self.endpoints[index];
+                if !endpoint.breaker.lock().admit(Instant::now()) {
+                    continue;
+                }
+                match self.record(index, attempt(endpoint)).await {
+                    Ok(result) => return Ok(result),
+                    Err(Failure::Refused(refusal)) if refusal.is_revert() => {
+                        return Err(RpcError::Refused(refusal));
+                    }
+                    // Another provider may have other limits, but this one will not change.
+                    Err(failure @ (Failure::Refused(_) | Failure::WrongChain(_))) => {
+                        hopeful.retain(|other| *other != index);
+                        settled = Some((index, failure));
+                    }
+                    Err(failure) => passing = Some((index, failure)),
+                }
+            }
+            if matches!(settled, Some((_, Failure::Refused(_)))) {
+                break;
+            }
+        }
+        Err(match settled.or(passing) {
+            Some((index, failure)) => self.error(index, failure),
+            None => self.unavailable("all are pausing after failures or rate limits"),
+        })
+    }
+
+    /// Waits until one of `hopeful` may be asked. False if that would be too late.
+    async fn wait(&self, hopeful: &[usize], pause_ms: u64, give_up: Instant) -> bool {
+        let now = Instant::now();
+        let ready =
+            hopeful.iter().filter_map(|&at| self.endpoints[at].breaker.lock().ready_at(now));
+        let backoff = now + Duration::from_millis(rand::random_range(pause_ms / 2..=pause_ms));
+        let Some(start) = ready.min().map(|at| at.max(backoff)).filter(|at| *at < give_up) else {
+            return false;
+        };
+        if start > now {
+            sleep_until(start).await;
+        }
+        true
+    }
+
+    /// Runs one attempt, and tells the metrics and the endpoint's breaker how it went.
+    async fn record<R>(
+        &self,
+        index: usize,
+        attempt: impl Future<Output = Result<R, Failure>>,
+    ) -> Result<R, Failure> {
+        let start = Instant::now();
+        let result = attempt.await;
+        let now = Instant::now();
+        self.metrics.record_rpc(&self.chain, now - start);
+
+        let mut breaker = self.endpoints[index].breaker.lock();
+        match &result {
+            Err(Failure::Down(_)) => breaker.failed(now),
+            Err(Failure::Throttled(pause)) => breaker.throttle(now + pause.unwrap_or_default()),
+            _ => breaker.succeeded(),
+        }
+        if let Err(failure @ (Failure::Down(_) | Failure::WrongChain(_))) = &result {
+            tracing::warn!(chain = self.chain, endpoint = index + 1, ?failure, "endpoint failed");
+        }
+        result
+    }
+
+    fn error(&self, index: usize, failure: Failure) -> RpcError {
+        let (chain, position) = (&self.chain, index + 1);
+        let what = match failure {
+            Failure::Refused(refusal) => return RpcError::Refused(refusal),
+            Failure::WrongChain(served) => {
+                return RpcError::Unanswered(WRONG_CHAIN.error(format!(
+                    "Endpoint {position} of {chain} serves chain id {served}, but {chain} is chain \
+                     id {}. Correct its URL.",
+                    self.chain_id
+                )));
+            }
+            Failure::Down(what) => what,
+            Failure::Behind => "has not reached the block".into(),
+            Failure::Throttled(None) => "is rate-limited".into(),
+            Failure::Throttled(Some(pause)) => format!("is rate-limited for {} s", pause.as_secs()),
+        };
+        self.unavailable(&format!("endpoint {position} {what}"))
+    }
+
+    fn unavailable(&self, why: &str) -> RpcError {
+        let chain = &self.chain;
+        RpcError::Unanswered(UNAVAILABLE.error(format!(
+            "No endpoint of {chain} answered: {why}. Try again shortly, or have the owner set \
+             other endpoints in {}.",
+            crate::spec::rpc_variable(chain)
+        )))
+    }
+}
+
+fn serialize(params: impl Serialize) -> Box<RawValue> {
+    to_raw_value(&params).expect("RPC parameters are plain data")
+}

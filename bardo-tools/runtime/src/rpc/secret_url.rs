@@ -1,0 +1,82 @@
+//! A URL that may hold a key.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use bardo_tools::{Code, Error, Result};
+use serde::{Deserialize, Deserializer, de};
+use url::{Host, Url};
+
+/// Shorter parts of a URL are words such as `v2` or `mainnet`, not keys.
+const SHORTEST_KEY: usize = 8;
+
+/// An HTTP(S) URL that never shows itself: providers put keys in the host, the path and the query.
+#[derive(Clone, PartialEq, Eq)]
+pub struct SecretUrl(Url);
+
+impl SecretUrl {
+    /// The URL itself, for dialling.
+    pub fn expose(&self) -> &Url {
+        &self.0
+    }
+
+    /// Whether it names this machine.
+    pub fn is_loopback(&self) -> bool {
+        match self.0.host() {
+            Some(Host::Domain(name)) => name == "localhost",
+            Some(Host::Ipv4(ip)) => ip.is_loopback(),
+            Some(Host::Ipv6(ip)) => ip.is_loopback(),
+            None => false,
+        }
+    }
+
+    /// `text` without any part of this URL that could be a key. Servers repeat them in errors.
+    pub fn scrub(&self, text: &str) -> String {
+        let parts = self.0.as_str().split(['/', '?', '&', '=', ':', '@', '.', '#']);
+        parts
+            .filter(|part| part.len() >= SHORTEST_KEY)
+            .chain(self.0.password())
+            .fold(text.to_owned(), |text, part| text.replace(part, "***"))
+    }
+
+    /// An HTTP client for this URL. It follows no redirect, which would carry the key elsewhere.
+    pub fn client(&self, timeout: Duration) -> Result<reqwest::Client> {
+        let mut client =
+            reqwest::Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
+        if self.is_loopback() {
+            client = client.no_proxy();
+            if self.0.scheme() == "http" {
+                // Loading the system's roots takes longer than a whole local call.
+                client = client.tls_certs_only([]);
+            }
+        }
+        client.build().map_err(|error| Code::INTERNAL.error(format!("No HTTP client: {error}.")))
+    }
+}
+
+impl FromStr for SecretUrl {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let url =
+            Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Self).ok_or_else(|| {
+            Code::INVALID_CONFIG.error("Expected a URL that starts with https:// or http://.")
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for SecretUrl {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from)?
+            .parse()
+            .map_err(|error: Error| de::Error::custom(error.message()))
+    }
+}
+
+impl fmt::Debug for SecretUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("SecretUrl(..)")
+    }
+}

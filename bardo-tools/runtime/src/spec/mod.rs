@@ -1,0 +1,171 @@
+//! What is known about a chain without asking it: its id, contracts and tokens.
+
+pub(crate) mod built_in;
+mod settings;
+mod token_lists;
+mod tokens;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use alloy_primitives::{Address, U256, address};
+use bardo_tools::text::echo;
+use bardo_tools::{Code, Error, Result, Token, Untrusted};
+
+pub use self::settings::{
+    ChainSettings, NativeSettings, PriceHint, Stack, TokenSettings, V4PoolKey,
+};
+pub use self::token_lists::TokenListFile;
+pub use self::tokens::{ListedToken, TokenList};
+use crate::rpc::SecretUrl;
+
+const NO_CONTRACT: Code = Code::new("CONFIG_CONTRACT_MISSING");
+const CANONICAL_MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
+const NATIVE_DECIMALS: u8 = 18;
+
+/// The environment variable that holds a chain's endpoints.
+pub fn rpc_variable(chain: &str) -> String {
+    format!("BARDO_RPC_{}", chain.to_uppercase().replace('-', "_"))
+}
+
+/// A chain's built-in data with the owner's settings applied.
+#[derive(Debug)]
+pub struct ChainSpec {
+    /// The name that callers use.
+    pub name: String,
+    /// The EIP-155 chain id.
+    pub id: u64,
+    /// How the chain charges for data.
+    pub stack: Stack,
+    /// The usual time between blocks.
+    pub block_time: Duration,
+    /// Blocks, the including one counted, after which a transaction is confirmed.
+    pub confirmations: u64,
+    /// Native coin, in wei, that every write but an exit leaves for gas.
+    pub gas_reserve: U256,
+    /// Whether writes are refused.
+    pub read_only: bool,
+    /// Whether the owner chose the endpoints, rather than leaving the keyless defaults.
+    pub own_endpoints: bool,
+    /// The coin that pays for gas.
+    pub native: ListedToken,
+    /// Whether the native coin is itself the ERC-20 [`wrapped`](Self::wrapped), as on Celo.
+    pub native_is_token: bool,
+    /// The ERC-20 that stands for the native coin.
+    pub wrapped: Option<Token>,
+    /// Tokens that routes may pass through.
+    pub hubs: Vec<Token>,
+    /// The tokens that resolve by symbol.
+    pub tokens: TokenList,
+    /// Protocol contracts, by name.
+    pub contracts: BTreeMap<String, Address>,
+    /// Uniswap v4 pools that probing the standard keys would miss.
+    pub v4_pools: Vec<V4PoolKey>,
+    pub(crate) multicall3: Address,
+    pub(crate) rpc: Vec<SecretUrl>,
+}
+
+impl ChainSpec {
+    /// Applies the owner's settings and token lists to what is built in for `name`, if anything.
+    pub fn resolve(name: &str, own: ChainSettings, lists: &[TokenListFile]) -> Result<Self> {
+        Self::merge(name, built_in::settings(name).unwrap_or_default(), own, lists)
+            .map_err(|error| error.within(format_args!("[chains.{name}]")))
+    }
+
+    fn merge(
+        name: &str,
+        base: ChainSettings,
+        own: ChainSettings,
+        lists: &[TokenListFile],
+    ) -> Result<Self> {
+        let id = match (base.id, own.id) {
+            (Some(id), Some(other)) if id != other => {
+                return Err(invalid(format!("{name} is chain id {id}, not {other}.")));
+            }
+            (Some(id), _) | (_, Some(id)) => id,
+            (None, None) => {
+                return Err(invalid(built_in::unknown(name) + " A new chain needs an `id`."));
+            }
+        };
+        let own_endpoints = !own.rpc.is_empty();
+        let rpc = if own_endpoints { own.rpc } else { base.rpc };
+        if rpc.is_empty() {
+            return Err(invalid(format!("Give its endpoints in `rpc` or {}.", rpc_variable(name))));
+        }
+
+        let tokens = TokenList::new(id, base.tokens, own.tokens, lists)?;
+        let listed = |symbol: &String| {
+            let token = tokens.by_symbol(symbol)?.map(|listed| listed.token.clone());
+            token.ok_or_else(|| invalid(format!("{} is not among its `tokens`.", echo(symbol))))
+        };
+        tokens
+            .iter()
+            .filter_map(ListedToken::twap_partner)
+            .try_for_each(|s| listed(s).map(drop))?;
+        let native = own.native.or(base.native).unwrap_or_default();
+        let wrapped = native.wrapped.as_ref().map(listed).transpose()?;
+        let hubs = own.hubs.or(base.hubs).unwrap_or_default();
+        let hubs = hubs.iter().map(listed).collect::<Result<_>>()?;
+
+        let contracts: BTreeMap<_, _> = (base.contracts.into_iter().chain(own.contracts))
+            .map(|(name, address)| (name.to_lowercase(), *address))
+            .collect();
+        let gas_reserve = match own.gas_reserve.or(base.gas_reserve) {
+            Some(amount) => amount.at_decimals(NATIVE_DECIMALS)?.raw,
+            None => U256::from(5 * 10_u64.pow(15)),
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            id,
+            stack: own.stack.or(base.stack).unwrap_or_default(),
+            block_time: Duration::from_millis(
+                own.block_time_ms.or(base.block_time_ms).unwrap_or(1000).max(1),
+            ),
+            confirmations: own.confirmations.or(base.confirmations).unwrap_or(1).max(1),
+            gas_reserve,
+            read_only: base.read_only || own.read_only,
+            own_endpoints,
+            native: native_coin(&native),
+            native_is_token: native.is_token,
+            wrapped,
+            hubs,
+            tokens,
+            multicall3: contracts.get("multicall3").copied().unwrap_or(CANONICAL_MULTICALL3),
+            contracts,
+            v4_pools: [base.v4_pools, own.v4_pools].concat(),
+            rpc,
+        })
+    }
+
+    /// The address of a protocol contract, if the chain has it.
+    pub fn find_contract(&self, name: &str) -> Option<Address> {
+        self.contracts.get(name).copied()
+    }
+
+    /// The address of a protocol contract that the caller cannot do without.
+    pub fn contract(&self, name: &str) -> Result<Address> {
+        self.find_contract(name).ok_or_else(|| {
+            let chain = &self.name;
+            NO_CONTRACT.error(format!(
+                "{chain} has no known `{name}` contract. Use another chain, or have the owner add \
+                 it under [chains.{chain}.contracts]."
+            ))
+        })
+    }
+
+    /// The ERC-20 form of a token: the wrapped coin for the native one, else the token itself.
+    pub fn as_erc20<'a>(&'a self, token: &'a Token) -> &'a Token {
+        self.wrapped.as_ref().filter(|_| token.is_native()).unwrap_or(token)
+    }
+}
+
+fn native_coin(native: &NativeSettings) -> ListedToken {
+    let symbol = Untrusted::name(&native.symbol);
+    let token =
+        Token { address: Token::NATIVE.into(), symbol, decimals: NATIVE_DECIMALS, listed: true };
+    ListedToken { token, name: Untrusted::name(&native.name), price: None, built_in: true }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Code::INVALID_CONFIG.error(message)
+}

@@ -1,0 +1,138 @@
+//! The format of `[chains.<name>]` in `golem.toml`, which the built-in address book shares.
+
+use std::collections::BTreeMap;
+
+use bardo_tools::{Addr, AmountInput};
+use serde::Deserialize;
+
+use crate::rpc::SecretUrl;
+
+/// The owner's settings for one chain. What is left out keeps its built-in value.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChainSettings {
+    /// The EIP-155 chain id. A chain that is not built in needs it.
+    pub id: Option<u64>,
+    /// Endpoints in order of preference. They replace the keyless defaults.
+    pub rpc: Vec<SecretUrl>,
+    /// How the chain charges for data.
+    pub stack: Option<Stack>,
+    /// The usual time between blocks.
+    pub block_time_ms: Option<u64>,
+    /// Blocks, the including one counted, after which a transaction is confirmed.
+    pub confirmations: Option<u64>,
+    /// Native coin that every write but an exit leaves for gas.
+    pub gas_reserve: Option<AmountInput>,
+    /// Refuse all writes.
+    pub read_only: bool,
+    /// Symbols of the tokens that routes may pass through.
+    pub hubs: Option<Vec<String>>,
+    /// The coin that pays for gas.
+    pub native: Option<NativeSettings>,
+    /// Protocol contracts by name, over the built-in ones.
+    pub contracts: BTreeMap<String, Addr>,
+    /// Tokens by symbol, over the built-in ones.
+    pub tokens: BTreeMap<String, TokenSettings>,
+    /// Uniswap v4 pools that probing the standard keys would miss.
+    pub v4_pools: Vec<V4PoolKey>,
+}
+
+/// How a chain charges for a transaction's data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stack {
+    /// As gas, like everything else.
+    #[default]
+    L1,
+    /// By a separate L1 data fee.
+    Op,
+    /// As extra gas.
+    Arbitrum,
+    /// As gas per byte of published data.
+    Zksync,
+}
+
+/// The coin that pays for gas. It has 18 decimals.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NativeSettings {
+    /// Its symbol.
+    pub symbol: String,
+    /// Its name.
+    pub name: String,
+    /// The symbol of the listed token that stands for it.
+    pub wrapped: Option<String>,
+    /// Whether the coin is itself that token, as on Celo.
+    pub is_token: bool,
+}
+
+impl Default for NativeSettings {
+    fn default() -> Self {
+        Self { symbol: "ETH".into(), name: "Ether".into(), wrapped: None, is_token: false }
+    }
+}
+
+/// A listed token.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenSettings {
+    /// Its contract.
+    pub address: Addr,
+    /// Its decimals.
+    pub decimals: u8,
+    /// Its name.
+    pub name: Option<String>,
+    /// Where its price comes from.
+    pub price: Option<PriceHint>,
+}
+
+/// Where a listed token's price comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "PriceFields")]
+pub enum PriceHint {
+    /// A USD feed with Chainlink's interface.
+    Feed {
+        /// The feed's contract.
+        feed: Addr,
+        /// The most seconds between its updates.
+        heartbeat: u64,
+    },
+    /// The time-weighted price against the listed token with this symbol.
+    Twap(String),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PriceFields {
+    feed: Option<Addr>,
+    heartbeat: Option<u64>,
+    twap: Option<String>,
+}
+
+impl TryFrom<PriceFields> for PriceHint {
+    type Error = &'static str;
+
+    fn try_from(fields: PriceFields) -> Result<Self, Self::Error> {
+        match (fields.feed, fields.heartbeat, fields.twap) {
+            (Some(feed), Some(heartbeat), None) => Ok(Self::Feed { feed, heartbeat }),
+            (None, None, Some(partner)) => Ok(Self::Twap(partner)),
+            _ => Err("Give either `feed` and `heartbeat`, or `twap`."),
+        }
+    }
+}
+
+/// The key of a Uniswap v4 pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct V4PoolKey {
+    /// The lower address; zero is the native coin.
+    pub currency0: Addr,
+    /// The higher address.
+    pub currency1: Addr,
+    /// The fee in hundredths of a basis point, or the dynamic-fee flag.
+    pub fee: u32,
+    /// The distance between usable ticks.
+    pub tick_spacing: i32,
+    /// The hook contract, or zero.
+    pub hooks: Addr,
+}

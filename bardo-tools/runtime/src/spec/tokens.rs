@@ -1,0 +1,117 @@
+//! The tokens of a chain that the owner trusts, and that resolve by symbol.
+
+use std::collections::{BTreeMap, HashMap};
+
+use alloy_primitives::Address;
+use alloy_primitives::map::AddressMap;
+use bardo_tools::text::echo;
+use bardo_tools::{Code, Result, Token, Untrusted};
+
+use super::{PriceHint, TokenListFile, TokenSettings, invalid};
+
+const AMBIGUOUS: Code = Code::new("VALIDATION_AMBIGUOUS_TOKEN");
+
+/// A token on a chain's list.
+#[derive(Clone, Debug)]
+pub struct ListedToken {
+    /// The token.
+    pub token: Token,
+    /// Its name.
+    pub name: Untrusted,
+    /// Where its price comes from, if the list says.
+    pub price: Option<PriceHint>,
+    /// Built-in decimals are tested; any others are checked against the chain before use.
+    pub(crate) built_in: bool,
+}
+
+impl ListedToken {
+    fn new(symbol: &str, settings: TokenSettings, built_in: bool) -> Self {
+        let TokenSettings { address, decimals, name, price } = settings;
+        let token = Token { address, symbol: Untrusted::name(symbol), decimals, listed: true };
+        Self { token, name: Untrusted::name(name.as_deref().unwrap_or(symbol)), price, built_in }
+    }
+
+    pub(super) fn twap_partner(&self) -> Option<&String> {
+        match &self.price {
+            Some(PriceHint::Twap(partner)) => Some(partner),
+            _ => None,
+        }
+    }
+}
+
+/// The listed tokens of one chain, without the native coin.
+#[derive(Debug, Default)]
+pub struct TokenList {
+    tokens: Vec<ListedToken>,
+    by_address: AddressMap<usize>,
+    by_symbol: HashMap<String, Vec<usize>>,
+}
+
+impl TokenList {
+    /// The owner's tokens replace built-in ones of the same symbol. Files only add.
+    pub(super) fn new(
+        chain_id: u64,
+        mut built_in: BTreeMap<String, TokenSettings>,
+        own: BTreeMap<String, TokenSettings>,
+        files: &[TokenListFile],
+    ) -> Result<Self> {
+        built_in.retain(|symbol, _| !own.keys().any(|other| other.eq_ignore_ascii_case(symbol)));
+        let mut list = Self::default();
+        for (tokens, built_in) in [(own, false), (built_in, true)] {
+            for (symbol, settings) in tokens {
+                list.add(ListedToken::new(&symbol, settings, built_in))?;
+            }
+        }
+        for token in files.iter().flat_map(|file| file.on_chain(chain_id)) {
+            list.add(token?)?;
+        }
+        Ok(list)
+    }
+
+    /// A token that is listed twice keeps its first entry and answers to both symbols.
+    fn add(&mut self, entry: ListedToken) -> Result<()> {
+        let Token { address, decimals, .. } = entry.token;
+        let same_symbol = self.by_symbol.entry(entry.token.symbol.to_lowercase()).or_default();
+        let index = *self.by_address.entry(*address).or_insert(self.tokens.len());
+        match self.tokens.get(index).map(|first| first.token.decimals) {
+            None => self.tokens.push(entry),
+            Some(first) if first == decimals => {}
+            Some(first) => {
+                return Err(invalid(format!(
+                    "{address} is listed with {first} and with {decimals} decimals."
+                )));
+            }
+        }
+        if !same_symbol.contains(&index) {
+            same_symbol.push(index);
+        }
+        Ok(())
+    }
+
+    /// Every listed token.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &ListedToken> {
+        self.tokens.iter()
+    }
+
+    /// The token at this address, if it is listed.
+    pub fn by_address(&self, address: Address) -> Option<&ListedToken> {
+        self.by_address.get(&address).map(|&index| &self.tokens[index])
+    }
+
+    /// The token with this symbol, in any letter case. Two are an error that shows both.
+    pub fn by_symbol(&self, symbol: &str) -> Result<Option<&ListedToken>> {
+        match self.by_symbol.get(&symbol.trim().to_lowercase()).map(Vec::as_slice) {
+            None => Ok(None),
+            Some([index]) => Ok(Some(&self.tokens[*index])),
+            Some(several) => {
+                let addresses: Vec<String> =
+                    several.iter().map(|&at| self.tokens[at].token.address.to_string()).collect();
+                Err(AMBIGUOUS.error(format!(
+                    "{} is the symbol of several listed tokens: {}. Pass the address of one.",
+                    echo(symbol),
+                    addresses.join(", ")
+                )))
+            }
+        }
+    }
+}
