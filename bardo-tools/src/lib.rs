@@ -1,1 +1,57 @@
 //! A catalog of DeFi tools for autonomous agents.
+//!
+//! A Golem links this crate, builds one [`ToolRegistry`] and calls tools by name:
+//!
+//! ```no_run
+//! use bardo_tools::{CustodyConfig, SafetyConfig, ToolConfig, ToolRegistry, json};
+//!
+//! # async fn golem() -> bardo_tools::Result<()> {
+//! let registry = ToolRegistry::from_config(ToolConfig {
+//!     profile: "active",
+//!     custody: CustodyConfig::Embedded { privy_app_id: "...".into() },
+//!     safety: SafetyConfig::default(),
+//! })?;
+//!
+//! let params = json!({ "token_in": "WETH", "token_out": "USDC", "amount": "1", "chain": "base" });
+//! let result = registry.call("uniswap_get_quote", params).await?;
+//! println!("1 WETH buys {} USDC", result["amount_out"]["value"]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Any crate can add a tool, with this one as its only dependency:
+//!
+//! ```
+//! use bardo_tools::prelude::*;
+//!
+//! /// Get the number of the latest block.
+//! #[tool(category = Data, write = false)]
+//! async fn latest_block(
+//!     ctx: &ToolContext,
+//!     /// The chain's name or id.
+//!     chain: Option<ChainRef>,
+//! ) -> Result<u64> {
+//!     Ok(ctx.view(chain).await?.block().number)
+//! }
+//! ```
+
+mod access;
+pub mod catalog;
+pub mod config;
+mod health;
+mod profile;
+mod registry;
+mod skill;
+
+pub use bardo_tools_core::*;
+pub use bardo_tools_runtime::{self as runtime, prelude};
+pub use serde_json::{Value, json};
+// The linker keeps a family's tools only if something names its crate.
+use {bardo_tools_account as _, bardo_tools_uniswap as _};
+
+pub use crate::access::{Caller, Rights, Scope};
+pub use crate::config::{CustodyConfig, SafetyConfig, Settings, ToolConfig};
+pub use crate::health::{ChainHealth, HealthStatus, health_check};
+pub use crate::profile::{PROFILES, Profile, ProfileRegistry, resolve_profile_categories};
+pub use crate::registry::{Call, RegistryBuilder, ToolRegistry};
+pub use crate::skill::Skill;

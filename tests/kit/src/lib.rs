@@ -1,1 +1,34 @@
-//! Fixtures that the tests and benchmarks of Bardo Tools share.
+//! Fixtures that the tests and benchmarks share. They panic where a product would return an error.
+//!
+//! This crate links no tools, so a family's own tests can use it.
+
+mod proxy;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bardo_tools_core::{Services, ToolContext};
+pub use bardo_tools_devnet::{Devnet, Options};
+use bardo_tools_runtime::Networks;
+use bardo_tools_runtime::chain::NetworkSettings;
+use bardo_tools_runtime::spec::ChainSettings;
+
+pub use crate::proxy::{Proxy, Request, Verdict};
+
+/// A chain of this test's own.
+pub async fn devnet() -> Devnet {
+    Devnet::start(Options::default()).await.expect("the devnet starts")
+}
+
+/// A context on the devnet, reached at `rpc_url`, with account 0 as its wallet and empty caches.
+pub fn context(devnet: &Devnet, rpc_url: &str) -> ToolContext {
+    #[derive(serde::Deserialize)]
+    struct Config {
+        chains: BTreeMap<String, ChainSettings>,
+    }
+    let Config { chains } = toml::from_str(&devnet.config_toml(rpc_url)).expect("a valid config");
+    let settings = NetworkSettings { chains, public_endpoints: false, ..Default::default() };
+    let networks = Networks::new(settings, Arc::default()).expect("valid chains");
+    let services = Services::default().with(Arc::clone(networks.chains()));
+    ToolContext::new(services).for_wallet(Some(devnet.account(0).address))
+}

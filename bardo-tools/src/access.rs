@@ -1,0 +1,123 @@
+//! Who may do what. Interfaces establish who is calling; this alone decides what that allows.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use bardo_tools_core::text::{is_name, unknown};
+use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
+
+pub(crate) const FORBIDDEN: Code = Code::new("AUTH_FORBIDDEN");
+
+/// Someone who calls tools.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    id: Arc<str>,
+    rights: Rights,
+    remote: bool,
+}
+
+/// What a caller has been granted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rights {
+    /// An outsider who signed in or paid: the public tools, without the owner's wallet.
+    Public,
+    /// Every read, the owner's history and memory included.
+    Read,
+    /// Every read, and additions to memory.
+    Feedback,
+    /// Everything in the profile.
+    Write,
+    /// The categories in these scopes.
+    Scopes(Arc<[Scope]>),
+}
+
+/// Access to one category: `trading:read`, or `trading:write`, which includes reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scope {
+    /// The category.
+    pub category: Category,
+    /// Whether its writes are included.
+    pub write: bool,
+}
+
+impl FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(scope: &str) -> Result<Self> {
+        let invalid = |message| Code::INVALID_CONFIG.error(message);
+        let (name, level) = scope.split_once(':').unwrap_or((scope, ""));
+        let mut categories = Category::ALL.iter().copied();
+        let category = (categories.clone().find(|category| is_name(name, category.name())))
+            .ok_or_else(|| {
+                invalid(unknown("category", name, categories.by_ref().map(Category::name)))
+            })?;
+        match (is_name(level, "read"), is_name(level, "write")) {
+            (false, false) => Err(invalid(unknown("access level", level, ["read", "write"]))),
+            (_, write) => Ok(Self { category, write }),
+        }
+    }
+}
+
+impl Caller {
+    /// The program that owns the registry: a Golem, or the owner's CLI.
+    pub fn local() -> Self {
+        Self { id: "local".into(), rights: Rights::Write, remote: false }
+    }
+
+    /// A caller over the network. Its previews and idempotency keys belong to `id`, which should
+    /// outlive the rotation of its credential.
+    pub fn remote(id: &str, rights: Rights) -> Self {
+        // The prefix keeps a remote id from ever being the local one.
+        Self { id: format!("remote:{id}").into(), rights, remote: true }
+    }
+
+    /// Its identity, as the audit log shows it.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What it has been granted.
+    pub fn rights(&self) -> &Rights {
+        &self.rights
+    }
+
+    /// Whether its calls run without the owner's wallet.
+    pub fn is_outsider(&self) -> bool {
+        self.rights == Rights::Public
+    }
+
+    /// Whether it may call this tool for real.
+    pub fn may_call(&self, tool: &ToolDef) -> Result<()> {
+        self.may(tool, tool.write)
+    }
+
+    /// Whether it may see the unsigned transactions of this write for an address that it names.
+    /// Nothing is signed or stored, so that is a read.
+    pub fn may_preview_unsigned(&self, tool: &ToolDef) -> Result<()> {
+        self.may(tool, Write::No)
+    }
+
+    fn may(&self, tool: &ToolDef, effect: Write) -> Result<()> {
+        let ToolDef { name, category, .. } = *tool;
+        if self.remote && category == Category::Bootstrap {
+            return Err(FORBIDDEN.error(format!("`{name}` never runs over the network.")));
+        }
+        let reads = effect == Write::No;
+        let allowed = match &self.rights {
+            Rights::Write => true,
+            Rights::Feedback => reads || (effect == Write::Local && category == Category::Memory),
+            Rights::Read => reads,
+            Rights::Public => reads && tool.public,
+            Rights::Scopes(scopes) => {
+                scopes.iter().any(|s| s.category == category && (reads || s.write))
+            }
+        };
+        if allowed {
+            return Ok(());
+        }
+        let level = if reads { "read" } else { "write" };
+        Err(FORBIDDEN.error(format!(
+            "`{name}` needs a {level} key from the owner, or a token with the scope `{category}:{level}`."
+        )))
+    }
+}

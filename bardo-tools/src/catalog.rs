@@ -1,0 +1,66 @@
+//! The linked tools, and how every interface describes one.
+
+use bardo_tools_core::{
+    ALL_TOOL_DEFS, Category, Code, Deprecation, PriceClass, Result, Risk, ToolDef, Write,
+};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Skill;
+
+const DUPLICATE_TOOL: Code = Code::new("CONFIG_DUPLICATE_TOOL");
+
+/// Every linked tool, sorted by name. The linker accepts two tools of one name; this does not.
+pub fn linked_tools() -> Result<Vec<&'static ToolDef>> {
+    let mut tools: Vec<_> = ALL_TOOL_DEFS.iter().collect();
+    tools.sort_unstable_by_key(|tool| (tool.name, tool.module));
+    match tools.array_windows().find(|[first, second]| first.name == second.name) {
+        Some([first, second]) => Err(DUPLICATE_TOOL.error(format!(
+            "Two tools are named `{}`, in `{}` and in `{}`. Rename one.",
+            first.name, first.module, second.module
+        ))),
+        None => Ok(tools),
+    }
+}
+
+/// A tool as listings, `/catalog.json` and the generated files show it.
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    name: &'static str,
+    category: Category,
+    write: Write,
+    description: &'static str,
+    skill: &'static str,
+    public: bool,
+    exit: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    risk: Option<Risk>,
+    price_class: PriceClass,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deprecated: Option<Deprecation>,
+    keywords: &'static [&'static str],
+    example: Value,
+    input_schema: &'static Value,
+    output_schema: &'static Value,
+}
+
+impl From<&'static ToolDef> for Entry {
+    fn from(tool: &'static ToolDef) -> Self {
+        Self {
+            name: tool.name,
+            category: tool.category,
+            write: tool.write,
+            description: tool.description,
+            skill: Skill::of(tool.category).id,
+            public: tool.public,
+            exit: tool.exit,
+            risk: tool.risk,
+            price_class: tool.price(),
+            deprecated: tool.deprecation,
+            keywords: tool.keywords,
+            example: tool.example(),
+            input_schema: tool.input_schema(),
+            output_schema: tool.output_schema(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The `BARDO_` environment variables.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use bardo_tools_core::{Result, decode};
+use bardo_tools_runtime::spec::rpc_variable;
+use serde::de::DeserializeOwned;
+
+use super::{Settings, as_config_error, file};
+
+/// The `BARDO_` variables of a process, or of a test. An empty one counts as unset.
+#[derive(Clone, Default)]
+pub struct Environment(BTreeMap<String, String>);
+
+impl Environment {
+    /// This process's variables.
+    pub fn of_process() -> Self {
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect()
+    }
+
+    /// A variable's value, without outer spaces.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.trim())
+    }
+
+    /// Puts a variable's value in `setting`, if it is set.
+    pub fn set<T: DeserializeOwned>(&self, name: &str, setting: &mut T) -> Result<()> {
+        if let Some(value) = self.get(name) {
+            *setting = decode(value.into()).map_err(|error| as_config_error(error).within(name))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn home(&self) -> Option<PathBuf> {
+        let named = self.get("BARDO_HOME").map(|home| file::beside(Path::new(""), Path::new(home)));
+        named.or_else(|| Some(dirs::home_dir()?.join(".bardo")))
+    }
+
+    pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {
+        let Settings { tools, wallet, safety, .. } = settings;
+        self.set("BARDO_PROFILE", &mut tools.profile)?;
+        self.set("BARDO_WALLET_PRIVATE_KEY", &mut wallet.private_key)?;
+        self.set("BARDO_CAP_MAX_VALUE_PER_TX", &mut safety.max_value_per_tx)?;
+        self.set("BARDO_CAP_MAX_VALUE_PER_DAY", &mut safety.max_value_per_day)?;
+        self.set("BARDO_RATE_LIMIT_MAX_OPS", &mut safety.max_writes_per_hour)?;
+        self.set("BARDO_MAX_SLIPPAGE_BPS", &mut safety.max_slippage_bps)?;
+        self.set("BARDO_MAX_PRICE_IMPACT_BPS", &mut safety.max_price_impact_bps)?;
+        self.set("BARDO_TOKEN_ALLOWLIST_MODE", &mut safety.token_allowlist)?;
+        self.apply_endpoints(settings)
+    }
+
+    fn apply_endpoints(&self, settings: &mut Settings) -> Result<()> {
+        for (variable, urls) in &self.0 {
+            let Some(suffix) = variable.strip_prefix("BARDO_RPC_") else { continue };
+            // A variable cannot spell the hyphen in a name such as `base-sepolia`.
+            let known =
+                settings.chains.keys().find(|name| rpc_variable(name) == *variable).cloned();
+            let urls = urls.split(',').filter(|url| !url.trim().is_empty()).map(str::parse);
+            settings.chain_mut(known.as_deref().unwrap_or(suffix)).rpc =
+                urls.collect::<Result<_>>().map_err(|error| error.within(variable))?;
+        }
+        Ok(())
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
+        let all = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let ours = |(name, value): &(String, String)| {
+            name.starts_with("BARDO_") && !value.trim().is_empty()
+        };
+        Self(all.filter(ours).collect())
+    }
+}
+
+/// Shows the names alone: most values are secrets.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

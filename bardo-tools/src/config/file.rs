@@ -1,0 +1,46 @@
+//! Reads `golem.toml`.
+
+use std::path::{Path, PathBuf};
+
+use bardo_tools_core::text::echo;
+use bardo_tools_core::{Error, Result, decode};
+
+use super::{Settings, as_config_error, invalid, read_text};
+
+pub(super) fn read(path: &Path) -> Result<Settings> {
+    let mut settings = parse(&read_text(path)?).map_err(|error| error.within(path.display()))?;
+    let folder = path.parent().unwrap_or(path);
+    for file in &mut settings.token_lists {
+        *file = beside(folder, file);
+    }
+    Ok(settings)
+}
+
+pub(super) fn parse(text: &str) -> Result<Settings> {
+    let tree = toml::from_str(text).map_err(|error| syntax_error(text, &error))?;
+    let mut settings: Settings = decode(tree).map_err(as_config_error)?;
+    for (name, chain) in std::mem::take(&mut settings.chains) {
+        if settings.chains.insert(name.trim().to_lowercase(), chain).is_some() {
+            return Err(invalid(format!("The chain {} is given twice.", echo(&name))));
+        }
+    }
+    Ok(settings)
+}
+
+/// A path in the file is relative to the file, or to the user's home if it starts with `~`.
+pub(super) fn beside(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => folder.join(path),
+    }
+}
+
+/// The parser's own report quotes the line, which may hold a key.
+fn syntax_error(text: &str, error: &toml::de::Error) -> Error {
+    let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+    let line = 1 + before.iter().filter(|byte| **byte == b'\n').count();
+    let cause = error.message();
+    let cause =
+        if cause.contains("integer") { "the number is too large; put it in quotes" } else { cause };
+    invalid(format!("Line {line}: {cause}."))
+}

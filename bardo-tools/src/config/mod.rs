@@ -1,0 +1,157 @@
+//! Settings. Code and flags outrank the environment, then `golem.toml`, then the defaults.
+
+mod environment;
+mod file;
+mod safety;
+mod wallet;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use bardo_tools_core::{Code, Error, Result, decode};
+pub use bardo_tools_runtime::spec::ChainSettings;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use self::environment::Environment;
+pub use self::safety::{AllowlistMode, SafetyConfig};
+pub use self::wallet::{CustodyConfig, WalletSettings};
+
+/// A Golem's three choices. Endpoints, secrets and paths come from the owner's [`Settings`].
+#[derive(Clone, Debug)]
+pub struct ToolConfig<'a> {
+    /// A profile, or a composition such as `"trader,vault"`.
+    pub profile: &'a str,
+    /// Who holds the key.
+    pub custody: CustodyConfig,
+    /// Limits on writes. Where the owner's settings have one too, the stricter holds.
+    pub safety: SafetyConfig,
+}
+
+/// Everything that the owner can set: the contents of `golem.toml`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Where state is kept. It comes from `BARDO_HOME`, not from the file.
+    #[serde(skip)]
+    pub home: Option<PathBuf>,
+    /// Whether chains without a `[chains.<name>]` table are served through keyless endpoints.
+    pub public_endpoints: bool,
+    /// How long one exchange with an endpoint may take.
+    pub rpc_timeout_seconds: NonZeroU32,
+    /// Files in the Token Lists format, whose tokens join the built-in ones.
+    pub token_lists: Vec<PathBuf>,
+    /// Which tools to load.
+    pub tools: ToolSettings,
+    /// Chains by name.
+    pub chains: BTreeMap<String, ChainSettings>,
+    /// The wallet.
+    pub wallet: WalletSettings,
+    /// Limits on writes.
+    pub safety: SafetyConfig,
+    /// The `[server]` table, which `bardo-a2a` reads.
+    pub server: Table,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            home: None,
+            public_endpoints: true,
+            rpc_timeout_seconds: const { NonZeroU32::new(10).expect("it is not zero") },
+            token_lists: Vec::new(),
+            tools: ToolSettings::default(),
+            chains: BTreeMap::new(),
+            wallet: WalletSettings::default(),
+            safety: SafetyConfig::default(),
+            server: Table::default(),
+        }
+    }
+}
+
+/// The `[tools]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct ToolSettings {
+    /// A profile, or a composition such as `"trader,vault"`.
+    pub profile: String,
+    /// Tools to load whatever the profile.
+    pub enable: Vec<String>,
+    /// Tools to leave out whatever the profile and `enable`.
+    pub disable: Vec<String>,
+    /// How long a call may take, unless its tool needs longer.
+    pub timeout_seconds: NonZeroU32,
+}
+
+impl Default for ToolSettings {
+    fn default() -> Self {
+        let timeout_seconds = const { NonZeroU32::new(30).expect("it is not zero") };
+        Self { profile: "active".into(), enable: Vec::new(), disable: Vec::new(), timeout_seconds }
+    }
+}
+
+/// A table that another crate gives meaning to. It may hold secrets, so it never shows itself.
+#[derive(Clone, Default, Deserialize)]
+pub struct Table(Value);
+
+impl Table {
+    /// Reads it by the rules of the rest of the file. An absent table gives the default.
+    pub fn decode<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        Ok(decode::<Option<T>>(self.0.clone()).map_err(as_config_error)?.unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Table(..)")
+    }
+}
+
+impl Settings {
+    /// The owner's settings: the file that `BARDO_CONFIG` names, else the one in `BARDO_HOME` if
+    /// there is one, under this process's environment.
+    pub fn load() -> Result<Self> {
+        Self::load_from(None, &Environment::of_process())
+    }
+
+    /// The same, with a file that outranks `BARDO_CONFIG` and with any environment.
+    pub fn load_from(file: Option<&Path>, environment: &Environment) -> Result<Self> {
+        let home = environment.home();
+        let named = file.or(environment.get("BARDO_CONFIG").map(Path::new));
+        let at_home = home.as_ref().map(|home| home.join("golem.toml"));
+        // A file that exists but cannot be examined must be an error, not the defaults.
+        let at_home = at_home.filter(|path| path.try_exists().unwrap_or(true));
+        let mut settings =
+            named.or(at_home.as_deref()).map(file::read).transpose()?.unwrap_or_default();
+        settings.home = home;
+        environment.apply(&mut settings)?;
+        Ok(settings)
+    }
+
+    /// The settings in the text of a `golem.toml`, with no environment applied.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        file::parse(text)
+    }
+
+    /// The settings of a chain, made empty if there are none.
+    pub fn chain_mut(&mut self, name: &str) -> &mut ChainSettings {
+        self.chains.entry(name.trim().to_lowercase()).or_default()
+    }
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Code::INVALID_CONFIG.error(message)
+}
+
+/// Settings are read by the rules of arguments, but their errors are the owner's to mend.
+fn as_config_error(error: Error) -> Error {
+    invalid(error.message())
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path)
+        .map_err(|e| invalid(format!("Cannot read {}: {e}.", path.display())))
+}

@@ -1,0 +1,74 @@
+//! Whether a registry can do its work.
+
+use bardo_tools_core::Error;
+use bardo_tools_runtime::Chain;
+use bardo_tools_runtime::rpc::EndpointHealth;
+use futures_util::future::join_all;
+use serde::Serialize;
+
+use crate::{ToolConfig, ToolRegistry};
+
+/// The state of a registry and of what it depends on.
+#[derive(Clone, Debug, Serialize)]
+pub struct HealthStatus {
+    /// Whether it started, and every configured chain has an endpoint that answers.
+    pub healthy: bool,
+    /// The chains that the owner configured. The others' keyless defaults are not asked.
+    pub chains: Vec<ChainHealth>,
+    /// `"connected"` or `"not configured"`.
+    pub wallet: &'static str,
+    /// How many tools are loaded.
+    pub tools: usize,
+    /// What is wrong, other than an endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+/// The state of one chain's endpoints.
+#[derive(Clone, Debug, Serialize)]
+pub struct ChainHealth {
+    /// The chain's name.
+    pub name: String,
+    /// Whether any endpoint answers.
+    pub healthy: bool,
+    /// Each endpoint, in order of preference.
+    pub endpoints: Vec<EndpointHealth>,
+}
+
+/// Builds the registry that `config` describes, and checks it.
+pub async fn health_check(config: &ToolConfig<'_>) -> HealthStatus {
+    match ToolRegistry::from_config(config.clone()) {
+        Ok(registry) => registry.health().await,
+        Err(error) => HealthStatus {
+            healthy: false,
+            chains: Vec::new(),
+            wallet: wallet_state(false),
+            tools: 0,
+            error: Some(error),
+        },
+    }
+}
+
+impl ToolRegistry {
+    /// Asks every endpoint of every configured chain for its height.
+    pub async fn health(&self) -> HealthStatus {
+        let chains = join_all(self.chains().configured().map(chain_health)).await;
+        HealthStatus {
+            healthy: chains.iter().all(|chain| chain.healthy),
+            chains,
+            wallet: wallet_state(self.wallet().is_some()),
+            tools: self.tools().len(),
+            error: None,
+        }
+    }
+}
+
+async fn chain_health(chain: &Chain) -> ChainHealth {
+    let endpoints = chain.health().await;
+    let healthy = endpoints.iter().any(|endpoint| endpoint.healthy);
+    ChainHealth { name: chain.spec().name.clone(), healthy, endpoints }
+}
+
+fn wallet_state(configured: bool) -> &'static str {
+    if configured { "connected" } else { "not configured" }
+}

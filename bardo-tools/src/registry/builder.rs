@@ -1,0 +1,148 @@
+//! Assembles a registry from settings.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use alloy_signer_local::PrivateKeySigner;
+use bardo_tools_core::{Result, Services, ToolContext};
+use bardo_tools_runtime::chain::NetworkSettings;
+use bardo_tools_runtime::rpc::SecretUrl;
+use bardo_tools_runtime::spec::TokenListFile;
+use bardo_tools_runtime::{Metrics, Networks};
+use secrecy::ExposeSecret;
+
+use super::{Inner, Selection, ToolRegistry};
+use crate::config::{ChainSettings, WalletSettings, invalid, read_text};
+use crate::{Caller, CustodyConfig, SafetyConfig, Settings};
+
+/// Takes in code all that `golem.toml` and the environment can say.
+///
+/// ```
+/// # use bardo_tools::ToolRegistry;
+/// let registry = ToolRegistry::builder()
+///     .profile("trader")
+///     .disable("data_get_chains")
+///     .rpc("base", "http://127.0.0.1:8545".parse()?)
+///     .build()?;
+/// assert!(registry.tool("data_get_balance").is_ok());
+/// # Ok::<(), bardo_tools::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct RegistryBuilder {
+    settings: Settings,
+    custody: CustodyConfig,
+    safety: SafetyConfig,
+    services: Services,
+}
+
+impl From<Settings> for RegistryBuilder {
+    fn from(settings: Settings) -> Self {
+        let (custody, safety, services) = Default::default();
+        Self { settings, custody, safety, services }
+    }
+}
+
+impl RegistryBuilder {
+    /// Sets the profile, or a composition such as `"trader,vault"`.
+    pub fn profile(mut self, profile: &str) -> Self {
+        self.settings.tools.profile = profile.to_owned();
+        self
+    }
+
+    /// Loads a tool whatever the profile.
+    pub fn enable(mut self, tool: &str) -> Self {
+        self.settings.tools.enable.push(tool.to_owned());
+        self
+    }
+
+    /// Leaves a tool out whatever the profile and [`enable`](Self::enable).
+    pub fn disable(mut self, tool: &str) -> Self {
+        self.settings.tools.disable.push(tool.to_owned());
+        self
+    }
+
+    /// Adds an endpoint to a chain, after those that it has been given.
+    pub fn rpc(mut self, chain: &str, url: SecretUrl) -> Self {
+        self.settings.chain_mut(chain).rpc.push(url);
+        self
+    }
+
+    /// Sets all the settings of a chain.
+    pub fn chain(mut self, name: &str, settings: ChainSettings) -> Self {
+        *self.settings.chain_mut(name) = settings;
+        self
+    }
+
+    /// Sets the folder that holds the registry's state.
+    pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.home = Some(folder.into());
+        self
+    }
+
+    /// Sets the wallet's secrets.
+    pub fn wallet(mut self, wallet: WalletSettings) -> Self {
+        self.settings.wallet = wallet;
+        self
+    }
+
+    /// Chooses who holds the key.
+    pub fn custody(mut self, custody: CustodyConfig) -> Self {
+        self.custody = custody;
+        self
+    }
+
+    /// Sets limits on writes. Where the settings have one too, the stricter holds.
+    pub fn safety(mut self, safety: SafetyConfig) -> Self {
+        self.safety = safety;
+        self
+    }
+
+    /// Gives tools a service of your own, which they get with `ctx.service::<T>()`.
+    pub fn service<T: Any + Send + Sync>(mut self, service: Arc<T>) -> Self {
+        self.services = self.services.with(service);
+        self
+    }
+
+    /// Checks everything and builds the registry. Dials nothing.
+    pub fn build(self) -> Result<ToolRegistry> {
+        let Self { settings, services, .. } = self;
+        let selection = Selection::new(&settings.tools)?;
+        let metrics = Arc::<Metrics>::default();
+        let network_settings = NetworkSettings {
+            chains: settings.chains,
+            public_endpoints: settings.public_endpoints,
+            token_lists: settings
+                .token_lists
+                .iter()
+                .map(|path| token_list(path))
+                .collect::<Result<_>>()?,
+            timeout: Duration::from_secs(settings.rpc_timeout_seconds.get().into()),
+        };
+        let networks = Networks::new(network_settings, Arc::clone(&metrics))?;
+        let key = settings
+            .wallet
+            .private_key
+            .map(|key| key.expose_secret().trim().parse::<PrivateKeySigner>());
+        let key = key
+            .transpose()
+            .map_err(|_| invalid("The wallet's private key is not 64 hex digits."))?;
+
+        let outsider_context = ToolContext::new(services.with(Arc::clone(networks.chains())));
+        Ok(ToolRegistry(Arc::new(Inner {
+            selection,
+            timeout: Duration::from_secs(settings.tools.timeout_seconds.get().into()),
+            local: Caller::local(),
+            owner_context: outsider_context.for_wallet(key.map(|key| key.address())),
+            outsider_context,
+            networks,
+            metrics,
+        })))
+    }
+}
+
+fn token_list(path: &Path) -> Result<TokenListFile> {
+    TokenListFile::parse(&read_text(path)?).map_err(|error| error.within(path.display()))
+}

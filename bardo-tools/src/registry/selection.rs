@@ -1,0 +1,92 @@
+//! Which of the linked tools a registry has loaded.
+
+use std::sync::OnceLock;
+
+use alloy_primitives::map::HashMap;
+use bardo_tools_core::text::{is_name, unknown};
+use bardo_tools_core::{ALL_TOOL_DEFS, Code, Error, Result, ToolDef};
+use bardo_tools_runtime::Metrics;
+use bardo_tools_runtime::metrics::ToolMeter;
+
+use crate::config::{ToolSettings, invalid};
+use crate::{Profile, catalog};
+
+const UNKNOWN_TOOL: Code = Code::new("VALIDATION_UNKNOWN_TOOL");
+const NOT_LOADED: Code = Code::new("CONFIG_TOOL_NOT_IN_PROFILE");
+
+#[derive(Debug)]
+pub(super) struct Loaded {
+    pub(super) def: &'static ToolDef,
+    meter: OnceLock<ToolMeter>,
+}
+
+impl Loaded {
+    /// A tool gets its series when it is first called.
+    pub(super) fn meter(&self, metrics: &Metrics) -> &ToolMeter {
+        self.meter.get_or_init(|| metrics.tool(self.def.name))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Selection {
+    pub(super) profiles: Vec<&'static Profile>,
+    loaded: Vec<Loaded>,
+    by_name: HashMap<&'static str, usize>,
+}
+
+impl Selection {
+    /// `disable` outranks `enable`, which outranks the profile.
+    pub(super) fn new(settings: &ToolSettings) -> Result<Self> {
+        let profiles = Profile::parse_list(&settings.profile)?;
+        profiles.iter().try_for_each(|profile| profile.check_features())?;
+        let enabled = linked_names(&settings.enable).map_err(|e| e.within("[tools] enable"))?;
+        let disabled = linked_names(&settings.disable).map_err(|e| e.within("[tools] disable"))?;
+
+        let mut tools = catalog::linked_tools()?;
+        tools.retain(|tool| {
+            let wanted = enabled.contains(&tool.name) || profiles.iter().any(|p| p.includes(tool));
+            wanted && !disabled.contains(&tool.name)
+        });
+        tools.iter().try_for_each(|tool| tool.check_defaults())?;
+        Ok(Self {
+            profiles,
+            by_name: tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
+            loaded: tools.into_iter().map(|def| Loaded { def, meter: OnceLock::new() }).collect(),
+        })
+    }
+
+    pub(super) fn tools(&self) -> impl ExactSizeIterator<Item = &'static ToolDef> {
+        self.loaded.iter().map(|loaded| loaded.def)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Result<&Loaded> {
+        match self.by_name.get(name) {
+            Some(&index) => Ok(&self.loaded[index]),
+            None => (self.loaded.iter().find(|loaded| is_name(name, loaded.def.name)))
+                .ok_or_else(|| self.missing(name)),
+        }
+    }
+
+    fn missing(&self, name: &str) -> Error {
+        let Some(ToolDef { name, .. }) = linked(name) else {
+            return UNKNOWN_TOOL.error(unknown("tool", name, self.tools().map(|tool| tool.name)));
+        };
+        let profile =
+            self.profiles.iter().map(|profile| profile.name).collect::<Vec<_>>().join(",");
+        NOT_LOADED.error(format!(
+            "`{name}` is not loaded under the profile `{profile}`. The owner can change that under \
+             [tools] in golem.toml."
+        ))
+    }
+}
+
+fn linked(name: &str) -> Option<&'static ToolDef> {
+    ALL_TOOL_DEFS.iter().find(|tool| is_name(name, tool.name))
+}
+
+fn linked_names(typed: &[String]) -> Result<Vec<&'static str>> {
+    let all = || ALL_TOOL_DEFS.iter().map(|tool| tool.name);
+    let find =
+        |name: &String| Ok(linked(name).ok_or_else(|| invalid(unknown("tool", name, all())))?.name);
+    typed.iter().map(find).collect()
+}
