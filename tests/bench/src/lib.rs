@@ -1,1 +1,0 @@
-//! Times Bardo Tools beside its peers.
