@@ -117,8 +117,9 @@ contract MarketMaker {
     }
 
     function _pay(address currency, address to, uint256 amount) private {
-        bytes memory result =
-            currency == address(0) ? _call(to, "", amount) : _call(currency, abi.encodeCall(Erc20.transfer, (to, amount)), 0);
+        bytes memory result = currency == address(0)
+            ? _call(to, "", amount)
+            : _call(currency, abi.encodeCall(Erc20.transfer, (to, amount)), 0);
         require(result.length == 0 || abi.decode(result, (bool)), "the token returned false");
     }
 

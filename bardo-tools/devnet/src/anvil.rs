@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::env::{self, consts};
-use std::io::{self, BufRead, BufReader, PipeReader};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -21,6 +21,9 @@ use crate::{Account, CHAIN_ID, json};
 const SHELL: &str = "/bin/sh";
 const SUPERVISOR: &str = include_str!("supervisor.sh");
 const ACCOUNTS_FILE: &str = "accounts.json";
+/// How many blocks back a call can go, as on a full node. Unbounded, anvil writes a copy of the
+/// whole state to disk for every block: gigabytes within a thousand.
+const STATES_KEPT: usize = 128;
 /// How many of anvil's last lines explain its exit.
 const TAIL_LINES: usize = 10;
 
@@ -65,7 +68,7 @@ impl Anvil {
         format!("http://127.0.0.1:{}", self.port)
     }
 
-    /// A private folder that is removed with the process.
+    /// A temporary folder that is removed with the process.
     pub(crate) fn scratch(&self) -> &Path {
         self.scratch.path()
     }
@@ -95,7 +98,12 @@ impl Anvil {
 
 impl Drop for Anvil {
     fn drop(&mut self) {
-        // `wait` first closes the supervisor's input. By its return, the port is free again.
+        // A line for each of the script's reads. Only closing the pipe could hang on macOS, where
+        // a process spawned at the same moment as the supervisor may have inherited it.
+        if let Some(input) = &mut self.supervisor.stdin {
+            input.write_all(b"\n\n").ok();
+        }
+        // By the time this returns, the port is free again.
         self.supervisor.wait().ok();
     }
 }
@@ -126,7 +134,7 @@ fn spawn(
     command.args(["--host", "127.0.0.1", "--port", &port.to_string()]);
     command.args(["--chain-id", &CHAIN_ID.to_string(), "--color", "never"]);
     command.arg("--config-out").arg(scratch.join(ACCOUNTS_FILE));
-    command.arg("--cache-path").arg(scratch.join("old-states"));
+    command.args(["--prune-history", &STATES_KEPT.to_string()]);
     match origin {
         Origin::Genesis(time) => command.arg("--timestamp").arg(time.to_string()),
         Origin::State(file) => command.arg("--load-state").arg(file),

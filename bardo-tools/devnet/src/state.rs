@@ -1,6 +1,7 @@
 //! Cached chain states: the base, and each further protocol as a layer on the one before.
 
 use std::collections::BTreeSet;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use alloy_primitives::Bytes;
@@ -84,9 +85,8 @@ async fn connect(anvil: &Anvil, deployed: Info) -> Result<Admin> {
 
 /// Writes a dump without its call traces: they are most of its size, and so of every start's time.
 fn write_chain(gzipped: &[u8], file: &Path) -> Result<()> {
-    let undecodable = |error: &dyn ToString| Error::decode("anvil's state dump", error.to_string());
-    let text = std::io::read_to_string(GzDecoder::new(gzipped)).map_err(|e| undecodable(&e))?;
-    let mut chain: Value = serde_json::from_str(&text).map_err(|e| undecodable(&e))?;
+    let mut chain: Value = serde_json::from_reader(BufReader::new(GzDecoder::new(gzipped)))
+        .map_err(|error| Error::decode("anvil's state dump", error))?;
     for transaction in chain["transactions"].as_array_mut().into_iter().flatten() {
         transaction["info"]["traces"] = json!([]);
     }

@@ -37,10 +37,9 @@ pub struct Admin {
 
 impl Admin {
     pub(crate) async fn connect(info: Info) -> Result<Self> {
-        // reqwest wants a TLS provider even for plain HTTP. An error means that one is installed.
-        rustls::crypto::ring::default_provider().install_default().ok();
         let http = reqwest::Client::builder()
             .no_proxy()
+            // Plain HTTP needs no root certificates, and a machine may have none to load.
             .tls_certs_only([])
             // A pooled connection dies with its runtime, and tests that share a devnet have many.
             .pool_max_idle_per_host(0)

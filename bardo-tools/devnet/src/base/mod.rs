@@ -22,6 +22,7 @@ const MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11
 const BUILD: Build = Build {
     name: "base",
     compiler: SOLC_0_8_26,
+    via_ir: false,
     sources: &[
         source!("Imports.sol"),
         source!("MarketMaker.sol"),

@@ -7,6 +7,7 @@ use crate::toolchain::{Build, Package, SOLC_0_8_26, source};
 const BUILD: Build = Build {
     name: "erc4626",
     compiler: SOLC_0_8_26,
+    via_ir: false,
     sources: &[source!("Vault.sol")],
     imports: &[Package {
         spec: "@openzeppelin/contracts@5.7.0",

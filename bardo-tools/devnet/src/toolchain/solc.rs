@@ -23,6 +23,8 @@ pub(crate) use source;
 pub(crate) struct Build {
     pub(crate) name: &'static str,
     pub(crate) compiler: Package,
+    /// Whether to compile through Yul, which is several times slower and which some sources need.
+    pub(crate) via_ir: bool,
     pub(crate) sources: &'static [(&'static str, &'static str)],
     /// The packages that the sources import from.
     pub(crate) imports: &'static [Package],
@@ -39,6 +41,7 @@ impl Build {
             "language": "Solidity",
             "sources": sources,
             "settings": {
+                "viaIR": self.via_ir,
                 "optimizer": { "enabled": true },
                 "outputSelection": { "*": { "*": ["evm.bytecode.object"] } },
             },
