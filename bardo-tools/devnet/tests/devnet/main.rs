@@ -1,0 +1,14 @@
+//! The devnet, checked against its running contracts and processes.
+
+#![cfg(test)]
+
+mod abi;
+mod admin;
+mod cache;
+mod child;
+mod lifecycle;
+mod markets;
+mod odd_tokens;
+mod start;
+mod support;
+mod tokens;
