@@ -18,6 +18,8 @@ const NO_MULTICALL: Code = Code::new("CONFIG_NO_MULTICALL");
 
 /// Keeps a request near 200 KB, and its gas under the 50 million that nodes usually allow.
 const CALLS_PER_REQUEST: usize = 500;
+/// What the costly calls of one request may add up to. The rest is left for ordinary ones.
+const GAS_PER_REQUEST: usize = 40_000_000;
 /// A block's replies are forgotten past this many, which bounds memory on a chain that stands still.
 const MAX_REMEMBERED: usize = 20_000;
 /// What nodes say of a batch that is too much at once, or that one call has starved of gas.
@@ -40,8 +42,8 @@ pub struct Reply {
 }
 
 type Replies = Shared<BoxFuture<'static, Result<Arc<[Reply]>>>>;
-/// The calls of a batch, until it is sent.
-type Queue = Arc<Mutex<Option<Vec<Call3>>>>;
+/// The calls of a batch, each with the gas declared for it, until it is sent.
+type Queue = Arc<Mutex<Option<Vec<(Call3, usize)>>>>;
 
 #[derive(Default)]
 pub(super) struct Batcher {
@@ -74,6 +76,7 @@ impl Batcher {
         block: B256,
         target: Address,
         data: Bytes,
+        gas: usize,
     ) -> Ticket {
         let key = (target, data);
         if let Some(ticket) = self.asked.get(&key)
@@ -81,8 +84,8 @@ impl Batcher {
         {
             return ticket.clone();
         }
-        let ticket =
-            self.queue(link, block, Call3 { target, allowFailure: true, callData: key.1.clone() });
+        let call = Call3 { target, allowFailure: true, callData: key.1.clone() };
+        let ticket = self.queue(link, block, (call, gas));
         if self.asked.len() >= MAX_REMEMBERED {
             self.asked.clear();
         }
@@ -90,7 +93,7 @@ impl Batcher {
         ticket
     }
 
-    fn queue(&mut self, link: &Arc<Link>, block: B256, call: Call3) -> Ticket {
+    fn queue(&mut self, link: &Arc<Link>, block: B256, call: (Call3, usize)) -> Ticket {
         if let Some((queue, replies)) = &self.open
             && let Some(calls) = &mut *queue.lock()
         {
@@ -108,10 +111,29 @@ impl Batcher {
 async fn send_when_awaited(link: Arc<Link>, block: B256, queue: Queue) -> Result<Arc<[Reply]>> {
     let calls = queue.lock().take().unwrap_or_default();
     detached(async move {
-        let requests = calls.chunks(CALLS_PER_REQUEST).map(|calls| multicall(&link, block, calls));
+        let requests = into_requests(calls);
+        let requests = requests.iter().map(|calls| multicall(&link, block, calls));
         Ok(try_join_all(requests).await?.into_iter().flatten().collect())
     })
     .await
+}
+
+/// Cuts a batch into requests that a node accepts, which go out side by side.
+fn into_requests(calls: Vec<(Call3, usize)>) -> Vec<Vec<Call3>> {
+    let (mut requests, mut total) = (Vec::<Vec<Call3>>::new(), 0);
+    for (call, gas) in calls {
+        total += gas;
+        match requests.last_mut() {
+            Some(open) if open.len() < CALLS_PER_REQUEST && total <= GAS_PER_REQUEST => {
+                open.push(call);
+            }
+            _ => {
+                requests.push(vec![call]);
+                total = gas;
+            }
+        }
+    }
+    requests
 }
 
 /// Runs `work` as a task of its own, so that it finishes for others if its first caller gives up.
@@ -156,4 +178,20 @@ fn decode(link: &Link, returned: &[u8], count: usize) -> Result<Vec<Reply>> {
         ))
     })?;
     Ok(results.into_iter().map(|r| Reply { success: r.success, data: r.returnData }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_is_bounded_by_calls_and_by_declared_gas() {
+        let sizes = |gas: &[usize]| {
+            let call = Call3 { target: Address::ZERO, allowFailure: true, callData: Bytes::new() };
+            let requests = into_requests(gas.iter().map(|&gas| (call.clone(), gas)).collect());
+            requests.iter().map(Vec::len).collect::<Vec<_>>()
+        };
+        assert_eq!(sizes(&[0; 1_001]), [500, 500, 1]);
+        assert_eq!(sizes(&[0, 30_000_000, 0, 30_000_000, 10_000_000, 1]), [3, 2, 1]);
+    }
 }

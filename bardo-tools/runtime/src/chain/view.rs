@@ -89,8 +89,19 @@ impl View {
         contract: Address,
         calldata: Bytes,
     ) -> impl Future<Output = Result<Reply>> + Send + use<> {
+        self.read_costly(contract, calldata, 0)
+    }
+
+    /// Makes a call that may take up to `gas`, where that is millions. Such calls are spread over
+    /// parallel requests, so that they do not starve each other.
+    pub fn read_costly(
+        &self,
+        contract: Address,
+        calldata: Bytes,
+        gas: usize,
+    ) -> impl Future<Output = Result<Reply>> + Send + use<> {
         let Pinned { link, block, reads } = &*self.0;
-        reads.lock().ask(link, block.hash, contract, calldata).reply()
+        reads.lock().ask(link, block.hash, contract, calldata, gas).reply()
     }
 
     /// The code at an address. This is a request of its own, beside any batch.

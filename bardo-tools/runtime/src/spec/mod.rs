@@ -61,7 +61,8 @@ pub struct ChainSpec {
     pub contracts: BTreeMap<String, Address>,
     /// Uniswap v4 pools that probing the standard keys would miss.
     pub v4_pools: Vec<V4PoolKey>,
-    pub(crate) multicall3: Address,
+    /// The Multicall3 contract that reads are batched through.
+    pub multicall3: Address,
     pub(crate) rpc: Vec<SecretUrl>,
 }
 
