@@ -20,6 +20,7 @@ mod admin;
 mod anvil;
 mod base;
 mod cache;
+mod compile;
 mod config;
 mod devnet;
 mod error;
@@ -34,6 +35,7 @@ mod toolchain;
 
 pub use admin::Admin;
 pub use cache::default_cache_dir;
+pub use compile::compile;
 pub use devnet::Devnet;
 pub use error::Error;
 pub use info::{Account, Info};
