@@ -2,6 +2,7 @@
 //!
 //! This crate links no tools, so a family's own tests can use it.
 
+mod process;
 mod proxy;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,19 @@ use bardo_tools_runtime::Networks;
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
 
+pub use crate::process::{Reaped, isolated};
 pub use crate::proxy::{Proxy, Request, Verdict};
+
+/// Asserts that a value's `Display` text holds each of the given pieces.
+#[macro_export]
+macro_rules! assert_has {
+    ($text:expr, $($piece:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        for piece in [$($piece.to_string()),+] {
+            assert!(text.contains(&piece), "{piece:?} is not in: {text}");
+        }
+    }};
+}
 
 /// A chain of this test's own.
 pub async fn devnet() -> Devnet {
@@ -22,11 +35,22 @@ pub async fn devnet() -> Devnet {
 
 /// A context on the devnet, reached at `rpc_url`, with account 0 as its wallet and empty caches.
 pub fn context(devnet: &Devnet, rpc_url: &str) -> ToolContext {
+    context_with(devnet, rpc_url, |_| {})
+}
+
+/// The same, after `edit` has changed the chain's settings.
+pub fn context_with(
+    devnet: &Devnet,
+    rpc_url: &str,
+    edit: impl FnMut(&mut ChainSettings),
+) -> ToolContext {
     #[derive(serde::Deserialize)]
     struct Config {
         chains: BTreeMap<String, ChainSettings>,
     }
-    let Config { chains } = toml::from_str(&devnet.config_toml(rpc_url)).expect("a valid config");
+    let config = toml::from_str(&devnet.config_toml(rpc_url));
+    let Config { mut chains } = config.expect("a valid config");
+    chains.values_mut().for_each(edit);
     let settings = NetworkSettings { chains, public_endpoints: false, ..Default::default() };
     let networks = Networks::new(settings, Arc::default()).expect("valid chains");
     let services = Services::default().with(Arc::clone(networks.chains()));
