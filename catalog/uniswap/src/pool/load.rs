@@ -1,0 +1,148 @@
+//! Loads the pools that a quote needs, in as few round trips as it can.
+
+use std::sync::Arc;
+
+use alloy_primitives::Address;
+use alloy_primitives::map::HashMap;
+use bardo_tools::{Result, ToolContext};
+use bardo_tools_runtime::View;
+use futures_util::future::{join, try_join, try_join_all};
+
+use super::cache::{Cache, Entry};
+use super::lens::{self, Answer};
+use super::reach::{self, Reach, Request};
+use super::state::Reading;
+use super::{Lane, Pair, Pool, PoolId, PoolKey, State, discovery, plain};
+
+/// Uniswap's pools on one chain at one block.
+#[derive(Clone, Debug)]
+pub struct Pools {
+    pub(super) view: View,
+    pub(super) cache: Arc<Cache>,
+}
+
+/// For each pool that was read, its state, unless it has no price yet.
+type Readings = HashMap<PoolId, Option<Reading>>;
+
+impl Pools {
+    /// The pools at `view`, read through the registry's cache.
+    pub fn new(ctx: &ToolContext, view: &View) -> Self {
+        Self { view: view.clone(), cache: ctx.state() }
+    }
+
+    /// The chain and block.
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// The reserves or price of one pool, or `None` if it has not been given a price.
+    pub async fn state(&self, key: &PoolKey) -> Result<Option<State>> {
+        plain::state(&self.view, key).await
+    }
+
+    /// The pools of each pair of assets, with the ticks near their prices. The wrapped coin stands
+    /// also for the native one. No pair may be named twice.
+    ///
+    /// This takes no round trip if the pairs were read at this block, one if they were read at
+    /// another and have gained no pool since, and otherwise two.
+    pub async fn pairs(&self, wanted: &[[Address; 2]]) -> Result<Vec<Arc<Pair>>> {
+        let (chain, block) = (self.view.spec().id, self.view.block().hash);
+        let known: Vec<_> = wanted.iter().map(|&assets| self.cache.get(chain, assets)).collect();
+        let is_current = |pair: &Arc<Pair>| pair.block == block;
+        let stale =
+            wanted.iter().zip(&known).filter(|(_, pair)| !pair.as_ref().is_some_and(is_current));
+        let stale: Vec<_> = stale.map(|(&assets, pair)| (assets, pair.as_deref())).collect();
+
+        // Boxed, because this state would otherwise be part of every warm quote's future.
+        let loaded =
+            if stale.is_empty() { Vec::new() } else { Box::pin(self.load(&stale)).await? };
+        let mut loaded = loaded.into_iter();
+        Ok(known
+            .into_iter()
+            .filter_map(|pair| pair.filter(is_current).or_else(|| loaded.next()))
+            .collect())
+    }
+
+    /// Reads the pools that each pair had before while it asks which it has now. Concurrent callers
+    /// make the same reads, which the view sends once.
+    async fn load(&self, pairs: &[([Address; 2], Option<&Pair>)]) -> Result<Vec<Arc<Pair>>> {
+        let before = pairs.iter().filter_map(|&(_, pair)| pair).flat_map(|pair| &pair.entries);
+        let before: Vec<_> = before.map(|entry| (entry.key, entry.next_need())).collect();
+        let finding: Vec<_> =
+            pairs.iter().map(|&(assets, _)| discovery::find(&self.view, assets)).collect();
+        let (found, guessed) = join(try_join_all(finding), self.read_near(&before)).await;
+        let found = found?;
+
+        // A guess can fail for a pool that a reorg has removed. The rest is then read again.
+        let mut readings = guessed.unwrap_or_default();
+        let need =
+            |key: &PoolKey| before.iter().find(|(old, _)| old == key).map_or([0; 2], |old| old.1);
+        let unread = found.iter().flatten().filter(|key| !readings.contains_key(&key.id));
+        let unread: Vec<_> = unread.map(|key| (*key, need(key))).collect();
+        if !unread.is_empty() {
+            readings.extend(self.read_near(&unread).await?);
+        }
+
+        let (chain, block) = (self.view.spec().id, self.view.block().hash);
+        let stored = pairs.iter().zip(found).map(|(&(assets, _), keys)| {
+            let entries = keys.into_iter().map(|key| {
+                let pool =
+                    readings.remove(&key.id).flatten().map(|reading| Pool::new(key, reading));
+                Entry { key, pool, needed: need(&key) }
+            });
+            self.cache.store(chain, assets, Pair { block, entries: entries.collect() })
+        });
+        Ok(stored.collect())
+    }
+
+    /// Loads as many ticks as a swap could cross, for lanes of distinct pools.
+    pub(crate) async fn extend(&self, lanes: &[Lane<'_>]) -> Result<()> {
+        let requests = lanes.iter().map(|lane| {
+            let reach = lane.direction.orient(Reach::FAR, Reach::NONE).into();
+            Request { key: *lane.pool.key(), reach }
+        });
+        let mut readings = self.read(requests.collect()).await?;
+        for lane in lanes {
+            let stops = readings.remove(&lane.pool.key().id).flatten().map(|reading| reading.stops);
+            let [down, up] = stops.unwrap_or_default();
+            lane.extend(lane.direction.orient(down, up).0);
+        }
+        Ok(())
+    }
+
+    async fn read_near(&self, pools: &[(PoolKey, [usize; 2])]) -> Result<Readings> {
+        let with_ticks = pools.iter().filter(|(key, _)| !matches!(key.id, PoolId::V2(_))).count();
+        let requests = pools.iter().map(|&(key, needed)| Request {
+            key,
+            reach: needed.map(|needed| Reach::near(needed, with_ticks)),
+        });
+        self.read(requests.collect()).await
+    }
+
+    /// With no requests this still tries the lens, so that the first real read knows whether to.
+    async fn read(&self, requests: Vec<Request>) -> Result<Readings> {
+        let (pairs, with_ticks): (Vec<_>, Vec<_>) =
+            requests.into_iter().partition(|request| matches!(request.key.id, PoolId::V2(_)));
+        let batches: Vec<_> =
+            reach::batches(&with_ticks).into_iter().map(|batch| self.read_batch(batch)).collect();
+        let (reserves, ticks) = try_join(self.read_plainly(&pairs), try_join_all(batches)).await?;
+        let ids = pairs.iter().chain(&with_ticks).map(|request| request.key.id);
+        Ok(ids.zip(reserves.into_iter().chain(ticks.into_iter().flatten())).collect())
+    }
+
+    async fn read_batch(&self, requests: &[Request]) -> Result<Vec<Option<Reading>>> {
+        let (chain, now) = (self.view.spec().id, self.view.block().timestamp);
+        if self.cache.has_lens(chain, now) {
+            match lens::read(&self.view, requests).await? {
+                Answer::Read(readings) => return Ok(readings),
+                Answer::Unavailable => self.cache.pause_lens(chain, now),
+                Answer::Failed => {}
+            }
+        }
+        self.read_plainly(requests).await
+    }
+
+    async fn read_plainly(&self, requests: &[Request]) -> Result<Vec<Option<Reading>>> {
+        try_join_all(requests.iter().map(|&request| plain::read(&self.view, request))).await
+    }
+}

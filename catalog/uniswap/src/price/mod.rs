@@ -1,0 +1,126 @@
+//! USD prices from pools that trade a token against one with a feed.
+
+mod spot;
+mod twap;
+
+use std::sync::Arc;
+
+use bardo_tools::{Decimal, Result, Token};
+use bardo_tools_runtime::price::{PRICE_SOURCES, PriceSource, from_feed};
+use bardo_tools_runtime::spec::PriceHint;
+use futures_util::future::{try_join, try_join_all};
+
+use crate::math::Direction;
+use crate::pool::{Pair, Pool, Pools, State};
+
+#[linkme::distributed_slice(PRICE_SOURCES)]
+static TWAP: PriceSource = PriceSource {
+    rank: 10,
+    price: |ctx, view, token| Box::pin(twap::price(Pools::new(ctx, view), token)),
+};
+
+#[linkme::distributed_slice(PRICE_SOURCES)]
+static SPOT: PriceSource = PriceSource {
+    rank: 20,
+    price: |ctx, view, token| Box::pin(spot::price(Pools::new(ctx, view), token)),
+};
+
+/// A pool's depth is what it pays out, in USD, before its price moves by this fraction.
+pub(crate) const DEPTH_MOVE: f64 = 0.02;
+/// A pool with less depth gives no price.
+const DUST_USD: f64 = 10.0;
+
+/// The pools between the token to price and one that has a fresh feed.
+struct Anchored<'a> {
+    token: &'a Token,
+    anchor: &'a Token,
+    anchor_usd: Decimal,
+    pair: Arc<Pair>,
+}
+
+/// One of those pools.
+#[derive(Clone, Copy)]
+struct Venue<'a> {
+    anchored: &'a Anchored<'a>,
+    pool: &'a Pool,
+    depth_usd: f64,
+}
+
+/// Against the hubs, and against the token that the list pairs it with.
+async fn anchor<'a>(pools: &'a Pools, token: &'a Token) -> Result<Vec<Anchored<'a>>> {
+    let (view, spec) = (pools.view(), pools.view().spec());
+    let hint = |token: &Token| spec.tokens.by_address(*token.address)?.price.as_ref();
+    let partner = match hint(token) {
+        Some(PriceHint::Twap(symbol)) => spec.tokens.by_symbol(symbol)?.map(|listed| &listed.token),
+        _ => None,
+    };
+    let mut anchors: Vec<&Token> = Vec::new();
+    for anchor in spec.hubs.iter().chain(&spec.wrapped).chain(partner) {
+        let has_feed = matches!(hint(anchor), Some(PriceHint::Feed { .. }));
+        if has_feed && anchor.address != token.address && !anchors.contains(&anchor) {
+            anchors.push(anchor);
+        }
+    }
+
+    let wanted: Vec<_> = anchors.iter().map(|anchor| [*token.address, *anchor.address]).collect();
+    let feeds: Vec<_> = anchors.iter().map(|anchor| from_feed(view, anchor)).collect();
+    let (feeds, pairs) = try_join(try_join_all(feeds), pools.pairs(&wanted)).await?;
+    let anchored =
+        anchors.into_iter().zip(feeds).zip(pairs).filter_map(|((anchor, feed), pair)| {
+            Some(Anchored { token, anchor, anchor_usd: feed?.usd, pair })
+        });
+    Ok(anchored.collect())
+}
+
+/// The pools that are more than dust, deepest first.
+fn venues<'a>(anchored: &'a [Anchored<'a>]) -> Vec<Venue<'a>> {
+    let mut venues = Vec::new();
+    for anchored in anchored {
+        let pools = anchored.pair.pools().filter(|pool| !pool.key().is_hooked());
+        venues.extend(pools.map(|pool| Venue {
+            anchored,
+            pool,
+            depth_usd: anchored.depth_usd(pool),
+        }));
+    }
+    venues.retain(|venue| venue.depth_usd >= DUST_USD);
+    venues.sort_by(|a, b| b.depth_usd.total_cmp(&a.depth_usd));
+    venues
+}
+
+impl Anchored<'_> {
+    /// The lesser of the two sides, from the ticks themselves. Liquidity in range would not do: a
+    /// few dollars on one tick look like millions. And one side alone can be posted at a false
+    /// price with nothing at risk.
+    fn depth_usd(&self, pool: &Pool) -> f64 {
+        if matches!(pool.state(), State::Concentrated(slot) if slot.liquidity == 0) {
+            return 0.0;
+        }
+        let bids = pool.selling(*self.token.address).curve();
+        let asks = pool.selling(*self.anchor.address).curve();
+        let asked = asks.opening_rate().map_or(0.0, |rate| asks.depth(DEPTH_MOVE) / rate);
+        self.value_usd(bids.depth(DEPTH_MOVE).min(asked))
+    }
+
+    /// What this many of the anchor's smallest units are worth.
+    fn value_usd(&self, units: f64) -> f64 {
+        units / 10_f64.powi(self.anchor.decimals.into()) * self.anchor_usd.to_f64()
+    }
+}
+
+impl Venue<'_> {
+    /// The direction that sells the token.
+    fn direction(&self) -> Direction {
+        self.pool.selling(*self.anchored.token.address).direction
+    }
+
+    /// The token's USD price, from the pool's price of currency 0 at given decimals.
+    fn usd(&self, price: impl FnOnce([u8; 2]) -> Option<Decimal>) -> Option<Decimal> {
+        let Anchored { token, anchor, anchor_usd, .. } = self.anchored;
+        let price = price(self.direction().orient(token.decimals, anchor.decimals).into())?;
+        match self.direction() {
+            Direction::ZeroForOne => Some((anchor_usd * &price).significant()),
+            Direction::OneForZero => anchor_usd.checked_div(&price),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The time-weighted price of the deepest v3 pool.
+
+use alloy_primitives::{Address, U256};
+use bardo_tools::{Result, Token};
+use bardo_tools_runtime::price::Price;
+use futures_util::future::try_join_all;
+
+use super::{DEPTH_MOVE, DUST_USD, Venue};
+use crate::abi::V3Pool::{observeCall, observeReturn};
+use crate::math::tick::sqrt_price_at;
+use crate::pool::{PoolId, Pools, price_at};
+
+const WINDOW_SECONDS: u32 = 30 * 60;
+/// The depth that a pool needs, now and over the window, for its price to be a reference.
+const DEEP_USD: f64 = 50_000.0;
+/// A pool that is not deep yields to the spot price of one that is this many times deeper.
+const OUTWEIGHED: f64 = 10.0;
+
+/// A pool over the window.
+struct Average<'a> {
+    venue: Venue<'a>,
+    pool: Address,
+    sqrt_price: U256,
+    depth_usd: f64,
+}
+
+pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> {
+    let anchored = super::anchor(&pools, token).await?;
+    let venues = super::venues(&anchored);
+    let mut reads = Vec::new();
+    for &venue in &venues {
+        let PoolId::V3(pool) = venue.pool.key().id else { continue };
+        // This reverts if the pool's observations do not go back that far.
+        let read = pools.view().try_read(pool, observeCall { secondsAgo: vec![WINDOW_SECONDS, 0] });
+        reads.push(async move { read.await.map(|observed| average(venue, pool, &observed?)) });
+    }
+    let averages = try_join_all(reads).await?.into_iter().flatten();
+    let Some(best) = averages.max_by(|a, b| a.depth_usd.total_cmp(&b.depth_usd)) else {
+        return Ok(None);
+    };
+
+    let reference = best.depth_usd >= DEEP_USD;
+    let enough = (venues[0].depth_usd / OUTWEIGHED).clamp(DUST_USD, DEEP_USD);
+    let usd = best.venue.usd(|decimals| price_at(best.sqrt_price, decimals));
+    Ok(usd.filter(|_| best.depth_usd >= enough).map(|usd| Price {
+        usd,
+        source: "uniswap_v3_twap",
+        contract: Some(best.pool.into()),
+        reference,
+    }))
+}
+
+/// The mean tick, and the depth at the harmonic mean of the liquidity. That mean is near zero if
+/// the price spent any time where there was none, which is where it is cheap to push.
+fn average<'a>(venue: Venue<'a>, pool: Address, observed: &observeReturn) -> Option<Average<'a>> {
+    let (&[tick_then, tick_now], &[inverse_then, inverse_now]) =
+        (&observed.tickCumulatives[..], &observed.secondsPerLiquidity[..])
+    else {
+        return None;
+    };
+    let tick = i32::try_from((tick_now - tick_then).div_euclid(WINDOW_SECONDS.into())).ok()?;
+    let inverse = f64::from(inverse_now.wrapping_sub(inverse_then));
+    let liquidity = f64::from(WINDOW_SECONDS) * 2_f64.powi(128) / inverse;
+
+    let sqrt_price = sqrt_price_at(tick);
+    let root = f64::from(sqrt_price) / 2_f64.powi(96);
+    let (_, anchor_reserve) = venue.direction().orient(liquidity / root, liquidity * root);
+    let depth_usd = venue.anchored.value_usd(anchor_reserve * (1.0 - (1.0 - DEPTH_MOVE).sqrt()));
+    Some(Average { venue, pool, sqrt_price, depth_usd: depth_usd.min(venue.depth_usd) })
+}

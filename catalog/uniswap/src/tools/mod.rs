@@ -1,0 +1,41 @@
+//! The tools of this family, and what they return.
+
+mod pool_ref;
+mod pools;
+mod quote;
+
+use bardo_tools::output;
+
+pub use self::pool_ref::PoolRef;
+pub use self::pools::{
+    PairPools, PoolInfo, PoolSummary, data_get_pool_info, data_get_pools_by_token_pair,
+};
+pub use self::quote::{Quote, QuotedHop, QuotedPath, uniswap_get_quote};
+use crate::pool::{PoolId, PoolKey};
+
+/// A version of Uniswap.
+#[output]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    /// Constant-product pairs.
+    V2,
+    /// Concentrated liquidity.
+    V3,
+    /// Concentrated liquidity in one contract, with hooks.
+    V4,
+}
+
+impl From<&PoolKey> for Version {
+    fn from(key: &PoolKey) -> Self {
+        match key.id {
+            PoolId::V2(_) => Self::V2,
+            PoolId::V3(_) => Self::V3,
+            PoolId::V4(_) => Self::V4,
+        }
+    }
+}
+
+/// The hook of a pool, if it has one.
+fn hook_of(key: &PoolKey) -> Option<bardo_tools::Addr> {
+    (!key.hooks.is_zero()).then(|| key.hooks.into())
+}

@@ -1,0 +1,143 @@
+//! Quotes.
+
+use bardo_tools_runtime::prelude::*;
+
+use super::{PoolRef, Version, hook_of};
+use crate::math::Exact;
+use crate::pool::Pools;
+use crate::route::{self, Hop, Path, Trade};
+
+/// Quote a swap over the best Uniswap route: v2, v3 and v4, through one or two pools, split when
+/// that pays after gas. Sends nothing. The amounts are what the pools give at the named block. A
+/// quote cannot see a token's transfer tax, or whether the token can be sold back.
+#[tool(
+    category = Trading,
+    write = false,
+    public,
+    keywords = ["price", "exchange", "buy", "sell", "convert", "rate"],
+    example = { "token_in": "WETH", "token_out": "USDC", "amount": "1" }
+)]
+pub async fn uniswap_get_quote(
+    ctx: &ToolContext,
+    /// Token to sell: symbol or address. ETH is the native coin, WETH the token.
+    token_in: TokenRef,
+    /// Token to buy: symbol or address.
+    token_out: TokenRef,
+    /// How much to sell, in whole tokens, such as "1.5". With `exact_output`, how much to buy.
+    amount: AmountInput,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// Tolerated slippage, in basis points. Sets `min_amount_out` or `max_amount_in`.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// Whether `amount` is of the token to buy.
+    #[default(false)]
+    exact_output: bool,
+) -> Result<Quote> {
+    let view = ctx.view(chain).await?;
+    let (token_in, token_out) = try_join!(view.token(&token_in), view.token(&token_out))?;
+    let exact = if exact_output { Exact::Output } else { Exact::Input };
+    let amount = amount.of(exact.orient(&token_in, &token_out).0)?.raw;
+    let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount };
+    let route = route::best(&Pools::new(ctx, &view), &trade).await?;
+    let limit = route.limit(slippage_bps);
+    Ok(Quote {
+        amount_in: token_in.amount(U256::from(route.amount_in())),
+        amount_out: token_out.amount(U256::from(route.amount_out())),
+        min_amount_out: (!exact_output).then(|| token_out.amount(limit)),
+        max_amount_in: exact_output.then(|| token_in.amount(limit)),
+        slippage_bps,
+        price_impact_bps: route.price_impact,
+        gas_estimate: route.gas,
+        route: route.paths.iter().map(|path| QuotedPath::new(path, &trade)).collect(),
+        token_in,
+        token_out,
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+/// What a swap would give at one block.
+#[output]
+pub struct Quote {
+    /// The token sold.
+    pub token_in: Token,
+    /// The token bought.
+    pub token_out: Token,
+    /// What the swap takes, pool fees included.
+    pub amount_in: Amount,
+    /// What it gives.
+    pub amount_out: Amount,
+    /// The least it may give after slippage. Absent for an exact output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_amount_out: Option<Amount>,
+    /// The most it may take after slippage. Only for an exact output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_amount_in: Option<Amount>,
+    /// The slippage allowed for, in basis points.
+    pub slippage_bps: Bps,
+    /// How much the trade's own size worsens its price, in basis points. Pool fees are not in it.
+    pub price_impact_bps: Bps,
+    /// Roughly the gas of the swap, without approvals.
+    pub gas_estimate: u64,
+    /// The parts that the trade is split into, largest first.
+    pub route: Vec<QuotedPath>,
+    /// The chain's name.
+    pub chain: String,
+    /// The number of the block that was read.
+    pub block: u64,
+}
+
+/// One part of a trade.
+#[output]
+pub struct QuotedPath {
+    /// Its share of the input.
+    pub amount_in: Amount,
+    /// Its share of the output.
+    pub amount_out: Amount,
+    /// The pools that it passes through, in order.
+    pub hops: Vec<QuotedHop>,
+}
+
+/// A swap in one pool.
+#[output]
+pub struct QuotedHop {
+    /// The pool's version.
+    pub version: Version,
+    /// Its address, or its v4 id.
+    pub pool: PoolRef,
+    /// Its fee in millionths: 500 is 0.05%. Absent if a hook sets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fee: Option<u32>,
+    /// Its v4 hook, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hooks: Option<Addr>,
+    /// What it takes. The zero address is the native coin.
+    pub token_in: Addr,
+    /// What it gives.
+    pub token_out: Addr,
+}
+
+impl QuotedPath {
+    fn new(path: &Path, trade: &Trade<'_>) -> Self {
+        Self {
+            amount_in: trade.token_in.amount(U256::from(path.amount_in())),
+            amount_out: trade.token_out.amount(U256::from(path.amount_out())),
+            hops: path.hops.iter().map(QuotedHop::new).collect(),
+        }
+    }
+}
+
+impl QuotedHop {
+    fn new(hop: &Hop) -> Self {
+        let key = &hop.pool;
+        Self {
+            version: key.into(),
+            pool: key.id.into(),
+            fee: (!key.has_dynamic_fee()).then_some(key.fee),
+            hooks: hook_of(key),
+            token_in: hop.currency_in().into(),
+            token_out: hop.currency_out().into(),
+        }
+    }
+}
