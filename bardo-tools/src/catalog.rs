@@ -1,5 +1,6 @@
 //! The linked tools, and how every interface describes one.
 
+use bardo_tools_core::text::{is_name, unknown};
 use bardo_tools_core::{
     ALL_TOOL_DEFS, Category, Code, Deprecation, PriceClass, Result, Risk, ToolDef, Write,
 };
@@ -9,6 +10,7 @@ use serde_json::Value;
 use crate::Skill;
 
 const DUPLICATE_TOOL: Code = Code::new("CONFIG_DUPLICATE_TOOL");
+pub(crate) const UNKNOWN_TOOL: Code = Code::new("VALIDATION_UNKNOWN_TOOL");
 
 /// Every linked tool, sorted by name. The linker accepts two tools of one name; this does not.
 pub fn linked_tools() -> Result<Vec<&'static ToolDef>> {
@@ -21,6 +23,15 @@ pub fn linked_tools() -> Result<Vec<&'static ToolDef>> {
         ))),
         None => Ok(tools),
     }
+}
+
+/// The linked tool with this name, in any letter case, whether or not a profile loads it.
+pub fn linked_tool(name: &str) -> Result<&'static ToolDef> {
+    ALL_TOOL_DEFS.iter().find(|tool| is_name(name, tool.name)).ok_or_else(|| {
+        let mut names: Vec<_> = ALL_TOOL_DEFS.iter().map(|tool| tool.name).collect();
+        names.sort_unstable();
+        UNKNOWN_TOOL.error(unknown("tool", name, names))
+    })
 }
 
 /// A tool as listings, `/catalog.json` and the generated files show it.

@@ -57,15 +57,21 @@ fn clean(text: &str, max_chars: usize) -> String {
     cleaned
 }
 
-/// `escape_debug` leaves alone exactly the characters that print as themselves, which rules out
-/// controls, bidi marks, zero-width and tag characters, and stacked combining marks.
-fn is_visible(c: char) -> bool {
+/// Whether a character prints as itself: no control, bidi mark, zero-width or tag character, and
+/// no combining mark, which can be stacked.
+pub fn is_visible(c: char) -> bool {
+    // `escape_debug` leaves exactly those alone, but for quotes and the backslash.
     c.is_ascii_graphic() || c.escape_debug().len() == 1
+}
+
+/// Whether the text has a run of hex digits that may be a private key.
+pub fn may_hold_key(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= SECRET_HEX_RUN)
 }
 
 /// Quotes what a caller typed, for an error message, unless it may be a key in the wrong field.
 pub fn echo(typed: &str) -> String {
-    if typed.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= SECRET_HEX_RUN) {
+    if may_hold_key(typed) {
         return "a long hex string".to_owned();
     }
     format!("`{}`", clean(typed, MAX_NAME))

@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 
 use alloy_primitives::map::HashMap;
 use bardo_tools_core::text::{is_name, unknown};
-use bardo_tools_core::{ALL_TOOL_DEFS, Code, Error, Result, ToolDef};
+use bardo_tools_core::{Code, Error, Result, ToolDef};
 use bardo_tools_runtime::Metrics;
 use bardo_tools_runtime::metrics::ToolMeter;
 
+use crate::Profile;
+use crate::catalog::{self, UNKNOWN_TOOL};
 use crate::config::{ToolSettings, invalid};
-use crate::{Profile, catalog};
 
-const UNKNOWN_TOOL: Code = Code::new("VALIDATION_UNKNOWN_TOOL");
 const NOT_LOADED: Code = Code::new("CONFIG_TOOL_NOT_IN_PROFILE");
 
 #[derive(Debug)]
@@ -68,7 +68,7 @@ impl Selection {
     }
 
     fn missing(&self, name: &str) -> Error {
-        let Some(ToolDef { name, .. }) = linked(name) else {
+        let Ok(ToolDef { name, .. }) = catalog::linked_tool(name) else {
             return UNKNOWN_TOOL.error(unknown("tool", name, self.tools().map(|tool| tool.name)));
         };
         let profile =
@@ -80,13 +80,7 @@ impl Selection {
     }
 }
 
-fn linked(name: &str) -> Option<&'static ToolDef> {
-    ALL_TOOL_DEFS.iter().find(|tool| is_name(name, tool.name))
-}
-
 fn linked_names(typed: &[String]) -> Result<Vec<&'static str>> {
-    let all = || ALL_TOOL_DEFS.iter().map(|tool| tool.name);
-    let find =
-        |name: &String| Ok(linked(name).ok_or_else(|| invalid(unknown("tool", name, all())))?.name);
-    typed.iter().map(find).collect()
+    let names = typed.iter().map(|name| Ok(catalog::linked_tool(name)?.name));
+    names.collect::<Result<_>>().map_err(|error| invalid(error.message()))
 }

@@ -1,6 +1,6 @@
 //! Protocols that are fetched and deployed only for a run that asks for them.
 //!
-//! To add one, write a module like [`erc4626`] and give it a variant here.
+//! To add one, write a module like [`erc4626`] and give it a variant here, in `ALL` too.
 
 mod erc4626;
 
@@ -16,6 +16,9 @@ pub enum Protocol {
 }
 
 impl Protocol {
+    /// Every protocol.
+    pub const ALL: &[Self] = &[Self::Erc4626];
+
     /// A short name, in lower case.
     pub fn name(self) -> &'static str {
         match self {
