@@ -1,1 +1,48 @@
 //! The owner's command line for Bardo Tools.
+//!
+//! It offers every tool that is linked into the program, so a crate with tools of its own gets the
+//! same commands from a `main` that names that crate and calls [`run`].
+
+mod cli;
+mod commands;
+mod console;
+mod render;
+mod session;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use bardo_tools::{Code, Result};
+
+use crate::cli::{Parsed, USAGE};
+use crate::console::Console;
+use crate::session::Session;
+
+/// Runs the command in this process's arguments. The exit code is 2 if the command line is
+/// malformed, and 1 after any other failure.
+pub fn run() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    // Not left to the parser, because its own errors must honour the flag.
+    let console = Console::new(words.iter().any(|word| word == "--json"));
+    match execute(&words, console) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console.error(&error);
+            ExitCode::from(if error.is(USAGE) { 2 } else { 1 })
+        }
+    }
+}
+
+fn execute(words: &[OsString], console: Console) -> Result<()> {
+    let cli = match cli::parse(words)? {
+        Parsed::Command(cli) => cli,
+        Parsed::Help(text) => return console.text(&text),
+    };
+    let session = Session::start(cli.config, console)?;
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Code::INTERNAL.error(format!("Cannot start threads: {error}.")))?;
+    let outcome = runtime.block_on(cli.command.run(&session));
+    // A name look-up that still hangs must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,59 @@
+//! `devnet`.
+
+use std::fmt::Display;
+
+use bardo_tools::{Code, Error, Result};
+use bardo_tools_devnet::{Devnet, Info, Options, Protocol};
+use clap::Args;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::render;
+use crate::session::Session;
+
+const DEVNET_FAILED: Code = Code::new("EXECUTION_DEVNET_FAILED");
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// The loopback port to listen on [default: any free one]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+impl Serve {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        // Catching the signals lets the devnet remove its files, which hold a key.
+        let mut interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
+        let mut terminate = signal(SignalKind::terminate()).map_err(failed)?;
+        tokio::select! {
+            outcome = self.serve(session) => outcome,
+            _ = interrupt.recv() => Ok(()),
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+
+    async fn serve(self, session: &Session) -> Result<()> {
+        let console = session.console;
+        let (port, protocols) = (self.port.unwrap_or(0), Protocol::ALL.to_vec());
+        let options = Options { port, protocols, ..Options::default() }
+            .on_progress(move |step| console.note(&step.to_string()));
+        let devnet = Devnet::start(options).await.map_err(failed)?;
+        console.result(devnet.info(), || welcome(devnet.info()))?;
+        Err(failed(devnet.exited().await))
+    }
+}
+
+fn welcome(info: &Info) -> String {
+    let tokens = info.tokens.iter().map(|(symbol, address)| [symbol.clone(), address.to_string()]);
+    let (url, wallet) = (&info.rpc_url, info.accounts[0].address);
+    format!(
+        "The devnet is at {url}, with the wallet {wallet}.\n\n{}\n\
+         In another terminal:\n\n  export BARDO_CONFIG={}\n  \
+         golem-tools call data_get_balance --token USDC\n\nCtrl-C stops it.",
+        render::table(["token", "address"], tokens),
+        render::shell_word(&info.config.to_string_lossy()),
+    )
+}
+
+fn failed(cause: impl Display) -> Error {
+    DEVNET_FAILED.error(format!("The devnet failed: {cause}"))
+}

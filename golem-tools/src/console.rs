@@ -1,0 +1,89 @@
+//! The one way to the terminal. Nothing that passes here can move the cursor or hide text.
+
+use std::io::{self, ErrorKind, Write};
+
+use bardo_tools::text::is_visible;
+use bardo_tools::{Code, Error, Result, json};
+use serde::Serialize;
+
+const CANNOT_PRINT: Code = Code::new("EXECUTION_OUTPUT_FAILED");
+
+/// Prints for people, or for programs under `--json`.
+#[derive(Clone, Copy)]
+pub(crate) struct Console {
+    json: bool,
+}
+
+impl Console {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints a command's result on stdout: one line of JSON, or else what `for_people` makes.
+    pub(crate) fn result(
+        self,
+        result: &impl Serialize,
+        for_people: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if !self.json {
+            return self.text(&for_people());
+        }
+        let line = serde_json::to_string(result)
+            .map_err(|error| Code::INTERNAL.error(format!("The result is not JSON: {error}.")))?;
+        self.text(&line)
+    }
+
+    /// Prints text on stdout. A reader that has gone, such as `head`, has had all that it wanted.
+    pub(crate) fn text(self, text: &str) -> Result<()> {
+        match print(io::stdout().lock(), text) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(CANNOT_PRINT.error(format!("Cannot print the result: {error}.")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Prints progress on stderr, where it never mixes with a result.
+    pub(crate) fn note(self, text: &str) {
+        // With stderr gone, there is nowhere left to say so.
+        print(io::stderr().lock(), text).ok();
+    }
+
+    pub(crate) fn error(self, error: &Error) {
+        if !self.json || self.text(&json!({ "error": error }).to_string()).is_err() {
+            self.note(&format!("error: {error}"));
+        }
+    }
+}
+
+fn print(mut stream: impl Write, text: &str) -> io::Result<()> {
+    stream.write_all((escape(text.trim_end()) + "\n").as_bytes())?;
+    stream.flush()
+}
+
+/// Spells out each character that does not print as itself. It uses JSON's notation, so a line of
+/// JSON keeps its meaning.
+fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c == '\n' || is_visible(c) {
+            escaped.push(c);
+        } else {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escaped_json_is_inert_and_means_the_same() {
+        let hostile = json!("\u{1b}[2J\u{9b}2J\u{7f}\u{202e}\u{e0041}\r\n\\ é 币");
+        let line = escape(&hostile.to_string());
+        assert_eq!(line, r#""\u001b[2J\u009b2J\u007f\u202e\udb40\udc41\r\n\\ é 币""#);
+        assert_eq!(line.parse::<bardo_tools::Value>().unwrap(), hostile);
+    }
+}

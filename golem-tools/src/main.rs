@@ -1,0 +1,5 @@
+//! The owner's command line for Bardo Tools.
+
+fn main() -> std::process::ExitCode {
+    golem_tools::run()
+}

@@ -1,0 +1,50 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+
+use bardo_tools::config::Environment;
+use bardo_tools::{Code, RegistryBuilder, Result, Settings};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::console::Console;
+
+/// The global options and the environment. Settings are read only by the commands that need them,
+/// so a broken `golem.toml` stops no other.
+pub(crate) struct Session {
+    pub(crate) console: Console,
+    config: Option<PathBuf>,
+    environment: Environment,
+}
+
+impl Session {
+    pub(crate) fn start(config: Option<PathBuf>, console: Console) -> Result<Self> {
+        let environment = Environment::of_process();
+        if let Some(level) = environment.get("BARDO_LOG_LEVEL") {
+            log_to_stderr(level)?;
+        }
+        Ok(Self { console, config, environment })
+    }
+
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        Settings::load_from(self.config.as_deref(), &self.environment)
+    }
+
+    /// The owner's registry, open to a command's own flags.
+    pub(crate) fn registry(&self) -> Result<RegistryBuilder> {
+        self.settings().map(RegistryBuilder::from)
+    }
+}
+
+fn log_to_stderr(level: &str) -> Result<()> {
+    let level: LevelFilter = level.parse().map_err(|_| {
+        Code::INVALID_CONFIG
+            .error("BARDO_LOG_LEVEL: Expected off, error, warn, info, debug or trace.")
+    })?;
+    // The HTTP libraries log the hosts that they dial, and a host name can hold a key.
+    let ours = Targets::new().with_target("bardo", level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+    // A program that embeds this one may have set up its own logging.
+    tracing_subscriber::registry().with(lines.with_filter(ours)).try_init().ok();
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! `devnet`.
+
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use bardo_tools::Value;
+use bardo_tools_testkit::{Reaped, assert_has};
+
+use crate::owner::Owner;
+
+#[test]
+fn it_prints_one_line_serves_until_stopped_and_cleans_up() {
+    let owner = Owner::new();
+    let mut command = owner.command(&["devnet", "--json"]);
+    let mut devnet = Reaped(command.stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(devnet.0.stdout.take().unwrap()).lines();
+    let info: Value = lines.next().unwrap().unwrap().parse().unwrap();
+    for name in ["v3_factory", "v3_quoter", "v3_position_manager", "universal_router", "permit2"] {
+        assert!(info["contracts"][name].is_string(), "{name} in {info}");
+    }
+    assert!(info["rpc_url"].is_string() && info["accounts"][0]["private_key"].is_string());
+
+    let (config, usdc) =
+        (info["config"].as_str().unwrap(), info["tokens"]["USDC"].as_str().unwrap());
+    let held = owner.json(&["--config", config, "call", "data_get_balance", "--token", usdc]);
+    assert_eq!(held["balance"]["value"], "1000000");
+    assert_eq!(held["account"].as_str().unwrap().to_lowercase(), info["accounts"][0]["address"]);
+
+    let terminate = format!("kill -TERM {}", devnet.0.id());
+    assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
+    assert!(devnet.0.wait().unwrap().success());
+    assert!(lines.next().is_none() && !Path::new(config).exists());
+}
+
+#[test]
+fn a_port_in_use_is_named() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let ran = Owner::new().run(&["devnet", "--port", &port, "--json"]);
+    assert_eq!(ran.code, Some(1));
+    assert_has!(ran.stdout, "EXECUTION_DEVNET_FAILED", format!("port {port} is in use"));
+}
