@@ -6,6 +6,7 @@
 
 use alloy_primitives::Bytes;
 use alloy_primitives::aliases::{I24, U24};
+use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::Result;
 use bardo_tools_runtime::View;
 use futures_util::future::try_join_all;
@@ -18,6 +19,8 @@ use crate::pool::{Lane, contract};
 
 /// The most paths with hooks that one quote tries.
 const MAX_TRIED: usize = 32;
+/// The gas set aside for one answer, so that a large swap does not starve the reads beside it.
+const QUOTER_GAS: usize = 8_000_000;
 
 /// The better of `local` and the best path with a hook.
 pub(super) async fn improve(
@@ -77,17 +80,13 @@ async fn ask_quoter(
     };
     let zero_for_one = lane.direction == Direction::ZeroForOne;
     let swap = Single { key, zeroForOne: zero_for_one, amount, hookData: Bytes::new() };
-    let answer = match exact {
-        Exact::Input => view
-            .try_read(quoter, quoteExactInputSingleCall { swap })
-            .await?
-            .map(|r| (r.amount, r.gas)),
-        Exact::Output => view
-            .try_read(quoter, quoteExactOutputSingleCall { swap })
-            .await?
-            .map(|r| (r.amount, r.gas)),
+    let calldata = match exact {
+        Exact::Input => quoteExactInputSingleCall { swap }.abi_encode(),
+        Exact::Output => quoteExactOutputSingleCall { swap }.abi_encode(),
     };
-    let usable = answer.filter(|(quoted, _)| (1..=MAX_AMOUNT).contains(quoted));
+    let reply = view.read_costly(quoter, calldata.into(), QUOTER_GAS).await?;
+    let answer = <(u128, u64)>::abi_decode_validate(&reply.data).ok();
+    let usable = answer.filter(|(quoted, _)| reply.success && (1..=MAX_AMOUNT).contains(quoted));
     Ok(usable.map(|(quoted, measured)| {
         let (amount_in, amount_out) = exact.orient(amount, quoted);
         (Fill { amount_in, amount_out, ticks_crossed: 0 }, gas::hooked_hop(measured))
