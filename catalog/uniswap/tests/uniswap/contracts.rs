@@ -31,6 +31,7 @@ bardo_tools::sol! {
         function getLiquidity(bytes32 id) returns (uint128);
         function setProtocolFeeController(address controller);
         function setProtocolFee(Key key, uint24 fee);
+        function modifyLiquidities(bytes actions, uint256 deadline) payable;
     }
     interface Erc20 {
         function approve(address spender, uint256 amount);

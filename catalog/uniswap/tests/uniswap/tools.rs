@@ -1,8 +1,9 @@
 //! The tools, against the contracts' own views.
 
 use alloy_primitives::{Address, B256, Bytes, U256};
+use alloy_sol_types::SolValue;
 use bardo_tools::{Bps, Code, Result, TokenRef};
-use bardo_tools_devnet::{Pool, PoolKind};
+use bardo_tools_devnet::{Pool, PoolKind, sqrt_price_x96};
 use bardo_tools_uniswap::math::Exact;
 use bardo_tools_uniswap::route::{NO_ROUTE, NOT_ENOUGH_LIQUIDITY, TOO_SMALL};
 use bardo_tools_uniswap::tools::{
@@ -163,4 +164,30 @@ async fn a_pair_without_pools_is_an_empty_list() {
     let world = World::start().await;
     let [a, b] = world.new_pair().await.map(TokenRef::from);
     assert!(data_get_pools_by_token_pair(&world.ctx, a, b, None).await.unwrap().pools.is_empty());
+}
+
+#[tokio::test]
+async fn a_v4_id_of_unlisted_tokens_is_known_from_a_listing_or_a_position() {
+    const MINT_AND_SETTLE: [u8; 2] = [0x02, 0x0d];
+    let world = World::start().await;
+    let (admin, [token, _]) = (world.admin(), world.new_pair().await);
+    let create =
+        |fee, spacing| admin.create_v4_pool(ETH, token, fee, spacing, ETH, sqrt_price_x96(1.0));
+    let (standard, odd) = (create(500, 10).await.unwrap(), create(777, 7).await.unwrap());
+    for pool in [&standard, &odd] {
+        assert_eq!(info(&world, id(pool).into()).await.unwrap_err().code(), "DATA_POOL_NOT_FOUND");
+    }
+
+    // A range above the price takes only the native coin.
+    let (owner, manager) = (admin.deployer(), world.devnet.contract("v4_position_manager"));
+    let mint = (contracts::v4_key(&odd), 70, 140, ONE, ONE, 0, owner, Bytes::new());
+    let inputs =
+        vec![Bytes::from(mint.abi_encode_params()), (ETH, token).abi_encode_params().into()];
+    let actions = (Bytes::from(MINT_AND_SETTLE), inputs).abi_encode_params().into();
+    let call = V4::modifyLiquiditiesCall { actions, deadline: U256::MAX };
+    admin.send(owner, manager, call, U256::from(ONE)).await.unwrap();
+    world.pools().await.pairs(&[[world.devnet.token("WETH"), token]]).await.unwrap();
+    for pool in [&standard, &odd] {
+        assert_eq!(info(&world, id(pool).into()).await.unwrap()["fee"], pool.fee);
+    }
 }
