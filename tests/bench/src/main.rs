@@ -2,6 +2,8 @@
 //!
 //! Arguments pick the groups to run; with none, all run. The exit code is 1 if a target is missed.
 
+mod pool_math;
+mod quotes;
 mod report;
 mod timing;
 
@@ -12,7 +14,11 @@ use crate::report::Report;
 
 type Group = for<'a> fn(&'a mut Report) -> Pin<Box<dyn Future<Output = ()> + 'a>>;
 
-const GROUPS: &[(&str, Group)] = &[];
+const GROUPS: &[(&str, Group)] = &[
+    ("round-trips", |report| Box::pin(quotes::round_trips(report))),
+    ("pool-math", |report| Box::pin(pool_math::run(report))),
+    ("warm-quote", |report| Box::pin(quotes::warm(report))),
+];
 
 #[tokio::main]
 async fn main() -> ExitCode {
