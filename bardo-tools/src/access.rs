@@ -97,6 +97,16 @@ impl Caller {
         self.may(tool, Write::No)
     }
 
+    /// Whether it may see the metrics and the details of health, which tell what the owner does.
+    pub fn may_monitor(&self) -> Result<()> {
+        match self.rights {
+            Rights::Read | Rights::Feedback | Rights::Write => Ok(()),
+            Rights::Public | Rights::Scopes(_) => {
+                Err(FORBIDDEN.error("Monitoring needs a read key from the owner."))
+            }
+        }
+    }
+
     fn may(&self, tool: &ToolDef, effect: Write) -> Result<()> {
         let ToolDef { name, category, .. } = *tool;
         if self.remote && category == Category::Bootstrap {
