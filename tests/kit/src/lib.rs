@@ -2,6 +2,7 @@
 //!
 //! This crate links no tools, so a family's own tests can use it.
 
+pub mod interop;
 mod process;
 mod proxy;
 

@@ -1,0 +1,166 @@
+//! The Agent Card and the catalog, generated from the registry.
+//!
+//! No one document satisfies every client, so the card has three renderings: pure A2A 1.0 for a
+//! client that asks for it, that with the fields of 0.3 for the others, and the oldest shape.
+
+mod document;
+mod signer;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::request::Parts;
+use axum::routing::get;
+use bardo_tools::catalog::Entry;
+use bardo_tools::{Caller, Result, Skill, ToolDef, ToolRegistry};
+use serde_json::{Value, json};
+
+use self::document::Document;
+use self::signer::Signer;
+use crate::ServerSettings;
+use crate::auth::Scheme;
+use crate::wire::Dialect;
+
+/// Names the extension that says where the tools' schemas are.
+pub(crate) const SCHEMAS_EXTENSION: &str = "urn:bardo:a2a:tool-schemas:v1";
+const NAME: &str = "Bardo Tools";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const KEYS_PATH: &str = "/.well-known/agent-card-keys.json";
+
+/// What this server says about itself.
+pub(crate) struct Cards {
+    registry: ToolRegistry,
+    origin: String,
+    schemes: Vec<Scheme>,
+    signer: Option<Signer>,
+    strict: bool,
+}
+
+impl Cards {
+    pub(crate) fn new(
+        registry: &ToolRegistry,
+        origin: &str,
+        schemes: Vec<Scheme>,
+        settings: &ServerSettings,
+    ) -> Result<Self> {
+        let signer = settings.card_key.as_deref().map(Signer::read).transpose()?;
+        let (registry, origin) = (registry.clone(), origin.to_owned());
+        Ok(Self { registry, origin, schemes, signer, strict: settings.strict_card })
+    }
+
+    pub(crate) fn routes(self: Arc<Self>) -> Router {
+        let tools: Vec<_> = self.registry.tools().collect();
+        let pure = Document::new(self.pure(&tools));
+        let mixed = if self.strict { pure.clone() } else { Document::new(self.mixed(&tools)) };
+        let card = async |State([pure, mixed]): State<[Document; 2]>, head: Parts| {
+            let asked_for_v1 = matches!(Dialect::requested(&head), Ok(Some(Dialect::V1)));
+            if asked_for_v1 { pure } else { mixed }.answer(&head)
+        };
+        let keys: Vec<_> = self.signer.iter().map(Signer::public_key).collect();
+        let catalog = json!({
+            "version": VERSION,
+            "skills": self.registry.skills(),
+            "tools": tools.iter().copied().map(Entry::from).collect::<Vec<_>>(),
+        });
+        Router::new()
+            .route("/.well-known/agent-card.json", get(card).with_state([pure, mixed]))
+            .route("/.well-known/agent.json", Document::new(self.oldest(&tools)).route())
+            .route(KEYS_PATH, Document::new(json!({ "keys": keys })).route())
+            .route("/catalog.json", Document::new(catalog).route())
+    }
+
+    /// The card as `caller` finds the server: with only the tools that it may call, by name.
+    pub(crate) fn extended(&self, caller: &Caller, dialect: Dialect) -> Value {
+        let tools: Vec<_> = self.registry.tools().filter(|t| caller.may_call(t).is_ok()).collect();
+        let mut card = if dialect == Dialect::V1 { self.v1(&tools) } else { self.mixed(&tools) };
+        card["capabilities"]["extensions"][0]["params"]["tools"] =
+            tools.iter().map(|tool| tool.name).collect();
+        if dialect == Dialect::V1 { self.signed(card) } else { card }
+    }
+
+    fn pure(&self, tools: &[&'static ToolDef]) -> Value {
+        self.signed(self.v1(tools))
+    }
+
+    fn signed(&self, mut card: Value) -> Value {
+        if let Some(signer) = &self.signer {
+            card["signatures"] = json!([signer.sign(&card, &self.url(KEYS_PATH))]);
+        }
+        card
+    }
+
+    fn v1(&self, tools: &[&'static ToolDef]) -> Value {
+        let interface = |version| json!({ "url": self.url("/a2a"), "protocolBinding": "JSONRPC", "protocolVersion": version });
+        let mut card = self.common(tools);
+        card["supportedInterfaces"] = json!([interface("1.0"), interface("0.3")]);
+        card["capabilities"]["extendedAgentCard"] = true.into();
+        card["capabilities"]["extensions"] = json!([{
+            "uri": SCHEMAS_EXTENSION,
+            "description": "Call a tool with a data part {\"tool\", \"arguments\"}. \
+                The catalog has each tool's input and output schema.",
+            "params": { "catalogUrl": self.url("/catalog.json") },
+        }]);
+        let schemes = self.schemes.iter();
+        card["securitySchemes"] = schemes.clone().map(|s| (s.name, s.v1.clone())).collect();
+        card["securityRequirements"] =
+            schemes.map(|s| json!({ "schemes": { s.name: { "list": [] } } })).collect();
+        card
+    }
+
+    fn mixed(&self, tools: &[&'static ToolDef]) -> Value {
+        let mut card = self.v1(tools);
+        card["url"] = self.url("/a2a").into();
+        card["protocolVersion"] = "0.3.0".into();
+        card["preferredTransport"] = "JSONRPC".into();
+        card["supportsAuthenticatedExtendedCard"] = true.into();
+        let schemes = self.schemes.iter();
+        card["securitySchemes"] = schemes.clone().map(|s| (s.name, s.v0_3.clone())).collect();
+        card["security"] = schemes.map(|s| json!({ s.name: [] })).collect();
+        card
+    }
+
+    fn oldest(&self, tools: &[&'static ToolDef]) -> Value {
+        let mut card = self.common(tools);
+        card["url"] = self.url("/a2a").into();
+        card["authentication"]["schemes"] = self.schemes.iter().map(|s| s.name).collect();
+        card
+    }
+
+    fn common(&self, tools: &[&'static ToolDef]) -> Value {
+        let skills = Skill::of_tools(tools.iter().copied());
+        let names: Vec<_> = skills.iter().map(|skill| skill.name).collect();
+        let description = format!(
+            "DeFi tools for autonomous agents: {}. {} on {}.",
+            names.join(", "),
+            counted(tools.len(), "tool"),
+            counted(self.registry.chains().names().len(), "chain"),
+        );
+        json!({
+            "name": NAME,
+            "description": description,
+            "version": VERSION,
+            "capabilities": { "streaming": true, "pushNotifications": true },
+            "defaultInputModes": ["application/json", "text/plain"],
+            "defaultOutputModes": ["application/json"],
+            "skills": skills.iter().map(|skill| self.skill(skill)).collect::<Vec<_>>(),
+        })
+    }
+
+    fn skill(&self, Skill { id, name, description, tags, tools }: &Skill) -> Value {
+        const EXAMPLES: usize = 3;
+        let tools = tools.iter().filter_map(|name| self.registry.tool(name).ok()).take(EXAMPLES);
+        let examples: Vec<_> = tools
+            .map(|tool| json!({ "tool": tool.name, "arguments": tool.example() }).to_string())
+            .collect();
+        json!({ "id": id, "name": name, "description": description, "tags": tags, "examples": examples })
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.origin)
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

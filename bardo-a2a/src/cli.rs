@@ -1,0 +1,146 @@
+//! The `bardo-a2a` command.
+
+use std::future::pending;
+use std::io::{self, Write};
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use bardo_tools::config::Environment;
+use bardo_tools::{Code, Result, Settings, ToolRegistry};
+use bardo_tools_devnet::{Devnet, Options};
+use clap::Parser;
+use secrecy::ExposeSecret;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use url::Url;
+
+use crate::{Server, ServerSettings, logging};
+
+const DEVNET_FAILED: Code = Code::new("CONFIG_DEVNET_FAILED");
+/// The variables that apply under `--devnet`. The others name the owner's wallet, store or nodes.
+const DEVNET_VARIABLES: [&str; 4] =
+    ["BARDO_A2A_RATE_LIMIT", "BARDO_AUTH_TOKEN", "BARDO_LOG_LEVEL", "BARDO_PROFILE"];
+
+/// Serves the Bardo Tools catalog to other agents over A2A.
+#[derive(Debug, Parser)]
+#[command(name = "bardo-a2a", version)]
+struct Flags {
+    /// The settings file [default: $BARDO_CONFIG, else golem.toml in $BARDO_HOME]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Start a local chain and serve it alone, with a wallet and state that end with the server
+    #[arg(long, conflicts_with = "config")]
+    devnet: bool,
+    /// The tools to serve: a profile, or several joined by commas [default: active]
+    #[arg(long)]
+    profile: Option<String>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long, value_name = "IP")]
+    host: Option<IpAddr>,
+    /// The port to listen on; 0 takes any free one [default: 3000]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Where callers reach the server, if not where it listens
+    #[arg(long)]
+    url: Option<Url>,
+    /// A proxy in front provides TLS, and appends the caller to X-Forwarded-For
+    #[arg(long)]
+    behind_proxy: bool,
+}
+
+/// Runs the `bardo-a2a` command, with every tool that is linked into the program.
+pub fn run() -> ExitCode {
+    match start(Flags::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+#[tokio::main]
+async fn start(flags: Flags) -> Result<()> {
+    let environment = Environment::of_process();
+    logging::start(&environment)?;
+    if !flags.devnet {
+        return serve(flags, &environment, None).await;
+    }
+    let options = Options::default().on_progress(|step| eprintln!("{step}"));
+    let devnet = Devnet::start(options).await.map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
+    let home = tempfile::tempdir().map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
+    serve(flags, &devnet_environment(&environment, home.path()), Some(&devnet)).await
+}
+
+fn devnet_environment(process: &Environment, home: &Path) -> Environment {
+    let kept = DEVNET_VARIABLES.into_iter().filter_map(|name| Some((name, process.get(name)?)));
+    kept.chain([("BARDO_HOME", &*home.to_string_lossy())]).collect()
+}
+
+async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>) -> Result<()> {
+    let file = devnet.map(Devnet::config_path).or(flags.config.as_deref());
+    let mut settings = Settings::load_from(file, environment)?;
+    let mut server = ServerSettings::load(&settings, environment)?;
+    settings.tools.profile = flags.profile.unwrap_or(settings.tools.profile);
+    server.host = flags.host.unwrap_or(server.host);
+    server.port = flags.port.unwrap_or(server.port);
+    server.url = flags.url.or(server.url);
+    server.behind_proxy |= flags.behind_proxy;
+
+    let registry = ToolRegistry::from_settings(settings)?;
+    let server = Server::bind(registry.clone(), server).await?;
+    let stopped = stop_signal().map_err(|e| Code::INTERNAL.error(e.to_string()))?;
+    // A closed standard output is no reason not to serve.
+    greet(&server, &registry, devnet).ok();
+
+    let devnet_died = async {
+        let Some(devnet) = devnet else { return pending().await };
+        DEVNET_FAILED.error(devnet.exited().await.to_string())
+    };
+    tokio::select! {
+        () = server.serve(stopped) => Ok(()),
+        error = devnet_died => Err(error),
+    }
+}
+
+/// Listens from now on, so that no signal falls between the greeting and the first request.
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+fn greet(server: &Server, registry: &ToolRegistry, devnet: Option<&Devnet>) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    let made_key = server.made_key().map(ExposeSecret::expose_secret);
+    if let Some(key) = made_key {
+        writeln!(out, "No credential is configured, so here is a key. It is shown once:\n")?;
+        writeln!(out, "  {key}\n")?;
+    }
+    if let Some(devnet) = devnet {
+        writeln!(out, "The devnet is at {}. Ask for a quote:\n", devnet.rpc_url())?;
+        writeln!(out, "  {}\n", curl_line(server.url(), made_key.unwrap_or("$BARDO_AUTH_TOKEN")))?;
+    }
+    writeln!(out, "Serving {} tools at {}", registry.tools().len(), server.url())
+}
+
+fn curl_line(url: &str, key: &str) -> String {
+    let call = json!({
+        "tool": "uniswap_get_quote",
+        "arguments": { "token_in": "WETH", "token_out": "USDC", "amount": "1" },
+    });
+    let message = json!({ "messageId": "1", "role": "ROLE_USER", "parts": [{ "data": call }] });
+    let body = json!({
+        "jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": { "message": message },
+    });
+    format!(
+        "curl -s {url}/a2a -H \"Authorization: Bearer {key}\" -H 'Content-Type: application/json' \
+         -H 'A2A-Version: 1.0' -d '{body}'"
+    )
+}

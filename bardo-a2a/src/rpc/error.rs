@@ -1,0 +1,71 @@
+//! Errors of the protocol. A tool's error is not one: it ends its task.
+
+use jsonrpsee_types::ErrorObjectOwned;
+use serde_json::json;
+
+use crate::wire::Dialect;
+
+/// The JSON-RPC codes, and those that A2A adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Parse = -32700,
+    InvalidRequest = -32600,
+    NoMethod = -32601,
+    InvalidParams = -32602,
+    Internal = -32603,
+    Busy = -32000,
+    NoTask = -32001,
+    NotCancelable = -32002,
+    Unsupported = -32004,
+    ContentType = -32005,
+    Version = -32009,
+}
+
+impl Kind {
+    pub(crate) fn error(self, message: impl Into<String>) -> RpcError {
+        RpcError { kind: self, message: message.into() }
+    }
+
+    fn reason(self) -> Option<&'static str> {
+        match self {
+            Self::NoTask => Some("TASK_NOT_FOUND"),
+            Self::NotCancelable => Some("TASK_NOT_CANCELABLE"),
+            Self::Unsupported => Some("UNSUPPORTED_OPERATION"),
+            Self::ContentType => Some("CONTENT_TYPE_NOT_SUPPORTED"),
+            Self::Version => Some("VERSION_NOT_SUPPORTED"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct RpcError {
+    kind: Kind,
+    message: String,
+}
+
+impl RpcError {
+    pub(crate) fn params(message: impl Into<String>) -> Self {
+        Kind::InvalidParams.error(message)
+    }
+
+    /// The one answer for a task that is unknown, forgotten or another caller's.
+    pub(crate) fn no_task() -> Self {
+        Kind::NoTask.error("Task not found.")
+    }
+
+    pub(super) fn into_object(self, dialect: Dialect) -> ErrorObjectOwned {
+        let details = self.kind.reason().filter(|_| dialect == Dialect::V1).map(|reason| {
+            let type_url = "type.googleapis.com/google.rpc.ErrorInfo";
+            json!([{ "@type": type_url, "reason": reason, "domain": "a2a-protocol.org" }])
+        });
+        ErrorObjectOwned::owned(self.kind as i32, self.message, details)
+    }
+}
+
+/// The store failed.
+impl From<bardo_tools::Error> for RpcError {
+    fn from(error: bardo_tools::Error) -> Self {
+        Kind::Internal.error(error.message())
+    }
+}

@@ -1,0 +1,197 @@
+//! The methods that have one answer.
+
+use std::sync::Arc;
+
+use bardo_tools::Caller;
+use jsonrpsee::RpcModule;
+use jsonrpsee_types::Params;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::{Kind, RpcError};
+use crate::card::Cards;
+use crate::task::{Message, Sent, Task, Tasks};
+use crate::wire::Dialect::{self, V0_1, V0_3, V1};
+use crate::wire::{self, Event, ListParams, SendParams, TaskParams, WebhookParams};
+
+pub(super) struct Context {
+    tasks: Arc<Tasks>,
+    cards: Arc<Cards>,
+}
+
+/// One request, as a method sees it.
+struct Call {
+    server: Arc<Context>,
+    caller: Caller,
+    dialect: Dialect,
+    params: Params<'static>,
+}
+
+type Answer<T> = Result<T, RpcError>;
+
+pub(super) fn module(tasks: Arc<Tasks>, cards: Arc<Cards>) -> RpcModule<Context> {
+    let mut module = RpcModule::new(Context { tasks, cards });
+    let m = &mut module;
+    add(m, send, &[(V1, "SendMessage"), (V0_3, "message/send"), (V0_1, "tasks/send")]);
+    add(m, get, &[(V1, "GetTask"), (V0_3, "tasks/get")]);
+    add(m, cancel, &[(V1, "CancelTask"), (V0_3, "tasks/cancel")]);
+    add(m, list, &[(V1, "ListTasks")]);
+    add(m, card, &[(V1, "GetExtendedAgentCard"), (V0_3, "agent/getAuthenticatedExtendedCard")]);
+    add(
+        m,
+        set_webhook,
+        &[
+            (V1, "CreateTaskPushNotificationConfig"),
+            (V0_3, "tasks/pushNotificationConfig/set"),
+            (V0_1, "tasks/pushNotification/set"),
+        ],
+    );
+    add(
+        m,
+        get_webhook,
+        &[
+            (V1, "GetTaskPushNotificationConfig"),
+            (V0_3, "tasks/pushNotificationConfig/get"),
+            (V0_1, "tasks/pushNotification/get"),
+        ],
+    );
+    add(
+        m,
+        list_webhooks,
+        &[(V1, "ListTaskPushNotificationConfigs"), (V0_3, "tasks/pushNotificationConfig/list")],
+    );
+    add(
+        m,
+        delete_webhook,
+        &[(V1, "DeleteTaskPushNotificationConfig"), (V0_3, "tasks/pushNotificationConfig/delete")],
+    );
+    module
+}
+
+fn add<T, F>(
+    module: &mut RpcModule<Context>,
+    method: fn(Call) -> F,
+    names: &[(Dialect, &'static str)],
+) where
+    T: Serialize + Clone + 'static,
+    F: Future<Output = Answer<T>> + Send + 'static,
+{
+    for &(dialect, name) in names {
+        let added = module.register_async_method(name, move |params, server, mut extensions| {
+            let caller = extensions.remove().expect("the endpoint names the caller");
+            let call = Call { server, caller, dialect, params };
+            async move { method(call).await.map_err(|error| error.into_object(dialect)) }
+        });
+        added.expect("each name is used once");
+    }
+}
+
+impl Call {
+    fn params<'a, T: Deserialize<'a>>(&'a self) -> Answer<T> {
+        wire::parse(self.params.as_str())
+    }
+}
+
+/// A result that is written straight from the model, with at most so much history.
+#[derive(Clone)]
+enum Reply {
+    Sent(Dialect, Arc<Task>, usize),
+    Message(Dialect, Message, Arc<str>),
+    Task { dialect: Dialect, task: Arc<Task>, history: Option<usize>, artifacts: bool },
+}
+
+impl Serialize for Reply {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Sent(dialect, task, history) => {
+                dialect.event(Event::Task(task, Some(*history))).serialize(to)
+            }
+            Self::Message(dialect, message, context_id) => {
+                dialect.event(Event::Message(message, context_id)).serialize(to)
+            }
+            Self::Task { dialect, task, history, artifacts } => {
+                dialect.for_task(task).task(task, *history, *artifacts).serialize(to)
+            }
+        }
+    }
+}
+
+async fn send(call: Call) -> Answer<Reply> {
+    let (submission, history) = call.params::<SendParams<'_>>()?.read(call.dialect)?;
+    let blocking = submission.blocking;
+    Ok(match call.server.tasks.send(&call.caller, submission).await? {
+        Sent::Task(watch) if blocking => Reply::Sent(call.dialect, watch.settled().await, history),
+        Sent::Task(watch) => Reply::Sent(call.dialect, watch.task, history),
+        Sent::Message(message, context_id) => Reply::Message(call.dialect, message, context_id),
+    })
+}
+
+async fn get(call: Call) -> Answer<Reply> {
+    let TaskParams { id, history_length } = call.params()?;
+    let task = call.server.tasks.get(&call.caller, &id).await?;
+    Ok(Reply::Task { dialect: call.dialect, task, history: history_length, artifacts: true })
+}
+
+async fn cancel(call: Call) -> Answer<Reply> {
+    let TaskParams { id, .. } = call.params()?;
+    let task = call.server.tasks.cancel(&call.caller, &id).await?;
+    Ok(Reply::Task { dialect: call.dialect, task, history: Some(0), artifacts: true })
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TaskList {
+    tasks: Vec<Reply>,
+    next_page_token: String,
+    page_size: usize,
+    total_size: usize,
+}
+
+async fn list(call: Call) -> Answer<TaskList> {
+    let params: ListParams = call.params()?;
+    let filter = params.filter()?;
+    let page = call.server.tasks.list(&call.caller, &filter).await?;
+    let (history, artifacts) =
+        (params.history_length.or(Some(0)), params.include_artifacts == Some(true));
+    let reply = |task| Reply::Task { dialect: call.dialect, task, history, artifacts };
+    Ok(TaskList {
+        tasks: page.tasks.into_iter().map(reply).collect(),
+        next_page_token: page.next.map(|cursor| cursor.to_string()).unwrap_or_default(),
+        page_size: filter.page_size,
+        total_size: page.total,
+    })
+}
+
+async fn card(call: Call) -> Answer<Value> {
+    Ok(call.server.cards.extended(&call.caller, call.dialect))
+}
+
+async fn set_webhook(call: Call) -> Answer<Value> {
+    let (task_id, webhook) = call.params::<WebhookParams>()?.webhook(call.dialect)?;
+    let reply = call.dialect.webhook(&task_id, &webhook);
+    call.server.tasks.set_webhook(&call.caller, &task_id, webhook).await?;
+    Ok(reply)
+}
+
+async fn get_webhook(call: Call) -> Answer<Value> {
+    let (task_id, id) = call.params::<WebhookParams>()?.ids(call.dialect)?;
+    let webhooks = call.server.tasks.webhooks(&call.caller, &task_id).await?;
+    let found = webhooks.iter().find(|webhook| id.as_ref().is_none_or(|id| *id == webhook.id));
+    let found = found.ok_or_else(|| Kind::NoTask.error("The task has no such webhook."))?;
+    Ok(call.dialect.webhook(&task_id, found))
+}
+
+async fn list_webhooks(call: Call) -> Answer<Value> {
+    let (task_id, _) = call.params::<WebhookParams>()?.ids(call.dialect)?;
+    let webhooks = call.server.tasks.webhooks(&call.caller, &task_id).await?;
+    let all: Value =
+        webhooks.iter().map(|webhook| call.dialect.webhook(&task_id, webhook)).collect();
+    Ok(if call.dialect == V1 { json!({ "configs": all, "nextPageToken": "" }) } else { all })
+}
+
+async fn delete_webhook(call: Call) -> Answer<Value> {
+    let (task_id, id) = call.params::<WebhookParams>()?.ids(call.dialect)?;
+    let id = id.ok_or_else(|| RpcError::params("The webhook's id is missing."))?;
+    call.server.tasks.delete_webhook(&call.caller, &task_id, &id).await?;
+    Ok(if call.dialect == V1 { json!({}) } else { Value::Null })
+}

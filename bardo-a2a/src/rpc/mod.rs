@@ -1,0 +1,119 @@
+//! The JSON-RPC endpoint.
+
+mod envelope;
+mod error;
+mod methods;
+mod stream;
+
+use std::sync::Arc;
+
+use axum::http::header::CONTENT_TYPE;
+use axum::http::request::Parts;
+use axum::http::{Extensions, HeaderMap, HeaderValue};
+use axum::response::Response;
+use bardo_tools::Caller;
+use bardo_tools::text::{is_name, unknown};
+use jsonrpsee::{ConnectionId, MethodCallback, Methods};
+use jsonrpsee_types::{Id, Params};
+use serde_json::value::RawValue;
+
+use self::envelope::Request;
+pub(crate) use self::error::{Kind, RpcError};
+use crate::card::{Cards, SCHEMAS_EXTENSION};
+use crate::http;
+use crate::task::Tasks;
+use crate::wire::Dialect;
+
+/// Answers the methods of all three dialects. A method's name says which it belongs to.
+pub(crate) struct Endpoint {
+    tasks: Arc<Tasks>,
+    unary: Methods,
+}
+
+impl Endpoint {
+    pub(crate) fn new(tasks: Arc<Tasks>, cards: Arc<Cards>) -> Self {
+        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks }
+    }
+
+    pub(crate) async fn answer(&self, caller: Caller, head: &Parts, body: &[u8]) -> Response {
+        let (id, method, answer) = match Request::parse(body) {
+            Ok(request) => {
+                let answer = self.dispatch(caller, head, &request).await;
+                (request.id, Some(request.method), answer)
+            }
+            Err(error) => (None, None, Err(error)),
+        };
+        let mut response = answer.unwrap_or_else(|error| {
+            // Only the older dialects have a slash in their methods.
+            let older = method.is_some_and(|method| method.contains('/'));
+            let dialect = if older { Dialect::V0_3 } else { Dialect::V1 };
+            http::json(envelope::failure(id.unwrap_or(RawValue::NULL), error, dialect))
+        });
+        confirm_extensions(&head.headers, response.headers_mut());
+        response
+    }
+
+    async fn dispatch(
+        &self,
+        caller: Caller,
+        head: &Parts,
+        request: &Request<'_>,
+    ) -> Result<Response, RpcError> {
+        check_media_type(&head.headers)?;
+        Dialect::requested(head)?;
+        let (method, params) = (&*request.method, request.params.map(RawValue::get));
+        tracing::debug!(caller = caller.id(), method, "request");
+        // The specification's own example has no id, and expects an answer.
+        let id = request.id.or(method.starts_with("tasks/send").then_some(RawValue::NULL));
+        let id = id.ok_or_else(|| Kind::InvalidRequest.error("The request needs an `id`."));
+
+        if let Some(MethodCallback::Async(call)) = self.unary.method(method) {
+            let id = id?;
+            let mut extensions = Extensions::new();
+            extensions.insert(caller);
+            let (known_id, params) = (parse_id(id), Params::new(params).into_owned());
+            let stand_in = known_id.clone().unwrap_or(Id::Null);
+            let reply = call(stand_in, params, ConnectionId(0), usize::MAX, extensions).await;
+            let reply = String::from(Box::<str>::from(reply.into_json()));
+            return Ok(http::json(match known_id {
+                Some(_) => reply,
+                None => reply.replacen(r#""id":null"#, &format!(r#""id":{id}"#), 1),
+            }));
+        }
+        let Some(&(_, opening)) = stream::METHODS.iter().find(|(name, _)| *name == method) else {
+            let names = self.unary.method_names().chain(stream::METHODS.map(|(name, _)| name));
+            return Err(Kind::NoMethod.error(unknown("method", method, names)));
+        };
+        Box::pin(opening.open(&self.tasks, &caller, id?, params)).await
+    }
+}
+
+/// jsonrpsee has no form for a negative or fractional id.
+fn parse_id(id: &RawValue) -> Option<Id<'static>> {
+    match id.get().parse() {
+        Ok(number) => Some(Id::Number(number)),
+        Err(_) => serde_json::from_str::<String>(id.get()).ok().map(|id| Id::Str(id.into())),
+    }
+}
+
+/// `curl -d` calls everything a form, so that passes too.
+fn check_media_type(headers: &HeaderMap) -> Result<(), RpcError> {
+    const ACCEPTED: [&str; 3] =
+        ["application/json", "application/a2a+json", "application/x-www-form-urlencoded"];
+    let Some(value) = headers.get(CONTENT_TYPE) else { return Ok(()) };
+    let media_type = value.to_str().unwrap_or_default().split(';').next().unwrap_or_default();
+    if ACCEPTED.iter().any(|accepted| is_name(media_type, accepted)) {
+        return Ok(());
+    }
+    Err(Kind::ContentType.error("Send the header `Content-Type: application/json`."))
+}
+
+/// Tells a client that asked for the schema extension that it has it.
+fn confirm_extensions(request: &HeaderMap, response: &mut HeaderMap) {
+    for name in ["a2a-extensions", "x-a2a-extensions"] {
+        let lists = request.get_all(name).into_iter().filter_map(|list| list.to_str().ok());
+        if lists.flat_map(|list| list.split(',')).any(|uri| uri.trim() == SCHEMAS_EXTENSION) {
+            response.insert(name, HeaderValue::from_static(SCHEMAS_EXTENSION));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The methods that answer with server-sent events.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::response::sse::{self, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use bardo_tools::Caller;
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::value::RawValue;
+
+use super::{Kind, RpcError, envelope};
+use crate::task::{Sent, State, Submission, Task, Tasks, Watch};
+use crate::wire::Dialect::{self, V0_1, V0_3, V1};
+use crate::wire::{self, Event, SendParams, TaskParams};
+
+pub(super) const METHODS: [(&str, Opening); 5] = [
+    ("SendStreamingMessage", Opening::Send(V1)),
+    ("message/stream", Opening::Send(V0_3)),
+    ("tasks/sendSubscribe", Opening::Send(V0_1)),
+    ("SubscribeToTask", Opening::Subscribe(V1)),
+    ("tasks/resubscribe", Opening::Subscribe(V0_3)),
+];
+
+/// How a stream comes by its task.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Opening {
+    Send(Dialect),
+    Subscribe(Dialect),
+}
+
+impl Opening {
+    pub(super) async fn open(
+        self,
+        tasks: &Arc<Tasks>,
+        caller: &Caller,
+        id: &RawValue,
+        params: Option<&str>,
+    ) -> Result<Response, RpcError> {
+        let id = id.to_owned();
+        match self {
+            Self::Send(dialect) => {
+                let (submission, history) = wire::parse::<SendParams<'_>>(params)?.read(dialect)?;
+                let writer = Writer { id, dialect, follows_turns: false };
+                Ok(match tasks.send(caller, Submission { blocking: false, ..submission }).await? {
+                    Sent::Task(watch) => writer.follow(watch, history),
+                    Sent::Message(message, context_id) => {
+                        respond(stream::iter([writer.line(Event::Message(&message, &context_id))]))
+                    }
+                })
+            }
+            Self::Subscribe(dialect) => {
+                let watch = tasks.watch(caller, &wire::parse::<TaskParams>(params)?.id).await?;
+                if dialect == V1 && watch.task.state.is_terminal() {
+                    return Err(Kind::Unsupported.error("The task has ended. Get it instead."));
+                }
+                let dialect = dialect.for_task(&watch.task);
+                Ok(Writer { id, dialect, follows_turns: dialect == V1 }.follow(watch, 0))
+            }
+        }
+    }
+}
+
+/// Writes the events of one stream.
+struct Writer {
+    id: Box<RawValue>,
+    dialect: Dialect,
+    /// Whether the stream stays open while the task waits for input.
+    follows_turns: bool,
+}
+
+impl Writer {
+    fn follow(self, watch: Watch, history: usize) -> Response {
+        let task = &watch.task;
+        let first = match self.dialect {
+            // The oldest dialect streams nothing but updates.
+            V0_1 => self.changes(task),
+            _ => vec![self.line(Event::Task(task, Some(history)))],
+        };
+        let later = stream::unfold((self, watch), |(writer, mut watch)| async move {
+            if watch.task.state != State::Working && !writer.follows_turns {
+                return None;
+            }
+            let lines = writer.changes(watch.next().await?);
+            Some((stream::iter(lines), (writer, watch)))
+        });
+        respond(stream::iter(first).chain(later.flatten()))
+    }
+
+    /// A task gets its artifacts as it settles, so they precede that state.
+    fn changes(&self, task: &Task) -> Vec<String> {
+        let artifacts = (0..task.artifacts.len()).map(|index| Event::Artifact(task, index));
+        artifacts.chain([Event::Status(task)]).map(|event| self.line(event)).collect()
+    }
+
+    fn line(&self, event: Event<'_>) -> String {
+        // A caller's data is kept as it was sent, and a line end in JSON is only ever spacing.
+        envelope::success(&self.id, &self.dialect.event(event)).replace(['\r', '\n'], " ")
+    }
+}
+
+fn respond(lines: impl Stream<Item = String> + Send + 'static) -> Response {
+    let events = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
+    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+}

@@ -1,0 +1,153 @@
+//! The `[server]` table of `golem.toml`.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bardo_tools::config::Environment;
+use bardo_tools::{Code, Error, Result, Settings};
+use serde::Deserialize;
+use url::Url;
+
+use crate::AuthSettings;
+
+/// How the server listens, and whom it lets in.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct ServerSettings {
+    /// The address to listen on.
+    pub host: IpAddr,
+    /// The port to listen on. 0 takes any free one.
+    pub port: u16,
+    /// Where callers reach the server, if not where it listens.
+    pub url: Option<Url>,
+    /// Further names that a request's `Host` may have.
+    pub allowed_hosts: Vec<String>,
+    /// Serves HTTPS with these files.
+    pub tls: Option<TlsFiles>,
+    /// Says that a proxy in front provides TLS, and appends the caller to `X-Forwarded-For`.
+    pub behind_proxy: bool,
+    /// A P-256 key in PKCS #8 PEM, which signs the Agent Card.
+    pub card_key: Option<PathBuf>,
+    /// Serves the pure A2A 1.0 card even to a client that names no version.
+    pub strict_card: bool,
+    /// Origins, such as `http://10.0.0.7:8080`, that webhooks may use although they are private.
+    pub private_webhooks: Vec<Url>,
+    /// Limits on callers.
+    pub limits: Limits,
+    /// Credentials.
+    pub auth: AuthSettings,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            host: Ipv4Addr::LOCALHOST.into(),
+            port: 3000,
+            url: None,
+            allowed_hosts: Vec::new(),
+            tls: None,
+            behind_proxy: false,
+            card_key: None,
+            strict_card: false,
+            private_webhooks: Vec::new(),
+            limits: Limits::default(),
+            auth: AuthSettings::default(),
+        }
+    }
+}
+
+/// The `[server.tls]` table.
+#[derive(Clone, Debug, Deserialize)]
+pub struct TlsFiles {
+    /// The certificate chain, in PEM.
+    pub cert: PathBuf,
+    /// Its private key, in PEM.
+    pub key: PathBuf,
+}
+
+/// The `[server.limits]` table. A rate is in requests a second, and 0 lifts it.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    /// The rate of each caller.
+    pub rate: u32,
+    /// The rate of all outsiders together.
+    pub outsider_rate: u32,
+    /// The rate of each address on the routes that need no credential.
+    pub anonymous_rate: u32,
+    /// The size of a request's body.
+    pub body_bytes: NonZeroU32,
+    /// Open connections. One remote address may hold a quarter of them.
+    pub connections: NonZeroU16,
+    /// How long a client may take over a handshake, a request's head or its body, or stall a reply.
+    pub client_timeout_seconds: NonZeroU16,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            rate: 100,
+            outsider_rate: 20,
+            anonymous_rate: 50,
+            body_bytes: const { NonZeroU32::new(1 << 20).expect("it is not zero") },
+            connections: const { NonZeroU16::new(512).expect("it is not zero") },
+            client_timeout_seconds: const { NonZeroU16::new(30).expect("it is not zero") },
+        }
+    }
+}
+
+impl Limits {
+    pub(crate) fn client_timeout(self) -> Duration {
+        Duration::from_secs(self.client_timeout_seconds.get().into())
+    }
+}
+
+impl ServerSettings {
+    /// The `[server]` table of `settings`, under `environment`.
+    pub fn load(settings: &Settings, environment: &Environment) -> Result<Self> {
+        let mut server: Self = settings.server.decode().map_err(|e| e.within("[server]"))?;
+        environment.set("BARDO_A2A_RATE_LIMIT", &mut server.limits.rate)?;
+        server.auth.apply(environment)?;
+        Ok(server)
+    }
+
+    /// Refuses settings under which credentials would cross a network in the clear.
+    pub(crate) fn check(&self) -> Result<()> {
+        if !self.host.is_loopback() && self.tls.is_none() && !self.behind_proxy {
+            return Err(invalid(format!(
+                "Listening on {} needs TLS. Set [server.tls], or pass --behind-proxy if a proxy \
+                 provides it.",
+                self.host
+            )));
+        }
+        match &self.url {
+            None if self.host.is_unspecified() => Err(invalid(
+                "The Agent Card needs the URL that callers use. Pass --url, or set [server] url.",
+            )),
+            Some(url) if !is_bare_origin(url) => Err(invalid(
+                "[server] url takes a scheme and a host alone, as in https://tools.example.com.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Where callers reach a server that listens on `bound`, with no slash at the end.
+    pub(crate) fn origin(&self, bound: SocketAddr) -> String {
+        match (&self.url, &self.tls) {
+            (Some(url), _) => url.origin().ascii_serialization(),
+            (None, Some(_)) => format!("https://{bound}"),
+            (None, None) => format!("http://{bound}"),
+        }
+    }
+}
+
+fn is_bare_origin(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+        && url.as_str().trim_end_matches('/') == url.origin().ascii_serialization()
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Code::INVALID_CONFIG.error(message)
+}

@@ -1,0 +1,95 @@
+//! Push notifications.
+
+use std::time::Duration;
+
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use bardo_tools::runtime::outbound::Outbound;
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Task;
+use crate::rpc::RpcError;
+use crate::wire::{Dialect, Event};
+
+const TOKEN_HEADER: HeaderName = HeaderName::from_static("x-a2a-notification-token");
+/// The pause before each attempt.
+const ATTEMPTS: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(4)];
+
+/// Where a caller wants to be told about a task.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Webhook {
+    pub(crate) id: String,
+    pub(crate) url: String,
+    pub(crate) token: Option<String>,
+    pub(crate) scheme: Option<String>,
+    pub(crate) credentials: Option<String>,
+    /// What the receiver speaks.
+    pub(crate) dialect: Dialect,
+}
+
+impl Webhook {
+    pub(super) fn bytes(&self) -> usize {
+        let optional = [&self.token, &self.scheme, &self.credentials].into_iter().flatten();
+        size_of::<Self>() + optional.chain([&self.id, &self.url]).map(String::len).sum::<usize>()
+    }
+
+    fn headers(&self) -> Option<HeaderMap> {
+        let media_type =
+            if self.dialect == Dialect::V1 { "application/a2a+json" } else { "application/json" };
+        let mut headers =
+            HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(media_type))]);
+        if let Some(token) = &self.token {
+            headers.insert(TOKEN_HEADER, token.parse().ok()?);
+        }
+        if let (Some(scheme), Some(credentials)) = (&self.scheme, &self.credentials) {
+            headers.insert(AUTHORIZATION, format!("{scheme} {credentials}").parse().ok()?);
+        }
+        Some(headers)
+    }
+}
+
+/// Its URL, too, may hold a secret.
+impl std::fmt::Debug for Webhook {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Webhook").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Checks webhooks, and calls them.
+#[derive(Debug)]
+pub(crate) struct Webhooks(Outbound);
+
+impl Webhooks {
+    pub(crate) fn new(private: &[Url]) -> Self {
+        Self(Outbound::trusting(private))
+    }
+
+    pub(super) fn check(&self, webhook: &Webhook) -> Result<(), RpcError> {
+        const MAX_BYTES: usize = 8 << 10;
+        if webhook.bytes() > MAX_BYTES {
+            return Err(RpcError::params(format!("A webhook may have at most {MAX_BYTES} bytes.")));
+        }
+        self.0.check(&webhook.url).map_err(|error| RpcError::params(error.message()))?;
+        let message = "A webhook's token and credentials must each be one line of text.";
+        webhook.headers().map(drop).ok_or_else(|| RpcError::params(message))
+    }
+
+    /// Posts the task, and tries again if the receiver may do better later.
+    pub(super) async fn deliver(&self, webhook: &Webhook, task: &Task) {
+        let event = webhook.dialect.event(Event::Task(task, Some(0)));
+        let body = serde_json::to_vec(&event).expect("a task is JSON");
+        for pause in ATTEMPTS {
+            tokio::time::sleep(pause).await;
+            let Ok(request) = self.0.request(Method::POST, &webhook.url) else { break };
+            let request = request.headers(webhook.headers().unwrap_or_default());
+            match request.body(body.clone()).send().await.map(|response| response.status()) {
+                Ok(status) if status.is_success() => return,
+                Ok(status) if !status.is_server_error() && status != 429 => break,
+                _ => {}
+            }
+        }
+        tracing::warn!(task = &*task.id, webhook = webhook.id, "a notification was not delivered");
+    }
+}

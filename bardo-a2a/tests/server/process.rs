@@ -1,0 +1,67 @@
+//! The real program, in a process of its own.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use bardo_tools_testkit::{Reaped, isolated};
+use tempfile::TempDir;
+
+use crate::client::Client;
+
+pub(crate) struct Process {
+    child: Reaped,
+    pub(crate) client: Client,
+    /// What it printed before it began to serve.
+    pub(crate) greeting: String,
+    home: TempDir,
+}
+
+/// The program on any free port, with `config` as the `golem.toml` in `home`.
+pub(crate) fn command(home: &Path, config: &str) -> Command {
+    fs::write(home.join("golem.toml"), config).unwrap();
+    let mut command = isolated(env!("CARGO_BIN_EXE_bardo-a2a"), home);
+    command.args(["--port", "0"]);
+    command
+}
+
+impl Process {
+    /// Waits until it serves. Its client has the key that it made, or else `BARDO_AUTH_TOKEN`.
+    pub(crate) fn start(config: &str, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let log = home.path().join("log");
+        let mut command = command(home.path(), config);
+        adjust(&mut command).stdout(Stdio::piped()).stderr(File::create(&log).unwrap());
+        let mut child = Reaped(command.spawn().unwrap());
+        let (mut output, mut greeting) =
+            (BufReader::new(child.0.stdout.take().unwrap()), String::new());
+        while !greeting.contains("Serving ") {
+            let ended = output.read_line(&mut greeting).unwrap() == 0;
+            assert!(!ended, "it did not start: {}", fs::read_to_string(&log).unwrap());
+        }
+        let made = greeting.split_whitespace().find(|word| word.starts_with("bardo_write_"));
+        let token = command.get_envs().find(|(name, _)| *name == "BARDO_AUTH_TOKEN");
+        let key = made.or_else(|| token?.1?.to_str()).unwrap_or_default();
+        let client = Client::new(greeting.split_whitespace().next_back().unwrap(), key);
+        Self { child, client, greeting, home }
+    }
+
+    pub(crate) fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub(crate) fn log(&self) -> String {
+        fs::read_to_string(self.home().join("log")).unwrap()
+    }
+
+    /// Asks it to stop, as a supervisor does.
+    pub(crate) fn terminate(&self) {
+        let pid = self.child.0.id().to_string();
+        assert!(Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().unwrap().success());
+    }
+
+    pub(crate) fn wait(&mut self) -> ExitStatus {
+        self.child.0.wait().unwrap()
+    }
+}
