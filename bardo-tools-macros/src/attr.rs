@@ -37,6 +37,8 @@ pub(crate) struct Optional {
     pub(crate) risk: Option<Ident>,
     pub(crate) timeout: Option<LitInt>,
     pub(crate) deprecated: Option<Deprecated>,
+    /// Registers the tool outside the catalog. Only the registry's own model-facing tools do.
+    pub(crate) slice: Option<Ident>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,16 +63,20 @@ pub(crate) fn parse(args: TokenStream) -> Result<Keys> {
         }
         seen.push(key.clone());
         match key.to_string().as_str() {
-            "category" => category = Some(meta.value()?.parse()?),
+            "category" => category = Some(variant(&meta, "category = Data")?),
             "write" => write = Some(meta.value()?.parse()?),
             "example" => optional.example = example(meta.value()?)?,
             "keywords" => optional.keywords = keywords(meta.value()?)?,
+            "public" | "exit" if meta.input.peek(Token![=]) => {
+                return Err(meta.error(format!("`{key}` takes no value: write it or leave it out")));
+            }
             "public" => optional.public = Some(key),
-            "price" => optional.price = Some(meta.value()?.parse()?),
+            "price" => optional.price = Some(variant(&meta, "price = Quote")?),
             "exit" => optional.exit = Some(key),
-            "risk" => optional.risk = Some(meta.value()?.parse()?),
+            "risk" => optional.risk = Some(variant(&meta, "risk = Leverage")?),
             "timeout" => optional.timeout = Some(meta.value()?.parse()?),
             "deprecated" => optional.deprecated = Some(deprecated(&meta)?),
+            "__slice" => optional.slice = Some(meta.value()?.parse()?),
             unknown => return Err(meta.error(unknown_key(unknown))),
         }
         Ok(())
@@ -121,9 +127,18 @@ impl Parse for Write {
     }
 }
 
+fn variant(meta: &ParseNestedMeta, sample: &str) -> Result<Ident> {
+    let message =
+        |error: Error| Error::new(error.span(), format!("expected a bare name, as in `{sample}`"));
+    meta.value()?.parse().map_err(message)
+}
+
 fn example(input: ParseStream) -> Result<TokenStream> {
     let fields;
     braced!(fields in input);
+    if fields.peek(Ident) {
+        return Err(fields.error("an example is JSON, so its keys need quotes"));
+    }
     fields.parse()
 }
 
@@ -135,6 +150,9 @@ fn keywords(input: ParseStream) -> Result<Vec<LitStr>> {
 
 fn deprecated(meta: &ParseNestedMeta) -> Result<Deprecated> {
     const SHAPE: &str = r#"expected `deprecated(sunset = "YYYY-MM-DD", note = "what to use")`"#;
+    if !meta.input.peek(syn::token::Paren) {
+        return Err(meta.error(SHAPE));
+    }
     let (mut sunset, mut note) = (None, None);
     meta.parse_nested_meta(|field| {
         let slot = match field.path.require_ident()?.to_string().as_str() {

@@ -20,6 +20,8 @@ pub(crate) fn definition(keys: &Keys, signature: &Signature) -> TokenStream {
     let returns_const = returns_const(keys.write, signature);
     let handler = handler(signature, &params);
     let tool_def = tool_def(keys, signature);
+    let slice = keys.optional.slice.as_ref();
+    let slice = slice.map_or_else(|| quote!(__bardo::ALL_TOOL_DEFS), ToTokens::to_token_stream);
     quote! {
         const _: () = {
             use ::bardo_tools::__private as __bardo;
@@ -30,7 +32,7 @@ pub(crate) fn definition(keys: &Keys, signature: &Signature) -> TokenStream {
             #handler
             static __SCHEMAS: __bardo::SchemaCache = __bardo::SchemaCache::new();
 
-            #[__bardo::linkme::distributed_slice(__bardo::ALL_TOOL_DEFS)]
+            #[__bardo::linkme::distributed_slice(#slice)]
             #[linkme(crate = __bardo::linkme)]
             static __TOOL: __bardo::ToolDef = #tool_def;
         };
@@ -46,11 +48,11 @@ fn param_const(id: &Ident, Param { name, description, ty, default }: &Param) -> 
 
 fn returns_const(write: Write, Signature { result, .. }: &Signature) -> TokenStream {
     let constructor = match write {
-        Write::No | Write::Local => quote!(returns_value),
-        Write::OnChain => quote!(returns_plan),
+        Write::No | Write::Local => quote!(returns_value::<#result, _>),
+        Write::OnChain => quote!(returns_plan::<#result>),
     };
     quote! {
-        const __RETURNS: __bardo::Returns<#result> = __bardo::#constructor::<#result>();
+        const __RETURNS: __bardo::Returns<#result> = __bardo::#constructor();
     }
 }
 
@@ -76,7 +78,7 @@ fn handler(Signature { ident, context, .. }: &Signature, params: &[Ident]) -> To
 }
 
 fn tool_def(keys: &Keys, Signature { ident, description, .. }: &Signature) -> TokenStream {
-    let Optional { example, keywords, public, price, exit, risk, timeout, deprecated } =
+    let Optional { example, keywords, public, price, exit, risk, timeout, deprecated, .. } =
         &keys.optional;
     let name = ident.unraw().to_string();
     let category = &keys.category;

@@ -1,6 +1,7 @@
 //! Reads a tool's name, description, parameters and result type from its function.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Pat, PatType, ReturnType, Type};
 
@@ -34,13 +35,7 @@ pub(crate) fn take(function: &mut ItemFn, errors: &mut Errors) -> Option<Signatu
     });
 
     let mut inputs = function.sig.inputs.iter_mut().peekable();
-    let context = match inputs.next_if(|input| is_context(input)) {
-        Some(FnArg::Typed(context)) => Some((*context.ty).clone()),
-        _ => {
-            errors.at(&ident, "a tool's first argument must be `ctx: &ToolContext`");
-            None
-        }
-    };
+    let context = errors.keep(context(inputs.next_if(|input| !is_documented(input)), &ident));
     let params = inputs
         .filter_map(|input| match input {
             FnArg::Typed(param) => take_param(param, errors),
@@ -52,12 +47,18 @@ pub(crate) fn take(function: &mut ItemFn, errors: &mut Errors) -> Option<Signatu
         errors.at(&ident, "a tool must return a `Result`");
         return None;
     };
+    if has_impl_trait(result.to_token_stream()) {
+        errors.at(result, "a tool's result needs a named type, whose schema is published");
+    }
     Some(Signature { ident, description, context: context?, params, result: (**result).clone() })
 }
 
 fn check_shape(sig: &syn::Signature, errors: &mut Errors) {
     if sig.asyncness.is_none() {
         errors.at(sig.fn_token, "a tool must be an `async fn`");
+    }
+    if let syn::Safety::Unsafe(keyword) = sig.safety {
+        errors.at(keyword, "a tool cannot be `unsafe`: any caller may pass any arguments");
     }
     if !sig.generics.params.is_empty() {
         errors.at(&sig.generics, "a tool cannot be generic: it has one schema");
@@ -69,22 +70,47 @@ fn check_shape(sig: &syn::Signature, errors: &mut Errors) {
     }
 }
 
+/// A first argument with a doc comment is a parameter, and the context has been left out.
+fn is_documented(input: &FnArg) -> bool {
+    matches!(input, FnArg::Typed(arg) if doc_text(&arg.attrs).is_some())
+}
+
 /// Only the shape is judged here; the compiler checks the type, whatever it is imported as.
-fn is_context(input: &FnArg) -> bool {
-    matches!(input, FnArg::Typed(arg) if matches!(*arg.ty, Type::Reference(_)))
+fn context(first: Option<&mut FnArg>, tool: &Ident) -> syn::Result<Type> {
+    const EXPECTED: &str = "a tool's first argument must be `ctx: &ToolContext`";
+    let Some(FnArg::Typed(first)) = first else {
+        return Err(syn::Error::new_spanned(tool, EXPECTED));
+    };
+    match &*first.ty {
+        Type::Reference(reference) if reference.mutability.is_none() => {
+            Ok((*reference.elem).clone())
+        }
+        other => Err(syn::Error::new_spanned(other, EXPECTED)),
+    }
+}
+
+fn has_impl_trait(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Ident(word) => word == "impl",
+        TokenTree::Group(group) => has_impl_trait(group.stream()),
+        _ => false,
+    })
 }
 
 fn take_param(param: &mut PatType, errors: &mut Errors) -> Option<Param> {
     let description = doc_text(&param.attrs);
-    let default = param.attrs.iter().find(|attr| attr.path().is_ident("default"));
-    let default = default.and_then(|attr| errors.keep(attr.parse_args()));
+    let mut defaults = param.attrs.iter().filter(|attr| attr.path().is_ident("default"));
+    let default = defaults.next().and_then(|attr| errors.keep(attr.parse_args()));
+    if let Some(second) = defaults.next() {
+        errors.at(second, "a parameter has one default");
+    }
     param.attrs.retain(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("default"));
 
     let Pat::Ident(binding) = &*param.pat else {
         errors.at(&param.pat, "a tool's parameter needs a plain name, which callers use");
         return None;
     };
-    if let Type::Reference(_) | Type::ImplTrait(_) = *param.ty {
+    if matches!(*param.ty, Type::Reference(_)) || has_impl_trait(param.ty.to_token_stream()) {
         errors.at(&param.ty, "a tool's parameter needs an owned, named type, such as `String`");
     }
     let name = binding.ident.unraw().to_string();
@@ -96,7 +122,7 @@ fn take_param(param: &mut PatType, errors: &mut Errors) -> Option<Param> {
     Some(Param { name, description, ty: (*param.ty).clone(), default })
 }
 
-/// The doc comment with its lines unwrapped and its paragraphs kept, unless it is empty.
+/// The doc comment with its lines unwrapped and its paragraphs and list items kept, unless it is empty.
 fn doc_text(attrs: &[Attribute]) -> Option<String> {
     let lines: Vec<String> = attrs
         .iter()
@@ -107,6 +133,12 @@ fn doc_text(attrs: &[Attribute]) -> Option<String> {
         })
         .collect();
     let paragraphs: Vec<String> =
-        lines.split(String::is_empty).filter(|p| !p.is_empty()).map(|p| p.join(" ")).collect();
+        lines.split(String::is_empty).filter(|p| !p.is_empty()).map(unwrap_lines).collect();
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
+}
+
+fn unwrap_lines(paragraph: &[String]) -> String {
+    let joint =
+        |line: &str| if line.starts_with("- ") || line.starts_with("* ") { "\n" } else { " " };
+    paragraph.iter().flat_map(|line| [joint(line), line]).skip(1).collect()
 }

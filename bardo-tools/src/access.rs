@@ -6,6 +6,8 @@ use std::sync::Arc;
 use bardo_tools_core::text::{is_name, unknown};
 use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
 
+use crate::Rule;
+
 pub(crate) const FORBIDDEN: Code = Code::new("AUTH_FORBIDDEN");
 
 /// Someone who calls tools.
@@ -13,7 +15,15 @@ pub(crate) const FORBIDDEN: Code = Code::new("AUTH_FORBIDDEN");
 pub struct Caller {
     id: Arc<str>,
     rights: Rights,
-    remote: bool,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Origin {
+    Local,
+    Remote,
+    /// With the rules that the owner waives.
+    Owner(Arc<[Rule]>),
 }
 
 /// What a caller has been granted.
@@ -59,16 +69,37 @@ impl FromStr for Scope {
 }
 
 impl Caller {
-    /// The program that owns the registry: a Golem, or the owner's CLI.
+    pub(crate) const OWNER_ID: &str = "owner";
+
+    /// The program that the registry is part of, such as a Golem.
     pub fn local() -> Self {
-        Self { id: "local".into(), rights: Rights::Write, remote: false }
+        Self { id: "local".into(), rights: Rights::Write, origin: Origin::Local }
+    }
+
+    pub(crate) fn owner(waived: &[Rule]) -> Self {
+        Self {
+            id: Self::OWNER_ID.into(),
+            rights: Rights::Write,
+            origin: Origin::Owner(waived.into()),
+        }
+    }
+
+    pub(crate) fn is_owner(&self) -> bool {
+        matches!(self.origin, Origin::Owner(_))
+    }
+
+    pub(crate) fn waived(&self) -> &[Rule] {
+        match &self.origin {
+            Origin::Owner(waived) => waived,
+            Origin::Local | Origin::Remote => &[],
+        }
     }
 
     /// A caller over the network. Its previews and idempotency keys belong to `id`, which should
     /// outlive the rotation of its credential.
     pub fn remote(id: &str, rights: Rights) -> Self {
         // The prefix keeps a remote id from ever being the local one.
-        Self { id: format!("remote:{id}").into(), rights, remote: true }
+        Self { id: format!("remote:{id}").into(), rights, origin: Origin::Remote }
     }
 
     /// Its identity, as the audit log shows it.
@@ -97,6 +128,16 @@ impl Caller {
         self.may(tool, Write::No)
     }
 
+    /// Whether it may write in any category, and so may commit, cancel and halt.
+    pub fn may_write(&self) -> Result<()> {
+        match &self.rights {
+            Rights::Write => Ok(()),
+            Rights::Scopes(scopes) if scopes.iter().any(|scope| scope.write) => Ok(()),
+            _ => Err(FORBIDDEN
+                .error("This needs a write key from the owner, or a token with a write scope.")),
+        }
+    }
+
     /// Whether it may see the metrics and the details of health, which tell what the owner does.
     pub fn may_monitor(&self) -> Result<()> {
         match self.rights {
@@ -109,7 +150,7 @@ impl Caller {
 
     fn may(&self, tool: &ToolDef, effect: Write) -> Result<()> {
         let ToolDef { name, category, .. } = *tool;
-        if self.remote && category == Category::Bootstrap {
+        if self.origin == Origin::Remote && category == Category::Bootstrap {
             return Err(FORBIDDEN.error(format!("`{name}` never runs over the network.")));
         }
         let reads = effect == Write::No;

@@ -8,21 +8,33 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Skill;
+use crate::registry::MODEL_TOOLS;
 
 const DUPLICATE_TOOL: Code = Code::new("CONFIG_DUPLICATE_TOOL");
 pub(crate) const UNKNOWN_TOOL: Code = Code::new("VALIDATION_UNKNOWN_TOOL");
 
 /// Every linked tool, sorted by name. The linker accepts two tools of one name; this does not.
 pub fn linked_tools() -> Result<Vec<&'static ToolDef>> {
-    let mut tools: Vec<_> = ALL_TOOL_DEFS.iter().collect();
+    let mut tools: Vec<_> = ALL_TOOL_DEFS.iter().chain(MODEL_TOOLS).collect();
     tools.sort_unstable_by_key(|tool| (tool.name, tool.module));
     match tools.array_windows().find(|[first, second]| first.name == second.name) {
         Some([first, second]) => Err(DUPLICATE_TOOL.error(format!(
             "Two tools are named `{}`, in `{}` and in `{}`. Rename one.",
             first.name, first.module, second.module
         ))),
-        None => Ok(tools),
+        None => {
+            tools.retain(|tool| !MODEL_TOOLS.as_ptr_range().contains(&std::ptr::from_ref(*tool)));
+            Ok(tools)
+        }
     }
+}
+
+/// The tools that stand in front of the catalog, such as `preview_action`, sorted by name. Every
+/// registry serves them, whatever its profile.
+pub fn model_tools() -> Vec<&'static ToolDef> {
+    let mut tools: Vec<_> = MODEL_TOOLS.iter().collect();
+    tools.sort_unstable_by_key(|tool| tool.name);
+    tools
 }
 
 /// The linked tool with this name, in any letter case, whether or not a profile loads it.

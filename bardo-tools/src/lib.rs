@@ -35,13 +35,18 @@
 //! }
 //! ```
 
+extern crate self as bardo_tools;
+
 mod access;
 pub mod catalog;
 pub mod config;
+mod custody;
 mod health;
 mod profile;
 mod registry;
 mod skill;
+mod tools;
+mod write;
 
 pub use bardo_tools_core::*;
 pub use bardo_tools_runtime::{self as runtime, prelude};
@@ -50,8 +55,12 @@ pub use serde_json::{Value, json};
 use {bardo_tools_account as _, bardo_tools_uniswap as _};
 
 pub use crate::access::{Caller, Rights, Scope};
-pub use crate::config::{CustodyConfig, SafetyConfig, Settings, ToolConfig};
+pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};
+pub use crate::custody::{Custody, SignedTransaction};
 pub use crate::health::{ChainHealth, HealthStatus, health_check};
 pub use crate::profile::{PROFILES, Profile, ProfileRegistry, resolve_profile_categories};
 pub use crate::registry::{Call, RegistryBuilder, ToolRegistry};
 pub use crate::skill::Skill;
+pub use crate::write::{
+    AllowKind, Allowed, AuditEntry, Capability, Halt, Halted, Owner, Preview, Rule, Transaction,
+};

@@ -35,18 +35,30 @@ impl Services {
 pub struct ToolContext {
     services: Arc<Services>,
     wallet: Option<Address>,
+    call_data: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl ToolContext {
     /// A context with these services and no wallet.
     pub fn new(services: Services) -> Self {
-        Self { services: Arc::new(services), wallet: None }
+        Self { services: Arc::new(services), wallet: None, call_data: None }
     }
 
     /// The same services, acting for another account or for none.
     #[must_use]
     pub fn for_wallet(&self, wallet: Option<Address>) -> Self {
-        Self { services: Arc::clone(&self.services), wallet }
+        Self { wallet, ..self.clone() }
+    }
+
+    /// The same, with a value that belongs to one call.
+    #[must_use]
+    pub fn with_call_data(self, data: impl Any + Send + Sync) -> Self {
+        Self { call_data: Some(Arc::new(data)), ..self }
+    }
+
+    /// That value, if it is a `T`.
+    pub fn call_data<T: Any>(&self) -> Option<&T> {
+        self.call_data.as_ref()?.downcast_ref()
     }
 
     /// The service of type `T`.

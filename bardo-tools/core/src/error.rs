@@ -141,6 +141,20 @@ impl Error {
         self
     }
 
+    /// Adds a sentence to the message.
+    #[must_use]
+    pub fn followed_by(mut self, sentence: impl fmt::Display) -> Self {
+        self.0.message = format!("{} {sentence}", self.0.message);
+        self
+    }
+
+    /// Says that the call must not simply be made again, whatever its cause.
+    #[must_use]
+    pub fn not_retryable(mut self) -> Self {
+        self.0.retryable = false;
+        self
+    }
+
     /// Says where the failure lies, ahead of the message.
     #[must_use]
     pub fn within(mut self, place: impl fmt::Display) -> Self {

@@ -20,8 +20,8 @@ pub use crate::error::{Code, Error, Result};
 pub use crate::plan::Plan;
 pub use crate::text::Untrusted;
 pub use crate::tool::{
-    ALL_TOOL_DEFS, Deprecation, Outcome, Output, ParamDef, PriceClass, Risk, Running, ToolDef,
-    Write, decode,
+    ALL_TOOL_DEFS, Deprecation, IDEMPOTENCY_KEY, Outcome, Output, ParamDef, PriceClass, Risk,
+    Running, ToolDef, Write, decode,
 };
 pub use crate::value::{
     Addr, Amount, AmountInput, AmountOrMax, Bps, ChainRef, Decimal, Hash32, HexBytes, Token,
@@ -32,6 +32,7 @@ pub use crate::value::{
 pub mod prelude {
     pub use alloy_primitives::{Address, B256, Bytes, U256, address};
 
+    pub use crate::plan::{Call, Draw, Effect, Step};
     pub use crate::{
         Addr, Amount, AmountInput, AmountOrMax, Bps, ChainRef, Code, Decimal, Error, Hash32,
         HexBytes, Plan, Result, Token, TokenRef, ToolContext, Untrusted, input, output, sol, tool,

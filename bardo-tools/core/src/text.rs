@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 const MAX_NAME: usize = 64;
 const MAX_SENTENCE: usize = 200;
@@ -13,7 +13,7 @@ const MAX_SENTENCE: usize = 200;
 const SECRET_HEX_RUN: usize = 48;
 
 /// Text chosen by a stranger, cut to one bounded line of visible characters.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(transparent)]
 #[schemars(description = "")]
 pub struct Untrusted(Arc<str>);
@@ -27,6 +27,12 @@ impl Untrusted {
     /// A revert string or an error message: at most 200 characters.
     pub fn sentence(text: &str) -> Self {
         Self(clean(text, MAX_SENTENCE).into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Untrusted {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from).map(|text| Self::sentence(&text))
     }
 }
 
@@ -47,6 +53,7 @@ impl fmt::Display for Untrusted {
 fn clean(text: &str, max_chars: usize) -> String {
     let mut chars = text
         .split_whitespace()
+        .filter(|word| word.chars().any(is_visible))
         .flat_map(|word| std::iter::once(' ').chain(word.chars().filter(|&c| is_visible(c))));
     chars.next();
     let mut cleaned: String = chars.by_ref().take(max_chars).collect();

@@ -30,6 +30,8 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
 
     toml! {
         public_endpoints = false
+        // Beside this file, so that play money never counts against the owner's real budget.
+        home = "."
 
         [wallet]
         private_key = private_key

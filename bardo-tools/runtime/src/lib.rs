@@ -7,13 +7,21 @@ extern crate bardo_tools_core as bardo_tools;
 pub mod chain;
 pub mod clock;
 pub mod metrics;
+pub mod outbound;
+pub mod permit2;
+mod planning;
 pub mod price;
+pub mod rehearsal;
 pub mod rpc;
 pub mod spec;
+pub mod store;
+pub mod task;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
 pub use crate::metrics::Metrics;
+pub use crate::planning::{Planning, TOKEN_CHECKS, TokenCheck};
 pub use crate::spec::ChainSpec;
+pub use crate::store::Store;
 
 /// Everything that a tool's source file usually needs.
 pub mod prelude {
@@ -21,5 +29,5 @@ pub mod prelude {
     pub use futures_util::future::{join_all, try_join_all};
     pub use futures_util::try_join;
 
-    pub use crate::{ChainAccess, View};
+    pub use crate::{ChainAccess, Planning, View};
 }

@@ -40,6 +40,7 @@ impl Environment {
     }
 
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {
+        self.set("BARDO_DATABASE_URL", &mut settings.database_url)?;
         let Settings { tools, wallet, safety, .. } = settings;
         self.set("BARDO_PROFILE", &mut tools.profile)?;
         self.set("BARDO_WALLET_PRIVATE_KEY", &mut wallet.private_key)?;

@@ -10,7 +10,7 @@ use super::{Settings, as_config_error, invalid, read_text};
 pub(super) fn read(path: &Path) -> Result<Settings> {
     let mut settings = parse(&read_text(path)?).map_err(|error| error.within(path.display()))?;
     let folder = path.parent().unwrap_or(path);
-    for file in &mut settings.token_lists {
+    for file in settings.token_lists.iter_mut().chain(&mut settings.home) {
         *file = beside(folder, file);
     }
     Ok(settings)

@@ -12,12 +12,13 @@ use std::path::{Path, PathBuf};
 
 use bardo_tools_core::{Code, Error, Result, decode};
 pub use bardo_tools_runtime::spec::ChainSettings;
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::environment::Environment;
-pub use self::safety::{AllowlistMode, SafetyConfig};
+pub use self::safety::{AllowlistMode, Limit, SafetyConfig};
 pub use self::wallet::{CustodyConfig, WalletSettings};
 
 /// A Golem's three choices. Endpoints, secrets and paths come from the owner's [`Settings`].
@@ -35,9 +36,10 @@ pub struct ToolConfig<'a> {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// Where state is kept. It comes from `BARDO_HOME`, not from the file.
-    #[serde(skip)]
+    /// The folder that holds the store. `BARDO_HOME` outranks it, and the default is `~/.bardo`.
     pub home: Option<PathBuf>,
+    /// A PostgreSQL database to use in place of SQLite in `home`.
+    pub database_url: Option<SecretString>,
     /// Whether chains without a `[chains.<name>]` table are served through keyless endpoints.
     pub public_endpoints: bool,
     /// How long one exchange with an endpoint may take.
@@ -60,6 +62,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             home: None,
+            database_url: None,
             public_endpoints: true,
             rpc_timeout_seconds: const { NonZeroU32::new(10).expect("it is not zero") },
             token_lists: Vec::new(),
@@ -84,12 +87,20 @@ pub struct ToolSettings {
     pub disable: Vec<String>,
     /// How long a call may take, unless its tool needs longer.
     pub timeout_seconds: NonZeroU32,
+    /// How long a commit waits for its outcome before it answers `pending`.
+    pub commit_wait_seconds: u32,
 }
 
 impl Default for ToolSettings {
     fn default() -> Self {
         let timeout_seconds = const { NonZeroU32::new(30).expect("it is not zero") };
-        Self { profile: "active".into(), enable: Vec::new(), disable: Vec::new(), timeout_seconds }
+        Self {
+            profile: "active".into(),
+            enable: Vec::new(),
+            disable: Vec::new(),
+            timeout_seconds,
+            commit_wait_seconds: 20,
+        }
     }
 }
 
@@ -124,9 +135,11 @@ impl Settings {
         let at_home = home.as_ref().map(|home| home.join("golem.toml"));
         // A file that exists but cannot be examined must be an error, not the defaults.
         let at_home = at_home.filter(|path| path.try_exists().unwrap_or(true));
-        let mut settings =
+        let mut settings: Self =
             named.or(at_home.as_deref()).map(file::read).transpose()?.unwrap_or_default();
-        settings.home = home;
+        if settings.home.is_none() || environment.get("BARDO_HOME").is_some() {
+            settings.home = home;
+        }
         environment.apply(&mut settings)?;
         Ok(settings)
     }

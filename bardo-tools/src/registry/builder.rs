@@ -2,20 +2,20 @@
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use alloy_signer_local::PrivateKeySigner;
 use bardo_tools_core::{Result, Services, ToolContext};
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::rpc::SecretUrl;
 use bardo_tools_runtime::spec::TokenListFile;
-use bardo_tools_runtime::{Metrics, Networks};
-use secrecy::ExposeSecret;
+use bardo_tools_runtime::{Metrics, Networks, Store};
 
 use super::{Inner, Selection, ToolRegistry};
-use crate::config::{ChainSettings, WalletSettings, invalid, read_text};
-use crate::{Caller, CustodyConfig, SafetyConfig, Settings};
+use crate::config::{ChainSettings, WalletSettings, read_text};
+use crate::tools::Writes;
+use crate::write::{Ledger, Limits, Pipeline};
+use crate::{Caller, Custody, CustodyConfig, SafetyConfig, Settings};
 
 /// Takes in code all that `golem.toml` and the environment can say.
 ///
@@ -108,7 +108,7 @@ impl RegistryBuilder {
 
     /// Checks everything and builds the registry. Dials nothing.
     pub fn build(self) -> Result<ToolRegistry> {
-        let Self { settings, services, .. } = self;
+        let Self { settings, custody, safety, services } = self;
         let selection = Selection::new(&settings.tools)?;
         let metrics = Arc::<Metrics>::default();
         let network_settings = NetworkSettings {
@@ -119,28 +119,40 @@ impl RegistryBuilder {
                 .iter()
                 .map(|path| token_list(path))
                 .collect::<Result<_>>()?,
-            timeout: Duration::from_secs(settings.rpc_timeout_seconds.get().into()),
+            timeout: seconds(settings.rpc_timeout_seconds.get()),
         };
         let networks = Networks::new(network_settings, Arc::clone(&metrics))?;
-        let key = settings
-            .wallet
-            .private_key
-            .map(|key| key.expose_secret().trim().parse::<PrivateKeySigner>());
-        let key = key
-            .transpose()
-            .map_err(|_| invalid("The wallet's private key is not 64 hex digits."))?;
+        let custody = Custody::new(&custody, &settings.wallet)?;
+        let wallet = custody.as_ref().map(Custody::wallet);
+        let services = services.with(Arc::clone(networks.chains()));
+        let pipeline = Arc::new(Pipeline {
+            ledger: Ledger {
+                store: Arc::new(Store::new(settings.database_url, settings.home.as_deref())?),
+            },
+            networks,
+            custody,
+            limits: Limits::new([&settings.safety, &safety], &selection.profiles),
+            metrics,
+            tool_timeout: seconds(settings.tools.timeout_seconds.get()),
+            commit_wait: seconds(settings.tools.commit_wait_seconds),
+            followers: Default::default(),
+        });
 
-        let outsider_context = ToolContext::new(services.with(Arc::clone(networks.chains())));
+        let outsider_context =
+            ToolContext::new(services.with(Arc::new(Writes(Arc::clone(&pipeline)))));
         Ok(ToolRegistry(Arc::new(Inner {
             selection,
-            timeout: Duration::from_secs(settings.tools.timeout_seconds.get().into()),
             local: Caller::local(),
-            owner_context: outsider_context.for_wallet(key.map(|key| key.address())),
+            owner_context: outsider_context.for_wallet(wallet),
             outsider_context,
-            networks,
-            metrics,
+            pipeline,
+            recovery: Once::new(),
         })))
     }
+}
+
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }
 
 fn token_list(path: &Path) -> Result<TokenListFile> {

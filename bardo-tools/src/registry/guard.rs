@@ -11,7 +11,7 @@ use serde_json::Value;
 const PANICKED: Code = Code::new("EXECUTION_PANICKED");
 const TIMED_OUT: Code = Code::retryable("EXECUTION_TIMEOUT");
 
-pub(super) async fn run(
+pub(crate) async fn run(
     tool: &ToolDef,
     ctx: &ToolContext,
     arguments: Value,
@@ -35,7 +35,7 @@ pub(super) async fn run(
 fn contain<T>(tool: &ToolDef, step: impl FnOnce() -> T) -> Result<T> {
     catch_unwind(AssertUnwindSafe(step)).map_err(|_| {
         tracing::error!(tool = tool.name, "the tool panicked");
-        PANICKED.error(format!("`{}` hit a bug and stopped. It sent nothing.", tool.name))
+        PANICKED.error(format!("`{}` hit a bug and stopped.", tool.name))
     })
 }
 

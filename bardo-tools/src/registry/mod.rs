@@ -1,20 +1,25 @@
 //! The one door to the tools. Every interface calls it, and none holds tool logic.
 
 mod builder;
-mod guard;
+pub(crate) mod guard;
+#[expect(unsafe_code, reason = "linkme registers these tools through a link section")]
+mod model_tools;
 mod selection;
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Once};
+use std::time::Instant;
 
 use alloy_primitives::Address;
-use bardo_tools_core::{Code, Outcome, Output, Result, ToolContext, ToolDef};
-use bardo_tools_runtime::{Chains, Metrics, Networks};
+use bardo_tools_core::{Code, Output, Result, ToolContext, ToolDef, Write};
+use bardo_tools_runtime::{Chains, Metrics, Store};
 use serde_json::Value;
 
 pub use self::builder::RegistryBuilder;
-use self::selection::Selection;
-use crate::{Caller, Profile, Settings, Skill, ToolConfig};
+pub(crate) use self::model_tools::MODEL_TOOLS;
+use self::model_tools::Session;
+use self::selection::{Loaded, Selection};
+use crate::write::{Pipeline, Request};
+use crate::{Caller, Owner, Profile, Settings, Skill, ToolConfig};
 
 /// One call of a tool.
 #[derive(Debug)]
@@ -41,12 +46,11 @@ pub struct ToolRegistry(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     selection: Selection,
-    timeout: Duration,
     local: Caller,
     owner_context: ToolContext,
     outsider_context: ToolContext,
-    networks: Networks,
-    metrics: Arc<Metrics>,
+    pipeline: Arc<Pipeline>,
+    recovery: Once,
 }
 
 impl ToolRegistry {
@@ -67,36 +71,97 @@ impl ToolRegistry {
         Settings::default().into()
     }
 
-    /// Calls a tool as the registry's own program.
+    /// Calls a tool as the registry's own program. A write tool is previewed and committed in one
+    /// go. The first call also takes up, in the background, any write that an earlier run left.
     pub async fn call(&self, name: &str, params: Value) -> Result<Value> {
+        self.0.recovery.call_once(|| self.recover_in_background());
         self.invoke(&self.0.local, Call::new(name, params)).await?.to_value()
     }
 
-    /// Calls a tool for `caller`. A panic or a timeout in the tool fails this call alone.
+    /// Calls a tool for `caller`. A panic or a timeout in the tool fails this call alone, and a
+    /// commit goes on even if this future is dropped.
     pub async fn invoke(&self, caller: &Caller, call: Call<'_>) -> Result<Output> {
         let loaded = self.0.selection.get(call.tool)?;
         let start = Instant::now();
-        let result = self.run(caller, loaded.def, call.arguments).await;
-        loaded.meter(&self.0.metrics).record(result.is_ok(), start.elapsed());
+        let result = self.run(caller, loaded, call).await;
+        loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result
     }
 
-    async fn run(&self, caller: &Caller, tool: &ToolDef, arguments: Value) -> Result<Output> {
-        caller.may_call(tool)?;
-        let ctx =
-            if caller.is_outsider() { &self.0.outsider_context } else { &self.0.owner_context };
-        match guard::run(tool, ctx, arguments, self.0.timeout).await? {
-            Outcome::Value(output) => Ok(output),
-            Outcome::Plan(_) => Err(Code::INTERNAL.error("This registry has no write pipeline.")),
+    async fn run(&self, caller: &Caller, loaded: &Loaded, call: Call<'_>) -> Result<Output> {
+        let Inner { pipeline, owner_context, outsider_context, .. } = &*self.0;
+        let (tool, Call { arguments, idempotency_key, .. }) = (loaded.def, call);
+        let mut ctx = if caller.is_outsider() { outsider_context } else { owner_context };
+        let in_session;
+        if loaded.fronts_catalog {
+            in_session = ctx
+                .clone()
+                .with_call_data(Session { registry: self.clone(), caller: caller.clone() });
+            ctx = &in_session;
+        } else if tool.write == Write::OnChain {
+            // Boxed, so that a read's future stays small.
+            let write = Box::pin(pipeline.execute(
+                ctx,
+                Request { caller, tool, arguments },
+                idempotency_key,
+            ));
+            return write.await.map(Output::new);
+        } else {
+            caller.may_call(tool)?;
+        }
+        guard::run(tool, ctx, arguments, pipeline.tool_timeout).await?.into_output()
+    }
+
+    /// Takes up every write in the store that has no outcome yet, and says how many there are.
+    /// A server calls this at start.
+    pub async fn recover(&self) -> Result<usize> {
+        self.0.pipeline.recover().await
+    }
+
+    fn recover_in_background(&self) {
+        if let (Some(_), Ok(runtime)) = (self.wallet(), tokio::runtime::Handle::try_current()) {
+            let this = self.clone();
+            runtime.spawn(async move {
+                this.recover()
+                    .await
+                    .inspect_err(|error| tracing::warn!(%error, "earlier writes wait"))
+            });
         }
     }
 
-    /// A loaded tool. The error says whether the name is unknown or outside the profile.
+    /// Waits, for no longer than a commit does, until this process has no write pending. False if
+    /// it still has one; that is in the store, and the next process to start finishes it.
+    pub async fn drain(&self) -> bool {
+        self.0.pipeline.drain().await
+    }
+
+    /// The owner's controls. Hand them to no agent.
+    pub fn owner(&self) -> Owner<'_> {
+        Owner(&self.0.pipeline)
+    }
+
+    /// The database.
+    pub fn store(&self) -> &Arc<Store> {
+        &self.0.pipeline.ledger.store
+    }
+
+    /// A tool that can be called: a loaded one, or one that stands in front of the catalog. The
+    /// error says whether the name is unknown or outside the profile.
     pub fn tool(&self, name: &str) -> Result<&'static ToolDef> {
         Ok(self.0.selection.get(name)?.def)
     }
 
-    /// The loaded tools, sorted by name.
+    /// What a model-facing tool may be pointed at. That is never another of its kind.
+    fn catalog_tool(&self, name: &str) -> Result<&'static ToolDef> {
+        match self.0.selection.get(name)? {
+            Loaded { def, fronts_catalog: false, .. } => Ok(def),
+            Loaded { def, .. } => {
+                Err(Code::INVALID_ARGUMENT.error(format!("Call `{}` directly.", def.name)))
+            }
+        }
+    }
+
+    /// The catalog's loaded tools, sorted by name.
     pub fn tools(&self) -> impl ExactSizeIterator<Item = &'static ToolDef> {
         self.0.selection.tools()
     }
@@ -113,7 +178,7 @@ impl ToolRegistry {
 
     /// The chains that it serves.
     pub fn chains(&self) -> &Chains {
-        self.0.networks.chains()
+        self.0.pipeline.networks.chains()
     }
 
     /// The account that writes act for, if there is one.
@@ -128,6 +193,6 @@ impl ToolRegistry {
 
     /// What it has counted and timed.
     pub fn metrics(&self) -> &Metrics {
-        &self.0.metrics
+        &self.0.pipeline.metrics
     }
 }

@@ -8,6 +8,7 @@ use bardo_tools_core::{Code, Error, Result, ToolDef};
 use bardo_tools_runtime::Metrics;
 use bardo_tools_runtime::metrics::ToolMeter;
 
+use super::MODEL_TOOLS;
 use crate::Profile;
 use crate::catalog::{self, UNKNOWN_TOOL};
 use crate::config::{ToolSettings, invalid};
@@ -17,6 +18,8 @@ const NOT_LOADED: Code = Code::new("CONFIG_TOOL_NOT_IN_PROFILE");
 #[derive(Debug)]
 pub(super) struct Loaded {
     pub(super) def: &'static ToolDef,
+    /// Whether it is one of the model-facing tools, which are in no profile and always loaded.
+    pub(super) fronts_catalog: bool,
     meter: OnceLock<ToolMeter>,
 }
 
@@ -48,15 +51,17 @@ impl Selection {
             wanted && !disabled.contains(&tool.name)
         });
         tools.iter().try_for_each(|tool| tool.check_defaults())?;
-        Ok(Self {
-            profiles,
-            by_name: tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
-            loaded: tools.into_iter().map(|def| Loaded { def, meter: OnceLock::new() }).collect(),
-        })
+        let load =
+            |fronts_catalog| move |def| Loaded { def, fronts_catalog, meter: OnceLock::new() };
+        let loaded: Vec<_> =
+            tools.into_iter().map(load(false)).chain(MODEL_TOOLS.iter().map(load(true))).collect();
+        let by_name =
+            loaded.iter().enumerate().map(|(index, tool)| (tool.def.name, index)).collect();
+        Ok(Self { profiles, loaded, by_name })
     }
 
     pub(super) fn tools(&self) -> impl ExactSizeIterator<Item = &'static ToolDef> {
-        self.loaded.iter().map(|loaded| loaded.def)
+        self.loaded[..self.loaded.len() - MODEL_TOOLS.len()].iter().map(|loaded| loaded.def)
     }
 
     pub(super) fn get(&self, name: &str) -> Result<&Loaded> {
@@ -69,7 +74,11 @@ impl Selection {
 
     fn missing(&self, name: &str) -> Error {
         let Ok(ToolDef { name, .. }) = catalog::linked_tool(name) else {
-            return UNKNOWN_TOOL.error(unknown("tool", name, self.tools().map(|tool| tool.name)));
+            return UNKNOWN_TOOL.error(unknown(
+                "tool",
+                name,
+                self.loaded.iter().map(|tool| tool.def.name),
+            ));
         };
         let profile =
             self.profiles.iter().map(|profile| profile.name).collect::<Vec<_>>().join(",");

@@ -114,13 +114,28 @@ impl Lenient {
 
     #[expect(clippy::cast_possible_truncation, reason = "the float is whole and in range")]
     fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let number = self.number_from_text();
-        match number.0.as_f64().filter(|_| number.0.is_f64()) {
-            Some(float) if float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT => {
-                visitor.visit_i64(float as i64)
-            }
-            _ => number.deserialize_any(visitor),
+        match &self.0 {
+            Value::String(text) => visit_integer_text(text, visitor),
+            number => match number.as_f64().filter(|_| number.is_f64()) {
+                Some(float) if float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT => {
+                    visitor.visit_i64(float as i64)
+                }
+                _ => self.deserialize_any(visitor),
+            },
         }
+    }
+}
+
+/// Reads the digits themselves: as a float, a long number would be rounded.
+fn visit_integer_text<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value> {
+    let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+    let whole = if fraction.bytes().all(|digit| digit == b'0') { whole } else { "" };
+    match (whole.parse(), whole.parse(), whole.parse(), whole.parse()) {
+        (Ok(number), ..) => visitor.visit_u64(number),
+        (_, Ok(number), ..) => visitor.visit_i64(number),
+        (.., Ok(number), _) => visitor.visit_u128(number),
+        (.., Ok(number)) => visitor.visit_i128(number),
+        _ => Err(de::Error::invalid_value(Unexpected::Str(text), &visitor)),
     }
 }
 

@@ -91,25 +91,47 @@ pub fn by_position<const N: usize>(arguments: Value, params: &[ParamDef]) -> Res
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a tool that sends nothing cannot return `{Self}`",
-    label = "expected `Result<T>`, where `T` has a JSON schema",
-    note = "put `#[output]` on your own result type",
-    note = "a `Plan` is for tools with `write = true`"
+    message = "a tool must return a `Result` with Bardo's `Error`, not `{Self}`",
+    label = "expected the prelude's `Result<T>`"
 )]
-pub trait ValueResult: Sized {
-    const RETURNS: Returns<Self>;
+pub trait ToolResult {
+    type Ok;
+
+    fn into_result(self) -> Result<Self::Ok>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize + JsonSchema + Send + Sync + 'static> ValueResult for Result<T> {
-    const RETURNS: Returns<Self> = Returns {
-        schema: SchemaGenerator::into_root_schema_for::<T>,
-        outcome: |result| result.map(|value| Outcome::Value(Output::new(value))),
-    };
+impl<T> ToolResult for Result<T> {
+    type Ok = T;
+
+    fn into_result(self) -> Self {
+        self
+    }
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a tool with `write = true` must return `Result<Plan>`, not `{Self}`",
+    message = "`{Self}` cannot be the result of a tool that sends nothing",
+    label = "`{Self}` has no JSON schema, or cannot be written as JSON",
+    note = "put `#[output]` on your own type; for chain values use `Addr`, `Token` or `Amount`",
+    note = "to return a `Plan`, say `write = true`"
+)]
+pub trait ResultValue: Sized {
+    const SCHEMA: fn(SchemaGenerator) -> Schema;
+
+    fn into_output(self) -> Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + JsonSchema + Send + Sync + 'static> ResultValue for T {
+    const SCHEMA: fn(SchemaGenerator) -> Schema = SchemaGenerator::into_root_schema_for::<T>;
+
+    fn into_output(self) -> Output {
+        Output::new(self)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool with `write = true` must return `Result<Plan>`",
     label = "expected `Result<Plan>`",
     note = "a write describes its transactions and effects; the pipeline checks and sends them"
 )]
@@ -120,7 +142,7 @@ pub trait PlanResult: Sized {
 #[diagnostic::do_not_recommend]
 impl PlanResult for Result<Plan> {
     const RETURNS: Returns<Self> = Returns {
-        schema: SchemaGenerator::into_root_schema_for::<Value>,
+        schema: SchemaGenerator::into_root_schema_for::<crate::plan::ActionResult>,
         outcome: |result| result.map(|plan| Outcome::Plan(Box::new(plan))),
     };
 }
@@ -130,8 +152,11 @@ pub struct Returns<R> {
     outcome: fn(R) -> Result<Outcome>,
 }
 
-pub const fn returns_value<R: ValueResult>() -> Returns<R> {
-    R::RETURNS
+pub const fn returns_value<R: ToolResult<Ok = T>, T: ResultValue>() -> Returns<R> {
+    Returns {
+        schema: T::SCHEMA,
+        outcome: |result| result.into_result().map(|value| Outcome::Value(value.into_output())),
+    }
 }
 
 pub const fn returns_plan<R: PlanResult>() -> Returns<R> {

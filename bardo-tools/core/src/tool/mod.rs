@@ -22,6 +22,9 @@ use crate::{Category, Code, Result, ToolContext};
 #[linkme::distributed_slice]
 pub static ALL_TOOL_DEFS: [ToolDef];
 
+/// The argument that every write tool takes besides its own, and that the registry keeps.
+pub const IDEMPOTENCY_KEY: &str = "idempotency_key";
+
 /// Everything that is known about a tool. Only `#[tool]` makes one.
 pub struct ToolDef {
     /// The function's name.
@@ -56,7 +59,10 @@ impl ToolDef {
     /// The first sentence of the description.
     pub fn summary(&self) -> &'static str {
         let paragraph = self.description.lines().next().unwrap_or_default();
-        paragraph.find(". ").map_or(paragraph, |stop| &paragraph[..=stop])
+        let mut stops = paragraph.match_indices(". ").map(|(stop, _)| &paragraph[..=stop]);
+        stops
+            .find(|start| !["e.g.", "i.e.", " vs."].iter().any(|short| start.ends_with(short)))
+            .unwrap_or(paragraph)
     }
 
     /// What a paying caller is charged for.
@@ -74,7 +80,7 @@ impl ToolDef {
 
     /// The JSON Schema of the arguments: a flat object with no `$ref`, null unions or Rust formats.
     pub fn input_schema(&self) -> &'static Value {
-        self.__generated.schemas.input.get_or_init(|| schema::input(self.params))
+        self.__generated.schemas.input.get_or_init(|| schema::input(self.params, self.write))
     }
 
     /// The JSON Schema of the result.

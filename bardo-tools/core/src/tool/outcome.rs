@@ -20,6 +20,16 @@ pub enum Outcome {
     Plan(Box<Plan>),
 }
 
+impl Outcome {
+    /// The result of a tool that is no write.
+    pub fn into_output(self) -> Result<Output> {
+        match self {
+            Self::Value(output) => Ok(output),
+            Self::Plan(_) => Err(Code::INTERNAL.error("A plan is for the write pipeline alone.")),
+        }
+    }
+}
+
 /// A tool's result, still in its own type, so that each interface serialises it once.
 pub struct Output(Box<dyn erased_serde::Serialize + Send + Sync>);
 
@@ -39,6 +49,17 @@ impl Output {
 impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.serialize(serializer)
+    }
+}
+
+/// The result of whichever tool was called.
+impl schemars::JsonSchema for Output {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Output".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({})
     }
 }
 

@@ -8,11 +8,11 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::ParamDef;
+use crate::{IDEMPOTENCY_KEY, ParamDef, Write};
 
-pub(super) fn input(params: &[ParamDef]) -> Value {
+pub(super) fn input(params: &[ParamDef], write: Write) -> Value {
     let mut generator = settings().for_deserialize().into_generator();
-    let properties: Map<String, Value> = params
+    let mut properties: Map<String, Value> = params
         .iter()
         .map(|param| {
             let mut schema = (param.schema)(&mut generator);
@@ -23,6 +23,13 @@ pub(super) fn input(params: &[ParamDef]) -> Value {
             (param.name.to_owned(), schema.to_value())
         })
         .collect();
+    if write == Write::OnChain {
+        let description = "Makes a retry safe: the same key returns the first call's outcome.";
+        properties.insert(
+            IDEMPOTENCY_KEY.into(),
+            json!({ "type": "string", "description": description }),
+        );
+    }
     let required: Vec<_> = params.iter().filter(|p| p.is_required()).map(|p| p.name).collect();
     json!({
         "type": "object",

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::num::NonZeroU64;
 use std::ops::{Add, Mul, Sub};
 use std::str::FromStr;
 
@@ -14,7 +15,7 @@ use super::numeral::{NumberText, Numeral};
 use crate::{Error, Result};
 
 /// Significant digits that a quotient keeps.
-const QUOTIENT_DIGITS: u64 = 18;
+const QUOTIENT_DIGITS: NonZeroU64 = NonZeroU64::new(18).expect("it is not zero");
 
 /// A decimal number of any size. Sums and products are exact. In JSON: a string with no exponent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +37,8 @@ impl Decimal {
             return None;
         }
         // One integer division with two spare digits; the library's own makes 100, one at a time.
-        let shift = (QUOTIENT_DIGITS + 2 + divisor.0.digits()).saturating_sub(self.0.digits());
+        let shift =
+            (QUOTIENT_DIGITS.get() + 2 + divisor.0.digits()).saturating_sub(self.0.digits());
         let (top, top_scale) = self.0.as_bigint_and_scale();
         let (bottom, bottom_scale) = divisor.0.as_bigint_and_scale();
         let digits = &*top * BigInt::from(10).pow(shift.try_into().ok()?) / &*bottom;
@@ -47,7 +49,8 @@ impl Decimal {
     /// Rounded to 18 significant digits.
     #[must_use]
     pub fn significant(&self) -> Self {
-        Self(self.0.with_prec(QUOTIENT_DIGITS))
+        // `with_prec` would round a negative number towards zero.
+        Self(self.0.with_precision_round(QUOTIENT_DIGITS, RoundingMode::HalfUp))
     }
 
     /// Rounded to this many decimals.
@@ -80,6 +83,19 @@ impl From<u64> for Decimal {
     }
 }
 
+impl From<u32> for Decimal {
+    fn from(number: u32) -> Self {
+        Self(number.into())
+    }
+}
+
+/// The number of basis points, not the fraction.
+impl From<crate::Bps> for Decimal {
+    fn from(bps: crate::Bps) -> Self {
+        Self(bps.get().into())
+    }
+}
+
 macro_rules! operators {
     ($($name:ident $method:ident),*) => {$(
         impl $name for &Decimal {
@@ -108,9 +124,14 @@ impl Sum for Decimal {
     }
 }
 
+/// A precision, as in `{:.2}`, is the number of decimals.
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0.normalized().to_plain_string())
+        let number = match f.precision().and_then(|decimals| decimals.try_into().ok()) {
+            Some(decimals) => self.round(decimals).0,
+            None => self.0.normalized(),
+        };
+        f.pad_integral(number.sign() != Sign::Minus, "", &number.abs().to_plain_string())
     }
 }
 

@@ -10,15 +10,15 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use super::batch::detached;
 use super::{Link, View};
+use crate::task::detached;
 
 /// How long ago a view may last have been the head.
 const MAX_AGE: Duration = Duration::from_secs(1);
 /// From this age a view is served and checked in the background, so steady callers never wait.
 const REFRESH_AGE: Duration = Duration::from_millis(500);
 /// No node lags this long: a head that is still below a write by then has been rolled back.
-const WRITE_MEMORY: Duration = Duration::from_secs(120);
+const WRITE_MEMORY: Duration = Duration::from_secs(30);
 
 /// The block that a view reads at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -2,10 +2,13 @@
 
 mod batch;
 pub mod erc20;
+pub mod fees;
 mod head;
 mod logs;
+pub(crate) mod multicall;
 mod networks;
 mod revert;
+mod sending;
 mod tokens;
 mod view;
 
@@ -13,13 +16,14 @@ use std::sync::Arc;
 
 use bardo_tools::{ChainRef, Result, ToolContext};
 
-pub use self::batch::Reply;
 pub use self::head::Block;
 use self::head::Head;
 pub use self::logs::{Filter, Log, LogPage, LogScan};
+pub use self::multicall::Reply;
 pub use self::networks::{Chains, NetworkSettings, Networks};
 pub use self::revert::revert_reason;
 use self::tokens::KnownTokens;
+pub use self::tokens::NOT_A_TOKEN;
 pub use self::view::{CALL_REVERTED, View};
 use crate::ChainSpec;
 use crate::rpc::{EndpointHealth, Node};
@@ -29,6 +33,8 @@ use crate::rpc::{EndpointHealth, Node};
 struct Link {
     spec: ChainSpec,
     node: Node,
+    /// Where transactions go, if not to `node`.
+    private_node: Option<Node>,
     tokens: KnownTokens,
 }
 
@@ -40,8 +46,8 @@ pub struct Chain {
 }
 
 impl Chain {
-    fn new(spec: ChainSpec, node: Node) -> Self {
-        let link = Arc::new(Link { spec, node, tokens: KnownTokens::default() });
+    fn new(spec: ChainSpec, node: Node, private_node: Option<Node>) -> Self {
+        let link = Arc::new(Link { spec, node, private_node, tokens: KnownTokens::default() });
         Self { head: Head::new(Arc::clone(&link)), link }
     }
 

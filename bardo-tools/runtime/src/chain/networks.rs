@@ -104,6 +104,13 @@ impl Networks {
     pub fn node(&self, chain_id: u64) -> Result<&Node> {
         Ok(&self.0.get(Some(&ChainRef::Id(chain_id)))?.link.node)
     }
+
+    /// Where that chain's transactions go: to its private endpoints if it has any, and then never
+    /// to the public ones.
+    pub fn submission_node(&self, chain_id: u64) -> Result<&Node> {
+        let link = &self.0.get(Some(&ChainRef::Id(chain_id)))?.link;
+        Ok(link.private_node.as_ref().unwrap_or(&link.node))
+    }
 }
 
 impl Chains {
@@ -159,8 +166,11 @@ impl Chains {
     }
 
     fn connect(&self, spec: ChainSpec) -> Chain {
-        let node = Node::new(&spec, &spec.rpc, self.timeout, Arc::clone(&self.metrics));
-        Chain::new(spec, node)
+        let node = |urls: &[_]| Node::new(&spec, urls, self.timeout, Arc::clone(&self.metrics));
+        let private =
+            Some(&spec.private_rpc).filter(|urls| !urls.is_empty()).map(|urls| node(urls));
+        let public = node(&spec.rpc);
+        Chain::new(spec, public, private)
     }
 
     fn add(&mut self, entry: Entry) -> Result<()> {

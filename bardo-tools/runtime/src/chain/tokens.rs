@@ -4,23 +4,21 @@ use alloy_primitives::map::AddressMap;
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::text::{is_name, unknown};
-use bardo_tools::{Amount, Code, Result, Token, TokenRef, Untrusted, sol};
+use bardo_tools::{Amount, Code, Result, Token, TokenRef, Untrusted};
 use futures_util::future::{Either, try_join};
 use parking_lot::RwLock;
 
 use super::erc20::IERC20;
+use super::multicall::getEthBalanceCall;
 use super::{Reply, View};
 use crate::spec::ListedToken;
 
 const UNKNOWN_TOKEN: Code = Code::new("VALIDATION_UNKNOWN_TOKEN");
-const NOT_A_TOKEN: Code = Code::new("DATA_NOT_A_TOKEN");
+/// The address does not answer as an ERC-20 does.
+pub const NOT_A_TOKEN: Code = Code::new("DATA_NOT_A_TOKEN");
 const WRONG_DECIMALS: Code = Code::new("CONFIG_WRONG_DECIMALS");
 
 const MAX_KNOWN: usize = 10_000;
-
-sol! {
-    function getEthBalance(address account) external view returns (uint256);
-}
 
 /// Tokens whose metadata the chain has confirmed.
 #[derive(Debug, Default)]
@@ -58,9 +56,7 @@ impl View {
                 None => return Err(self.unlisted(symbol)),
             },
         };
-        // Where the coin is itself a token, it has one identity, so that it is counted once.
-        let is_both = address == Token::NATIVE && spec.native_is_token;
-        Ok(if is_both { *spec.as_erc20(&spec.native.token).address } else { address })
+        Ok(if address == Token::NATIVE { spec.coin() } else { address })
     }
 
     /// The token at an address. Decimals are never assumed.

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::{Address, Bytes, U128};
 use alloy_sol_types::SolCall;
 use bardo_tools::{Code, Result};
 use parking_lot::Mutex;
 use serde_json::json;
+use tokio::sync::OnceCell;
 
 use super::batch::Batcher;
 use super::{Block, Link, Reply, revert_reason};
@@ -29,11 +30,17 @@ struct Pinned {
     link: Arc<Link>,
     block: Block,
     reads: Mutex<Batcher>,
+    suggested_tip: OnceCell<U128>,
 }
 
 impl View {
     pub(super) fn new(link: Arc<Link>, block: Block) -> Self {
-        Self(Arc::new(Pinned { link, block, reads: Mutex::default() }))
+        Self(Arc::new(Pinned {
+            link,
+            block,
+            reads: Mutex::default(),
+            suggested_tip: OnceCell::new(),
+        }))
     }
 
     /// The chain's id, contracts and tokens.
@@ -44,6 +51,12 @@ impl View {
     /// The block that every read is made at.
     pub fn block(&self) -> &Block {
         &self.0.block
+    }
+
+    /// The time, by the later of the chain's clock and this machine's. So a node that stands still
+    /// keeps no feed fresh and no deadline open.
+    pub fn now(&self) -> u64 {
+        self.block().timestamp.max(crate::clock::now())
     }
 
     /// The chain's name, for a result.
@@ -100,7 +113,7 @@ impl View {
         calldata: Bytes,
         gas: usize,
     ) -> impl Future<Output = Result<Reply>> + Send + use<> {
-        let Pinned { link, block, reads } = &*self.0;
+        let Pinned { link, block, reads, .. } = &*self.0;
         reads.lock().ask(link, block.hash, contract, calldata, gas).reply()
     }
 
@@ -108,6 +121,10 @@ impl View {
     pub async fn code(&self, address: Address) -> Result<Bytes> {
         let block = json!({ "blockHash": self.block().hash });
         Ok(self.node().request("eth_getCode", (address, block)).await?)
+    }
+
+    pub(super) fn suggested_tip(&self) -> &OnceCell<U128> {
+        &self.0.suggested_tip
     }
 
     pub(super) fn link(&self) -> &Link {

@@ -5,8 +5,8 @@ use bardo_tools::{Decimal, Result, Token, sol};
 use futures_util::future::try_join;
 
 use super::{PRICE_SOURCES, Price, PriceSource};
+use crate::View;
 use crate::spec::PriceHint;
-use crate::{View, clock};
 
 /// An update sets out when the heartbeat is over, and may take this many seconds to land.
 const UPDATE_GRACE: u64 = 60;
@@ -56,7 +56,7 @@ pub async fn read_feed(view: &View, feed: Address) -> Result<Option<FeedRound>> 
     let (Some(round), Some(decimals)) = reads.await? else { return Ok(None) };
     Ok(round.answer.is_positive().then(|| FeedRound {
         answer: Decimal::scaled(round.answer.into_raw(), decimals),
-        age: now(view).saturating_sub(round.updatedAt.saturating_to()),
+        age: view.now().saturating_sub(round.updatedAt.saturating_to()),
     }))
 }
 
@@ -64,12 +64,7 @@ async fn sequencer_is_up(view: &View) -> Result<bool> {
     let Some(feed) = view.spec().find_contract("sequencer_feed") else { return Ok(true) };
     // The answer is 0 while it is up; `startedAt` is when that began, or 0 before any round.
     Ok(view.try_read(feed, latestRoundDataCall {}).await?.is_some_and(|status| {
-        let up_for = now(view).saturating_sub(status.startedAt.saturating_to());
+        let up_for = view.now().saturating_sub(status.startedAt.saturating_to());
         status.answer.is_zero() && !status.startedAt.is_zero() && up_for >= SEQUENCER_GRACE
     }))
-}
-
-/// The later of the two clocks, so that a node that stands still cannot keep a feed fresh.
-fn now(view: &View) -> u64 {
-    view.block().timestamp.max(clock::now())
 }

@@ -8,7 +8,7 @@ use alloy_primitives::U64;
 use bardo_tools::Result;
 use parking_lot::Mutex;
 use reqwest::StatusCode;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
@@ -97,8 +97,7 @@ impl Endpoint {
     async fn post<T: DeserializeOwned>(&self, body: &impl serde::Serialize) -> Result<T, Failure> {
         let client = self.client.get_or_init(|| self.url.client(self.timeout));
         let client = client.as_ref().map_err(|error| Failure::Down(error.message().to_owned()))?;
-        let request =
-            client.post(self.url.expose().clone()).header(CONTENT_TYPE, "application/json");
+        let request = client.post(self.url.expose().clone());
         let mut response = request.json(body).send().await.map_err(transport_failure)?;
 
         let status = response.status();

@@ -7,6 +7,8 @@ use bardo_tools::{Code, Error};
 
 /// No endpoint of the chain gave an answer.
 pub const UNAVAILABLE: Code = Code::retryable("DATA_RPC_UNAVAILABLE");
+/// No endpoint has reached a block that is needed.
+pub const BEHIND: Code = Code::retryable("DATA_RPC_BEHIND");
 const REFUSED: Code = Code::new("DATA_RPC_REFUSED");
 
 /// Providers share no error codes for these two conditions, so their words decide.
@@ -19,7 +21,7 @@ const THROTTLED: [&str; 7] = [
     "per second",
     "throughput",
 ];
-const BEHIND: [&str; 9] = [
+const LAGGING: [&str; 9] = [
     "header not found",
     "header for hash not found",
     "block not found",
@@ -96,7 +98,7 @@ impl From<Refusal> for Failure {
             Self::Refused(refusal)
         } else if refusal.code == 429 || refusal.mentions(&THROTTLED) {
             Self::Throttled(None)
-        } else if refusal.mentions(&BEHIND) {
+        } else if refusal.mentions(&LAGGING) {
             Self::Behind
         } else {
             Self::Refused(refusal)

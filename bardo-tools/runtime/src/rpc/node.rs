@@ -1,19 +1,22 @@
 //! A chain's endpoints, used as one.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use alloy_primitives::hex;
 use bardo_tools::{Code, Error, output};
 use futures_util::future::{join_all, try_join};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 
 use super::SecretUrl;
 use super::endpoint::{Endpoint, Rpc};
-use super::failure::{Failure, RpcError, UNAVAILABLE};
+use super::failure::{BEHIND, Failure, Refusal, RpcError, UNAVAILABLE};
+use crate::metrics::Sample;
 use crate::{ChainSpec, Metrics};
 
 const WRONG_CHAIN: Code = Code::new("CONFIG_WRONG_CHAIN");
@@ -97,6 +100,32 @@ impl Node {
             endpoint.call_at_height(Rpc { method, params: &params }, block).await
         })
         .await
+    }
+
+    /// Offers a signed transaction. A refusal is final only if no earlier attempt may have got
+    /// through, so anything else comes back as [`RpcError::Unanswered`].
+    pub async fn broadcast(&self, raw: &[u8]) -> Result<(), RpcError> {
+        let params = serialize([hex::encode_prefixed(raw)]);
+        let may_have_arrived = AtomicBool::new(false);
+        let sent = self.with_failover(|endpoint| async {
+            endpoint.verify(self.chain_id).await?;
+            let sent = endpoint
+                .call::<IgnoredAny>(Rpc { method: "eth_sendRawTransaction", params: &params })
+                .await;
+            may_have_arrived.fetch_or(matches!(sent, Err(Failure::Down(_))), Ordering::Relaxed);
+            sent
+        });
+        let is_known = |refusal: &Refusal| {
+            refusal.mentions(&["already known", "already imported", "known transaction"])
+        };
+        match sent.await {
+            Ok(_) => Ok(()),
+            Err(RpcError::Refused(refusal)) if is_known(&refusal) => Ok(()),
+            Err(RpcError::Refused(_)) if may_have_arrived.into_inner() => {
+                Err(self.unavailable("a reply was lost"))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// The latest block, from a node whose answer `is_recent`.
@@ -202,7 +231,7 @@ impl Node {
         let start = Instant::now();
         let result = attempt.await;
         let now = Instant::now();
-        self.metrics.record_rpc(&self.chain, now - start);
+        self.metrics.record(Sample::Rpc(self.chain.clone(), now - start));
 
         let mut breaker = self.endpoints[index].breaker.lock();
         match &result {
@@ -228,7 +257,11 @@ impl Node {
                 )));
             }
             Failure::Down(what) => what,
-            Failure::Behind => "has not reached the block".into(),
+            Failure::Behind => {
+                return RpcError::Unanswered(BEHIND.error(format!(
+                    "Endpoint {position} of {chain} has not reached the block. Try again shortly."
+                )));
+            }
             Failure::Throttled(None) => "is rate-limited".into(),
             Failure::Throttled(Some(pause)) => format!("is rate-limited for {} s", pause.as_secs()),
         };

@@ -20,6 +20,7 @@ pub use self::tokens::{ListedToken, TokenList};
 use crate::rpc::SecretUrl;
 
 const NO_CONTRACT: Code = Code::new("CONFIG_CONTRACT_MISSING");
+const READ_ONLY: Code = Code::new("SAFETY_READ_ONLY_CHAIN");
 const CANONICAL_MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
 const NATIVE_DECIMALS: u8 = 18;
 
@@ -64,6 +65,7 @@ pub struct ChainSpec {
     /// The Multicall3 contract that reads are batched through.
     pub multicall3: Address,
     pub(crate) rpc: Vec<SecretUrl>,
+    pub(crate) private_rpc: Vec<SecretUrl>,
 }
 
 impl ChainSpec {
@@ -135,6 +137,7 @@ impl ChainSpec {
             contracts,
             v4_pools: [base.v4_pools, own.v4_pools].concat(),
             rpc,
+            private_rpc: own.private_rpc,
         })
     }
 
@@ -152,6 +155,37 @@ impl ChainSpec {
                  it under [chains.{chain}.contracts]."
             ))
         })
+    }
+
+    /// Fails on a chain that takes no writes.
+    pub fn check_writable(&self) -> Result<()> {
+        if self.read_only {
+            return Err(READ_ONLY.error(format!("{} is read-only. Use another chain.", self.name)));
+        }
+        Ok(())
+    }
+
+    /// The address under which the native coin is counted: zero, or its token's where it is one.
+    pub fn coin(&self) -> Address {
+        self.wrapped
+            .as_ref()
+            .filter(|_| self.native_is_token)
+            .map_or(Token::NATIVE, |token| *token.address)
+    }
+
+    /// Whether this is the native coin or a listed token.
+    pub fn is_listed(&self, token: Address) -> bool {
+        token == Token::NATIVE || self.tokens.by_address(token).is_some()
+    }
+
+    /// Whether a write may give this contract funds or authority without the owner's say.
+    ///
+    /// Helpers that only read are not venues. Multicall3 above all is not: it makes any call for
+    /// anyone, so an allowance to it is an allowance to everybody.
+    pub fn is_venue(&self, address: Address) -> bool {
+        const HELPERS: [&str; 6] = ["multicall3", "quoter", "lens", "view", "feed", "hook"];
+        let is_helper = |name: &str| HELPERS.iter().any(|kind| name.ends_with(kind));
+        self.contracts.iter().any(|(name, known)| *known == address && !is_helper(name))
     }
 
     /// The ERC-20 form of a token: the wrapped coin for the native one, else the token itself.

@@ -15,6 +15,8 @@ pub struct ChainSettings {
     pub id: Option<u64>,
     /// Endpoints in order of preference. They replace the keyless defaults.
     pub rpc: Vec<SecretUrl>,
+    /// Endpoints that take transactions in place of `rpc`, to keep them out of the public mempool.
+    pub private_rpc: Vec<SecretUrl>,
     /// How the chain charges for data.
     pub stack: Option<Stack>,
     /// The usual time between blocks.

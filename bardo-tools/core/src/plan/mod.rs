@@ -1,0 +1,159 @@
+//! What a write tool returns in place of sending anything.
+//!
+//! A plan says what to call and what that may do. The write pipeline rehearses the calls, refuses
+//! any change beyond the declared [`Effect`]s, and adds the exact approvals that the steps need.
+
+mod effect;
+mod report;
+mod step;
+
+use alloy_primitives::{Address, U256};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::effect::{Effect, Probe, Quantity, Trade};
+pub use self::report::{
+    ActionResult, ActionStatus, BalanceChange, OtherChange, SignedAmount, Tally,
+};
+pub use self::step::{Allowance, Approval, Call, Draw, Fill, PermitSlot, Permitted, Step};
+
+/// The steps of a write, and the effects that it declares. Only the write pipeline can act on it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Plan {
+    /// The chain to act on.
+    pub chain_id: u64,
+    /// The account that acts.
+    pub wallet: Address,
+    /// The last second at which it may run. Put it in calldata that takes one.
+    pub deadline: u64,
+    /// What it does, in one sentence for whoever confirms it.
+    pub summary: String,
+    /// Allowances that it sets and leaves standing. They come before the steps.
+    pub approvals: Vec<Approval>,
+    /// The calls, in order. Each is mined before the next is signed.
+    pub steps: Vec<Step>,
+    /// All that may change.
+    pub effects: Vec<Effect>,
+    /// The exchanges within it, each of which is held to the reference price.
+    pub trades: Vec<Trade>,
+    /// Markets, vaults, hooks and operators that get funds or authority without being called.
+    pub venues: Vec<Address>,
+    /// The width, in ticks, of the narrowest liquidity range that it opens.
+    pub range_ticks: Option<u32>,
+    /// Whether it moves out of the wallet for good, and so need leave no coin for gas.
+    pub empties_wallet: bool,
+    /// The unmined transaction that it takes the place of. Such a plan has no steps.
+    pub replaces: Option<Replacement>,
+    /// Whatever else its preview should show, such as a route.
+    pub details: Value,
+}
+
+/// What to do about a transaction that has not been mined.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Replacement {
+    /// Send the transaction of this action again, with higher fees.
+    SpeedUp(String),
+    /// Spend the nonce of this action's transaction on nothing.
+    Cancel(String),
+    /// Spend this nonce on nothing, whoever used it.
+    CancelNonce(u64),
+}
+
+impl Plan {
+    /// A plan that does nothing yet. Tools get theirs from `ctx.plan(chain)`.
+    pub fn new(chain_id: u64, wallet: Address, deadline: u64) -> Self {
+        let (summary, approvals, steps, effects, trades, venues, details) = Default::default();
+        Self {
+            chain_id,
+            wallet,
+            deadline,
+            summary,
+            approvals,
+            steps,
+            effects,
+            trades,
+            venues,
+            range_ticks: None,
+            empties_wallet: false,
+            replaces: None,
+            details,
+        }
+    }
+
+    /// Says what it does.
+    pub fn summary(self, summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), ..self }
+    }
+
+    /// Adds a step.
+    pub fn step(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// Sets an allowance and leaves it standing. It counts against the budget; zero revokes it.
+    pub fn approve(mut self, approval: Approval) -> Self {
+        self.approvals.push(approval);
+        self
+    }
+
+    /// Declares an effect.
+    pub fn effect(mut self, effect: Effect) -> Self {
+        self.effects.push(effect);
+        self
+    }
+
+    /// Declares the most that leaves the wallet of a token or of the native coin, gas aside.
+    pub fn spends(self, token: Address, at_most: U256) -> Self {
+        self.effect(Effect::Spends { token, at_most })
+    }
+
+    /// Declares the least that the wallet gets.
+    pub fn receives(self, token: Address, at_least: U256) -> Self {
+        let account = self.wallet;
+        self.pays(account, token, at_least)
+    }
+
+    /// Declares the least that an account gets.
+    pub fn pays(self, account: Address, token: Address, at_least: U256) -> Self {
+        self.effect(Effect::Receives { account, token, at_least })
+    }
+
+    /// Declares an exchange within the plan.
+    pub fn trade(mut self, trade: Trade) -> Self {
+        self.trades.push(trade);
+        self
+    }
+
+    /// Declares venues that get funds or authority without being called.
+    pub fn venues(mut self, venues: impl IntoIterator<Item = Address>) -> Self {
+        self.venues.extend(venues);
+        self
+    }
+
+    /// Gives the preview more to show.
+    pub fn details(self, details: &impl Serialize) -> Self {
+        Self { details: serde_json::to_value(details).unwrap_or_default(), ..self }
+    }
+
+    /// Every account, other than the wallet, that is declared to get something.
+    pub fn recipients(&self) -> impl Iterator<Item = Address> {
+        self.effects.iter().filter_map(Effect::recipient).filter(|to| *to != self.wallet)
+    }
+}
+
+/// What the owner's policy tells a tool that is making a plan. The pipeline enforces it anyway.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    /// Seconds from planning to the deadline.
+    pub deadline_seconds: u64,
+    /// The venues that the owner has allowed, each with its chain id.
+    pub venues: Vec<(u64, Address)>,
+}
+
+impl Terms {
+    /// The terms of a tool that is called as a plain function.
+    pub const DEFAULT: &Self = &Self { deadline_seconds: 300, venues: Vec::new() };
+}

@@ -1,0 +1,74 @@
+//! What a transaction costs.
+
+use alloy_primitives::{Address, Bytes, U128, U256, address};
+use bardo_tools::{Result, sol};
+use serde::{Deserialize, Serialize};
+
+use super::View;
+use crate::spec::Stack;
+
+/// The OP Stack's predeploy that prices a transaction's data on L1.
+const GAS_PRICE_ORACLE: Address = address!("0x420000000000000000000000000000000000000F");
+/// The most that a transaction adds around its calldata, in bytes.
+const ENVELOPE_BYTES: usize = 120;
+
+sol! {
+    function getL1Fee(bytes transaction) external view returns (uint256);
+}
+
+/// EIP-1559 fees, in wei per gas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fees {
+    /// The most that a transaction pays, tip included.
+    pub max_fee: U256,
+    /// What it offers the block's builder.
+    pub tip: U256,
+}
+
+/// What gas costs at one block.
+#[derive(Clone, Copy, Debug)]
+pub struct GasPrice {
+    /// The base fee, in wei per gas.
+    pub base: U256,
+    /// The tip that the node suggests.
+    pub tip: U256,
+}
+
+impl GasPrice {
+    /// What a unit of gas costs now.
+    pub fn current(self) -> U256 {
+        self.base + self.tip
+    }
+
+    /// Fees that survive six full blocks, each of which raises the base fee by an eighth.
+    pub fn fees(self) -> Fees {
+        Fees { max_fee: self.base + self.current(), tip: self.tip }
+    }
+}
+
+impl View {
+    /// What gas costs at this block.
+    pub async fn gas_price(&self) -> Result<GasPrice> {
+        let ask = || self.node().request::<U128>("eth_maxPriorityFeePerGas", [(); 0]);
+        let tip = self.suggested_tip().get_or_try_init(ask).await?;
+        Ok(GasPrice { base: U256::from(self.block().base_fee), tip: U256::from(*tip) })
+    }
+
+    /// What a transaction with this calldata pays besides gas, in wei. Only the OP Stack has this.
+    pub async fn data_fee(&self, calldata: &[u8]) -> Result<U256> {
+        if self.spec().stack != Stack::Op {
+            return Ok(U256::ZERO);
+        }
+        // The oracle prices compressed size, and a signature does not compress.
+        let envelope = (0..=u8::MAX).take(ENVELOPE_BYTES);
+        let transaction: Bytes = calldata.iter().copied().chain(envelope).collect();
+        self.read(GAS_PRICE_ORACLE, getL1FeeCall { transaction }).await
+    }
+}
+
+/// The gas limit for a transaction that was estimated at `gas`. State moves before it is mined.
+pub const fn with_margin(gas: u64) -> u64 {
+    // A plain payment runs no code, so it costs this and no more.
+    const PAYMENT: u64 = 21_000;
+    if gas == PAYMENT { gas } else { gas.saturating_add(gas / 4) }
+}

@@ -1,0 +1,26 @@
+//! The schema's versions. A released migration never changes: its checksum is stored with it.
+
+use bardo_tools::{Code, Result};
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, SqlStr};
+
+use super::failed;
+
+const NEWER_STORE: Code = Code::new("CONFIG_STORE_TOO_NEW");
+
+const MIGRATIONS: &[(i64, &str, &str)] =
+    &[(1, "writes", include_str!("migrations/0001_writes.sql"))];
+
+pub(super) async fn run(pool: &AnyPool) -> Result<()> {
+    let migrations = MIGRATIONS.iter().map(|&(version, name, sql)| {
+        Migration::new(version, name.into(), MigrationType::Simple, SqlStr::from_static(sql), false)
+    });
+    let mut connection = pool.acquire().await.map_err(failed)?;
+    let migrator = Migrator::with_migrations(migrations.collect());
+    migrator.run_direct(None, &mut *connection, false).await.map_err(|error| match error {
+        MigrateError::VersionMissing(version) => NEWER_STORE.error(format!(
+            "The store has schema version {version}, which a later release wrote. Upgrade this program."
+        )),
+        other => failed(other),
+    })
+}

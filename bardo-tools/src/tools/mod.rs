@@ -1,0 +1,34 @@
+//! The catalog's tools about the write pipeline itself. They live here, not in a family, so that
+//! no other crate can name the pipeline and get it from a context.
+
+mod actions;
+mod limits;
+mod wallet;
+
+use std::sync::Arc;
+
+use bardo_tools_core::{Code, Result, ToolContext};
+
+use crate::write::{Page, Pipeline};
+
+const MAX_PAGE: u32 = 200;
+
+/// The service behind these tools.
+pub(crate) struct Writes(pub(crate) Arc<Pipeline>);
+
+fn pipeline(ctx: &ToolContext) -> Result<&Arc<Pipeline>> {
+    Ok(&ctx.service::<Writes>()?.0)
+}
+
+fn page(limit: u32, before: Option<u64>) -> Result<Page> {
+    match limit {
+        1..=MAX_PAGE => Ok(Page { before, limit }),
+        _ => Err(Code::INVALID_ARGUMENT.error(format!("`limit` is from 1 to {MAX_PAGE}."))),
+    }
+}
+
+/// The `before` of the next page, if this one is full.
+fn next_before(positions: impl ExactSizeIterator<Item = u64>, page: Page) -> Option<u64> {
+    let is_full = positions.len() == page.limit as usize;
+    positions.last().filter(|oldest| is_full && *oldest > 1)
+}

@@ -1,0 +1,147 @@
+//! The tokens of a plan, with their reference prices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, I256, U256};
+use bardo_tools_core::plan::{BalanceChange, OtherChange, Quantity, SignedAmount, Trade};
+use bardo_tools_core::{Amount, Decimal, Plan, Result, Token, ToolContext, Untrusted};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading};
+use bardo_tools_runtime::{View, price};
+use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
+
+use super::Bounds;
+
+/// Finer than any price needs, and short enough to store.
+const PRICE_DECIMALS: u8 = 60;
+
+/// A token that has no decimals is left out. It can only be revoked, which needs none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Assets(BTreeMap<Address, Asset>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Asset {
+    token: Token,
+    usd: Option<Decimal>,
+    /// Whether the price is only what a trade against a priced token makes it.
+    implied: bool,
+}
+
+impl Assets {
+    pub(super) async fn price(
+        ctx: &ToolContext,
+        view: &View,
+        plan: &Plan,
+        bounds: &Bounds,
+    ) -> Result<Self> {
+        let traded = plan.trades.iter().flat_map(|trade| [trade.sold.token, trade.bought.token]);
+        let approved = plan.approvals.iter().map(|approval| approval.allowance.token);
+        let tokens: BTreeSet<Address> =
+            bounds.tokens().chain(traded).chain(approved).chain([Token::NATIVE]).collect();
+        let assets = try_join_all(tokens.into_iter().map(|address| async move {
+            let token = match view.token_at(address).await {
+                Err(error) if error.is(bardo_tools_runtime::chain::NOT_A_TOKEN) => return Ok(None),
+                token => token?,
+            };
+            let usd = price::reference(ctx, view, &token)
+                .await?
+                .map(|price| price.usd.round(PRICE_DECIMALS));
+            Result::<_>::Ok(Some((address, Asset { token, usd, implied: false })))
+        }));
+        let mut assets = Self(assets.await?.into_iter().flatten().collect());
+        for &Trade { sold, bought, .. } in &plan.trades {
+            assets.imply(bought, sold);
+            assets.imply(sold, bought);
+        }
+        Ok(assets)
+    }
+
+    /// Values a token that has no reference by the priced side of its trade.
+    fn imply(&mut self, side: Quantity, other: Quantity) {
+        let worth = self.reference_value(other);
+        if let Some(asset) = self.0.get_mut(&side.token).filter(|asset| asset.usd.is_none()) {
+            let price = worth
+                .and_then(|worth| worth.checked_div(&asset.token.amount(side.raw).to_decimal()));
+            (asset.usd, asset.implied) = (price.map(|price| price.round(PRICE_DECIMALS)), true);
+        }
+    }
+
+    /// In USD, if it has a price. Nothing is worth nothing, with or without one.
+    pub(super) fn value(&self, Quantity { token, raw }: Quantity) -> Option<Decimal> {
+        if raw.is_zero() {
+            return Some(Decimal::default());
+        }
+        let Asset { token, usd, .. } = self.0.get(&token)?;
+        Some(usd.as_ref()? * &token.amount(raw).to_decimal())
+    }
+
+    /// The same, by a real reference only.
+    pub(super) fn reference_value(&self, quantity: Quantity) -> Option<Decimal> {
+        self.value(quantity)
+            .filter(|_| self.0.get(&quantity.token).is_some_and(|asset| !asset.implied))
+    }
+
+    pub(super) fn total(&self, quantities: impl Iterator<Item = Quantity>) -> Option<Decimal> {
+        quantities.map(|quantity| self.value(quantity)).sum()
+    }
+
+    /// What so many wei are worth; zero if the coin has no price, which only an exit gets past.
+    pub(in crate::write) fn gas_value(&self, wei: U256) -> Decimal {
+        self.value(Quantity { token: Token::NATIVE, raw: wei }).unwrap_or_default()
+    }
+
+    /// How many wei so many USD are worth.
+    pub(super) fn wei_for(&self, usd: &Decimal) -> Option<U256> {
+        usd.checked_div(self.0.get(&Token::NATIVE)?.usd.as_ref()?)?.to_units(18)
+    }
+
+    pub(super) fn name(&self, token: Address) -> String {
+        self.0.get(&token).map_or_else(|| token.to_string(), |asset| asset.token.to_string())
+    }
+
+    pub(in crate::write) fn balance_changes(
+        &self,
+        changes: &[(Gauge, I256)],
+        bounds: Option<&Bounds>,
+    ) -> Vec<BalanceChange> {
+        let describe = |(gauge, change): &(Gauge, I256)| {
+            let &Gauge::Balance { account, token } = gauge else { return None };
+            let decimals = self.0.get(&token)?.token.decimals;
+            let worst = bounds.and_then(|bounds| bounds.get(gauge)).map(|bound| bound.worst);
+            Some(BalanceChange {
+                account: account.into(),
+                token: token.into(),
+                symbol: Untrusted::name(&self.name(token)),
+                amount: SignedAmount::new(*change, decimals),
+                at_worst: worst.map(|worst| SignedAmount::new(worst, decimals)),
+                usd: self
+                    .value(Quantity { token, raw: change.unsigned_abs() })
+                    .map(|usd| usd.round(2)),
+            })
+        };
+        changes.iter().filter_map(describe).collect()
+    }
+
+    /// A change in anything but a balance, in whole tokens where it counts tokens.
+    pub(in crate::write) fn other_change(
+        &self,
+        reading: &Reading,
+        bounds: &Bounds,
+    ) -> Option<OtherChange> {
+        let Reading { gauge, before, after } = reading;
+        let token = match gauge {
+            Gauge::Balance { .. } => return None,
+            Gauge::Allowance(allowance) => Some(allowance.token),
+            _ => bounds.get(gauge).and_then(|bound| bound.token),
+        };
+        let decimals = token.and_then(|token| self.0.get(&token)).map(|asset| asset.token.decimals);
+        let decimals = decimals.unwrap_or(if bounds.health.contains(gauge) { 18 } else { 0 });
+        let show = |raw: U256| Amount::new(raw, decimals).to_string();
+        let change = OtherChange {
+            what: gauge.to_string(),
+            before: show((*before)?),
+            after: show((*after)?),
+        };
+        (before != after).then_some(change)
+    }
+}

@@ -1,0 +1,223 @@
+//! A plan's declared effects as bounds on gauges, and the check of a rehearsal against them.
+
+use alloy_primitives::{Address, I256, U256};
+use bardo_tools_core::plan::{Effect, Quantity};
+use bardo_tools_core::{Code, Decimal, Error, Plan, Result};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+
+use super::Assets;
+use crate::write::script::Script;
+
+const UNDECLARED: Code = Code::new("SAFETY_UNDECLARED_EFFECT");
+
+/// The worst that one gauge may change by.
+#[derive(Clone, Debug)]
+pub(in crate::write) struct Bound {
+    pub(in crate::write) gauge: Gauge,
+    /// The least change of a holding, or the most of a debt.
+    pub(in crate::write) worst: I256,
+    /// The token that it counts, unless it counts NFTs.
+    pub(super) token: Option<Address>,
+    /// What the plan declares to leave, or to be borrowed, before netting.
+    pub(in crate::write) outflow: U256,
+    /// What it declares to arrive, or to be repaid.
+    pub(in crate::write) inflow: U256,
+    is_debt: bool,
+}
+
+impl Bound {
+    pub(in crate::write) fn holds(&self, change: I256) -> bool {
+        if self.is_debt { change <= self.worst } else { change >= self.worst }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::write) struct Bounds {
+    bounds: Vec<Bound>,
+    /// Health factors, which may move freely above the owner's floor.
+    pub(super) health: Vec<Gauge>,
+    /// Collections from which the wallet gets an NFT whose id is not known yet.
+    minting: Vec<Address>,
+    pub(super) nfts_given: Vec<Quantity>,
+    /// What the wallet, or whoever it pays, gets in NFTs.
+    nfts_got: Vec<Quantity>,
+}
+
+impl Bounds {
+    pub(in crate::write) fn of(plan: &Plan) -> Self {
+        let mut all = Self::default();
+        let own = |token| Gauge::Balance { account: plan.wallet, token };
+        for effect in plan.effects.iter().cloned() {
+            match effect {
+                Effect::Spends { token, at_most } => {
+                    all.add(own(token), Some(token), -signed(at_most), false)
+                }
+                Effect::Receives { account, token, at_least } => {
+                    all.add(
+                        Gauge::Balance { account, token },
+                        Some(token),
+                        signed(at_least),
+                        false,
+                    );
+                }
+                Effect::Holds { probe, token, at_least } => {
+                    all.add(Gauge::Probe(probe), Some(token), at_least, false)
+                }
+                Effect::Owes { probe, token, at_most } => {
+                    all.add(Gauge::Probe(probe), Some(token), at_most, true)
+                }
+                Effect::Health { probe } => all.health.push(Gauge::Probe(probe)),
+                Effect::GivesNft { collection, id, to, worth } => {
+                    all.add(Gauge::Nft(collection, id), None, I256::MINUS_ONE, false);
+                    all.add(own(collection), None, I256::MINUS_ONE, false);
+                    if let Some(account) = to {
+                        all.add(
+                            Gauge::Balance { account, token: collection },
+                            None,
+                            I256::ONE,
+                            false,
+                        );
+                        all.nfts_got.extend(&worth);
+                    }
+                    all.nfts_given.extend(worth);
+                }
+                Effect::GetsNft { collection, worth } => {
+                    all.add(own(collection), None, I256::ONE, false);
+                    all.minting.push(collection);
+                    all.nfts_got.extend(worth);
+                }
+            }
+        }
+        all
+    }
+
+    fn add(&mut self, gauge: Gauge, token: Option<Address>, change: I256, is_debt: bool) {
+        let index =
+            self.bounds.iter().position(|bound| bound.gauge == gauge).unwrap_or_else(|| {
+                let (worst, outflow, inflow) = Default::default();
+                self.bounds.push(Bound { gauge, worst, token, outflow, inflow, is_debt });
+                self.bounds.len() - 1
+            });
+        let bound = &mut self.bounds[index];
+        bound.worst = bound.worst.saturating_add(change);
+        let flow =
+            if change.is_negative() == is_debt { &mut bound.inflow } else { &mut bound.outflow };
+        *flow = flow.saturating_add(change.unsigned_abs());
+    }
+
+    pub(in crate::write) fn iter(&self) -> impl Iterator<Item = &Bound> {
+        self.bounds.iter()
+    }
+
+    pub(in crate::write) fn get(&self, gauge: &Gauge) -> Option<&Bound> {
+        self.iter().find(|bound| bound.gauge == *gauge)
+    }
+
+    /// Every token that moves, or that an NFT stands for.
+    pub(super) fn tokens(&self) -> impl Iterator<Item = Address> {
+        let in_nfts = self.nfts_given.iter().chain(&self.nfts_got).map(|worth| worth.token);
+        self.iter().filter_map(|bound| bound.token).chain(in_nfts)
+    }
+
+    /// What a rehearsal must measure, whatever its logs say.
+    pub(super) fn gauges(&self, script: &Script) -> Vec<Gauge> {
+        let allowances = script.ceilings.iter().map(|(allowance, _)| Gauge::Allowance(*allowance));
+        self.iter()
+            .map(|bound| bound.gauge.clone())
+            .chain(self.health.clone())
+            .chain(allowances)
+            .collect()
+    }
+
+    /// Refuses any reading that, on top of what has `landed`, lies outside the declared effects.
+    pub(super) fn check(
+        &self,
+        script: &Script,
+        readings: &[Reading],
+        landed: &[(Gauge, I256)],
+    ) -> Result<()> {
+        readings.iter().try_for_each(|reading| {
+            let Reading { gauge, before, after } = reading;
+            let ceiling = script.ceilings.iter().find(|(of, _)| *gauge == Gauge::Allowance(*of));
+            if let Some(bound) = self.get(gauge) {
+                let change =
+                    reading.change().ok_or_else(|| undeclared(gauge, "cannot be measured"))?;
+                let (change, worst) =
+                    (change.saturating_add(change_of(landed, gauge)), bound.worst);
+                let broken = || {
+                    undeclared(
+                        gauge,
+                        &format!(
+                            "would change by {change}, where the plan allows {worst} at worst"
+                        ),
+                    )
+                };
+                return if bound.holds(change) { Ok(()) } else { Err(broken()) };
+            }
+            let is_fine = match (gauge, ceiling) {
+                (_, Some((_, ceiling))) => after.is_some_and(|left| left <= *ceiling),
+                _ if self.health.contains(gauge) => before.is_some() && after.is_some(),
+                _ if before.unwrap_or_default() == after.unwrap_or_default() => true,
+                (Gauge::NftSpender(..), _) => *after == Some(U256::ZERO),
+                (Gauge::Nft(collection, _), _) => {
+                    after > before && self.minting.contains(collection)
+                }
+                // Even a gain is refused: the token that arrives may be a debt.
+                _ => gauge.is_authority() && after.is_some() && after < before,
+            };
+            let show = |value: &Option<U256>| {
+                value.map_or("unknown".to_owned(), |value| value.to_string())
+            };
+            let broken =
+                || undeclared(gauge, &format!("would go from {} to {}", show(before), show(after)));
+            if is_fine { Ok(()) } else { Err(broken()) }
+        })
+    }
+
+    /// USD lost by these changes, to the wallet and those it pays; zero for a gain. `None` if
+    /// something that moves has no price.
+    pub(in crate::write) fn loss(
+        &self,
+        assets: &Assets,
+        changes: &[(Gauge, I256)],
+        with_nfts: bool,
+    ) -> Option<Decimal> {
+        let mut loss = Decimal::default();
+        for Bound { gauge, token, is_debt, .. } in self.iter() {
+            let Some(token) = *token else { continue };
+            let change = change_of(changes, gauge);
+            let size = assets.value(Quantity { token, raw: change.unsigned_abs() })?;
+            loss = if change.is_negative() == *is_debt { loss - size } else { loss + size };
+        }
+        if with_nfts {
+            loss = loss + assets.total(self.nfts_given.iter().copied())?
+                - assets.total(self.nfts_got.iter().copied())?;
+        }
+        Some(loss.max(Decimal::default()))
+    }
+
+    /// The most that leaves the wallet or is borrowed, before netting.
+    pub(super) fn outflows(&self) -> impl Iterator<Item = Quantity> {
+        let tokens = self
+            .iter()
+            .filter_map(|bound| Some(Quantity { token: bound.token?, raw: bound.outflow }));
+        tokens.chain(self.nfts_given.iter().copied())
+    }
+
+    /// The changes of the worst case.
+    pub(super) fn worst_changes(&self) -> Vec<(Gauge, I256)> {
+        self.iter().map(|bound| (bound.gauge.clone(), bound.worst)).collect()
+    }
+}
+
+/// The change of one gauge in a list of changes.
+pub(in crate::write) fn change_of(changes: &[(Gauge, I256)], gauge: &Gauge) -> I256 {
+    changes.iter().find(|(known, _)| known == gauge).map_or(I256::ZERO, |(_, change)| *change)
+}
+
+fn undeclared(gauge: &Gauge, what: &str) -> Error {
+    UNDECLARED.error(format!(
+        "In the rehearsal, {gauge} {what}. The plan does not declare that: a token may tax \
+         transfers, or the price may have moved."
+    ))
+}

@@ -1,0 +1,103 @@
+//! What an action counts for in the rolling budget.
+
+use alloy_primitives::U256;
+use bardo_tools_core::plan::Quantity;
+use bardo_tools_core::{Code, Decimal, Result, Token};
+use serde::{Deserialize, Serialize};
+
+use super::{Assets, Bounds, Case};
+use crate::config::Limit;
+use crate::write::Rule;
+use crate::write::policy::Policy;
+
+const NO_REFERENCE: Code = Code::new("SAFETY_NO_REFERENCE_PRICE");
+
+/// The store counts USD in millionths.
+pub(crate) const USD_DECIMALS: u8 = 6;
+
+/// What one action counts for, or all of them in their windows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub(crate) writes: u64,
+    /// USD that leaves the wallet, is borrowed or is left approved.
+    pub(crate) value: Decimal,
+    /// USD lost against the reference price, gas included.
+    pub(crate) loss: Decimal,
+    /// USD of gas for exits.
+    pub(crate) exit_gas: Decimal,
+}
+
+impl Cost {
+    pub(super) fn worst_case(
+        case: Case<'_>,
+        bounds: &Bounds,
+        assets: &Assets,
+        gas_wei: U256,
+        exit: bool,
+    ) -> Result<Self> {
+        let Case { plan, policy, view, .. } = case;
+        let gas = assets.gas_value(gas_wei).round(USD_DECIMALS);
+        if exit {
+            return Ok(Self { exit_gas: gas, ..Self::default() });
+        }
+        // Speeding an action up is no new write, and its gas is that action's.
+        if plan.replaces.is_some() {
+            return Ok(Self::default());
+        }
+        let approved = plan
+            .approvals
+            .iter()
+            .map(|approval| Quantity { token: approval.allowance.token, raw: approval.amount });
+        let outflows: Vec<Quantity> = bounds.outflows().chain(approved).collect();
+        let moved = outflows
+            .iter()
+            .filter(|out| !out.raw.is_zero())
+            .map(|out| out.token)
+            .chain(bounds.tokens());
+        for token in moved.chain([Token::NATIVE]) {
+            if assets.value(Quantity { token, raw: U256::ONE }).is_none() {
+                let (token, chain) = (assets.name(token), &view.spec().name);
+                let why = format!(
+                    "{token} has no fresh feed and no deep pool on {chain}, so this cannot be valued."
+                );
+                policy.refuse(Rule::ReferencePrice, NO_REFERENCE, why)?;
+            }
+        }
+        let value: Decimal = outflows.into_iter().filter_map(|out| assets.value(out)).sum();
+        policy.within(
+            Limit::MaxValuePerTx,
+            &value,
+            "Use a smaller amount. This action moves, in USD,",
+        )?;
+        let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default() + gas;
+        Ok(Self {
+            writes: 1,
+            value: value.round(USD_DECIMALS),
+            loss: loss.round(USD_DECIMALS),
+            exit_gas: Decimal::default(),
+        })
+    }
+
+    /// Refuses this cost on top of what is `spent`. A budget that it takes nothing from cannot
+    /// refuse it, however overdrawn.
+    pub(in crate::write) fn check(&self, spent: &Self, policy: &Policy) -> Result<()> {
+        let totals = self.by_limit().into_iter().zip(spent.by_limit());
+        totals.filter(|((_, own), _)| !own.is_zero()).try_for_each(|((limit, own), (_, spent))| {
+            policy.within(
+                limit,
+                &(own + spent),
+                "Wait, or do less. With this action the rolling total would be",
+            )
+        })
+    }
+
+    /// Each part, with the limit on its rolling total.
+    pub(crate) fn by_limit(&self) -> [(Limit, Decimal); 4] {
+        [
+            (Limit::MaxWritesPerHour, self.writes.into()),
+            (Limit::MaxValuePerDay, self.value.clone()),
+            (Limit::MaxLossPerDay, self.loss.clone()),
+            (Limit::MaxExitGasPerDay, self.exit_gas.clone()),
+        ]
+    }
+}

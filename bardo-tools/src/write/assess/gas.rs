@@ -1,0 +1,193 @@
+//! What a plan's gas costs, whether the sender can pay, and the most that it will offer.
+
+use alloy_primitives::U256;
+use bardo_tools_core::{Amount, Code, Decimal, Result, Token};
+use bardo_tools_runtime::chain::fees::{Fees, GasPrice, with_margin};
+use bardo_tools_runtime::rehearsal::{Gauge, signed};
+use futures_util::future::{try_join, try_join_all};
+use serde::{Deserialize, Serialize};
+
+use super::{Assets, Bounds, Case, Performance};
+use crate::config::Limit;
+use crate::write::policy::Policy;
+use crate::write::{Rule, State};
+
+const NO_GAS: Code = Code::new("WALLET_INSUFFICIENT_GAS");
+const GAS_RESERVE: Code = Code::new("SAFETY_GAS_RESERVE");
+
+const GWEI_DECIMALS: u8 = 9;
+
+/// The sender's coin and the price of gas.
+pub(super) struct Funds {
+    /// Less what its unsettled actions may still take.
+    free: U256,
+    price: GasPrice,
+}
+
+impl Funds {
+    pub(super) async fn read(Case { plan, view, actor, lane, .. }: Case<'_>) -> Result<Self> {
+        let (balance, price) =
+            try_join(view.raw_balance(Token::NATIVE, actor.sender()), view.gas_price()).await?;
+        // A replacement goes ahead of them, and must be possible when they have claimed it all.
+        let ahead = lane
+            .iter()
+            .filter(|a| a.state == State::Pending && !a.progress.done && plan.replaces.is_none());
+        let claimed: U256 =
+            ahead.map(|action| action.appraisal.coin).fold(U256::ZERO, U256::saturating_add);
+        Ok(Self { free: balance.saturating_sub(claimed), price })
+    }
+
+    /// A rehearsal pays no fees, so they are checked here. Returns the most coin that the plan takes.
+    pub(super) fn check(
+        &self,
+        case: Case<'_>,
+        bounds: &Bounds,
+        bill: &GasBill,
+        exit: bool,
+    ) -> Result<U256> {
+        let (spec, sender) = (case.view.spec(), case.actor.sender());
+        let moved = bounds.get(&Gauge::Balance { account: sender, token: spec.coin() });
+        let needed = moved.map_or(U256::ZERO, |bound| bound.outflow).saturating_add(bill.at_most);
+        let show = |wei| format!("{} {}", Amount::new(wei, 18), spec.native.token);
+        if self.free < needed {
+            return Err(NO_GAS.error(format!(
+                "{sender} has {} free, but needs {}, of which up to {} is for gas. Fund it, or send less.",
+                show(self.free),
+                show(needed),
+                show(bill.at_most)
+            )));
+        }
+        let left = signed(self.free - needed)
+            .saturating_add(signed(moved.map_or(U256::ZERO, |bound| bound.inflow)));
+        let keeps_reserve = !exit && !case.plan.empties_wallet && case.plan.replaces.is_none();
+        if keeps_reserve && left < signed(spec.gas_reserve) {
+            let why = format!(
+                "This may leave {sender} under the {} that it keeps for getting out.",
+                show(spec.gas_reserve)
+            );
+            case.policy.refuse(Rule::GasReserve, GAS_RESERVE, why)?;
+        }
+        Ok(needed)
+    }
+}
+
+/// The gas of all of a plan's transactions.
+pub(super) struct GasBill {
+    pub(super) gas: u64,
+    /// In wei, at today's price.
+    pub(super) expected: U256,
+    /// In wei, with the margins on both the limit and the price.
+    pub(super) at_most: U256,
+    price: GasPrice,
+}
+
+impl GasBill {
+    pub(super) async fn of(
+        Case { view, .. }: Case<'_>,
+        performance: &Performance,
+        funds: &Funds,
+    ) -> Result<Self> {
+        let data_fees =
+            try_join_all(performance.calls.iter().map(|(_, data)| view.data_fee(data))).await?;
+        let data_fee = data_fees.into_iter().fold(U256::ZERO, U256::saturating_add);
+        let each = performance.calls.iter().map(|(gas, _)| *gas);
+        // The margin applies twice: the first stands for refunds, which the rehearsal has taken off.
+        let (gas, limit): (u64, u64) =
+            (each.clone().sum(), each.map(with_margin).map(with_margin).sum());
+        let price = funds.price;
+        Ok(Self {
+            gas,
+            expected: (U256::from(gas) * price.current()).saturating_add(data_fee),
+            at_most: (U256::from(limit) * price.fees().max_fee)
+                .saturating_add(data_fee.saturating_mul(U256::from(2))),
+            price,
+        })
+    }
+
+    pub(super) fn check(&self, policy: &Policy, assets: &Assets) -> Result<FeeCaps> {
+        let gwei = Decimal::scaled(self.price.current(), GWEI_DECIMALS);
+        policy.within(Limit::MaxFeeGwei, &gwei, "Wait for cheaper gas. Its price, in gwei, is")?;
+        // With the limit's margin, since that is what the cap will be held to when signing.
+        let usd = assets.gas_value(self.expected.saturating_add(self.expected / U256::from(2)));
+        policy.within(
+            Limit::MaxGasPerAction,
+            &usd,
+            "Wait for cheaper gas. Its cost, in USD, may reach",
+        )?;
+        Ok(FeeCaps {
+            per_gas: policy.limit(Limit::MaxFeeGwei).and_then(|gwei| gwei.to_units(GWEI_DECIMALS)),
+            total: policy.limit(Limit::MaxGasPerAction).and_then(|usd| assets.wei_for(usd)),
+        })
+    }
+}
+
+/// The owner's gas limits in wei, fixed at the commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FeeCaps {
+    per_gas: Option<U256>,
+    total: Option<U256>,
+}
+
+impl FeeCaps {
+    /// The fees for one transaction of an action that has `paid` some already. A transaction that
+    /// takes the place of another must `outbid` it: nodes ask for a tenth more, and this adds a quarter.
+    pub(in crate::write) fn offer(
+        self,
+        price: GasPrice,
+        gas_limit: u64,
+        paid: U256,
+        outbid: Option<Fees>,
+    ) -> Result<Fees> {
+        let raised = |fee: U256| fee + fee / U256::from(4) + U256::ONE;
+        let (least_fee, least_tip) =
+            outbid.map(|old| (raised(old.max_fee), raised(old.tip))).unwrap_or_default();
+        let tip = price.tip.max(least_tip);
+        let price = GasPrice { tip, ..price };
+        let least = price.current().max(least_fee);
+
+        let by_total =
+            self.total.map(|total| total.saturating_sub(paid) / U256::from(gas_limit.max(1)));
+        let mut max_fee = price.fees().max_fee.max(least);
+        for (limit, cap) in [(Limit::MaxFeeGwei, self.per_gas), (Limit::MaxGasPerAction, by_total)]
+        {
+            max_fee = cap.map_or(max_fee, |cap| cap.min(max_fee));
+            if max_fee < least {
+                let name = limit.name();
+                return Err(limit.code().error(format!(
+                    "Gas now costs more than `{name}` allows, so the transaction was not signed. The \
+                     owner can change that with `golem-tools limits set {name} VALUE`."
+                )));
+            }
+        }
+        Ok(Fees { max_fee, tip })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_offer_is_minable_outbids_and_stays_under_both_caps(
+            (base, tip, per_gas, old_fee, old_tip) in (0..1_000_u64, 0..100_u64, 0..3_000_u64, 0..1_000_u64, 0..100_u64),
+            (gas, total, paid, replaces) in (21_000..500_000_u64, 0..1_000_000_000_u64, 0..10_000_000_u64, any::<bool>()),
+        ) {
+            let n = U256::from::<u64>;
+            let caps = FeeCaps { per_gas: Some(n(per_gas)), total: Some(n(total)) };
+            let old = replaces.then(|| Fees { max_fee: n(old_fee), tip: n(old_tip) });
+            match caps.offer(GasPrice { base: n(base), tip: n(tip) }, gas, n(paid), old) {
+                Ok(fees) => {
+                    prop_assert!(fees.max_fee >= n(base) + fees.tip && fees.max_fee <= n(per_gas));
+                    prop_assert!(fees.max_fee * n(gas) <= n(total.saturating_sub(paid)));
+                    prop_assert!(old.is_none_or(|old| fees.max_fee * n(10) > old.max_fee * n(11) && fees.tip * n(10) > old.tip * n(11)));
+                }
+                Err(_) => prop_assert!(replaces || base + tip > per_gas.min(total.saturating_sub(paid) / gas)),
+            }
+        }
+    }
+}

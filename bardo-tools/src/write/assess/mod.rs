@@ -1,0 +1,102 @@
+//! Steps 1 to 3: policy, rehearsal and value. They run for the preview, and again for the commit.
+
+mod allowlists;
+mod assets;
+mod bounds;
+mod budget;
+mod gas;
+mod prices;
+mod rehearse;
+
+use alloy_primitives::{B256, U256};
+use bardo_tools_core::plan::{SignedAmount, Tally};
+use bardo_tools_core::{Plan, Result, ToolContext};
+use bardo_tools_runtime::View;
+use bardo_tools_runtime::rehearsal::signed;
+use futures_util::try_join;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::assets::Assets;
+pub(super) use self::bounds::{Bound, Bounds, change_of};
+pub(crate) use self::budget::{Cost, USD_DECIMALS};
+pub(super) use self::gas::FeeCaps;
+use self::gas::GasBill;
+pub(super) use self::rehearse::{Performance, perform};
+use super::Action;
+use super::policy::Policy;
+use super::script::{Actor, Script};
+
+/// A plan to be judged, and its circumstances.
+#[derive(Clone, Copy)]
+pub(super) struct Case<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) view: &'a View,
+    pub(super) policy: &'a Policy,
+    pub(super) actor: Actor<'a>,
+    /// The lane's actions. What is not mined of them is rehearsed first.
+    pub(super) lane: &'a [Action],
+    pub(super) tagged_exit: bool,
+    pub(super) by_owner: bool,
+    /// Whether the plan was made at this very block, so that its floors can be judged.
+    pub(super) just_planned: bool,
+}
+
+/// What the pipeline keeps of an assessment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Appraisal {
+    pub(super) script: Script,
+    /// The block that the script was written and rehearsed on, if no unmined call came before it.
+    pub(super) rehearsed_on: Option<B256>,
+    pub(super) exit: bool,
+    pub(super) assets: Assets,
+    /// The worst case, which a commit reserves.
+    pub(super) reserved: Cost,
+    pub(super) caps: FeeCaps,
+    /// The most native coin that it takes from the sender, fees included.
+    pub(super) coin: U256,
+}
+
+/// Refuses the plan, or says what it will do.
+pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Appraisal, Tally)> {
+    let Case { plan, view, policy, .. } = case;
+    let bounds = Bounds::of(plan);
+
+    // 1. Policy.
+    let exit = allowlists::is_exit(case);
+    policy.halt.iter().try_for_each(|halt| halt.check(exit, case.by_owner))?;
+    prices::check_terms(case, exit)?;
+    if !exit {
+        allowlists::check(case, &bounds)?;
+    }
+
+    // 2. Rehearse. The reads that the other steps need share its round trips.
+    let (performance, assets, funds, ()) = try_join!(
+        rehearse::whole_plan(case, &bounds),
+        Assets::price(ctx, view, plan, &bounds),
+        gas::Funds::read(case),
+        prices::check_tokens(ctx, case, exit),
+    )?;
+    let changes = performance.changes();
+
+    // 3. Value.
+    let bill = GasBill::of(case, &performance, &funds).await?;
+    let coin = funds.check(case, &bounds, &bill, exit)?;
+    prices::check_against_reference(case, &bounds, &assets, &changes, exit)?;
+    let caps = bill.check(policy, &assets)?;
+    let reserved = Cost::worst_case(case, &bounds, &assets, bill.at_most, exit)?;
+
+    let expected = Tally {
+        balance_changes: assets.balance_changes(&changes, Some(&bounds)),
+        other_changes: performance
+            .readings
+            .iter()
+            .filter_map(|r| assets.other_change(r, &bounds))
+            .collect(),
+        gas_used: bill.gas,
+        fee: SignedAmount::new(signed(bill.expected), 18),
+        verified: true,
+    };
+    let Performance { script, on_top_of_others, .. } = performance;
+    let rehearsed_on = (!on_top_of_others).then_some(view.block().hash);
+    Ok((Appraisal { script, rehearsed_on, exit, assets, reserved, caps, coin }, expected))
+}

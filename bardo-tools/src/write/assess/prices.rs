@@ -1,0 +1,129 @@
+//! Whether a plan trades at a fair price, with a floor, in tokens that can be sold again.
+
+use alloy_primitives::{I256, U256};
+use bardo_tools_core::plan::Trade;
+use bardo_tools_core::{Code, Decimal, Result, ToolContext};
+use bardo_tools_runtime::TOKEN_CHECKS;
+use bardo_tools_runtime::rehearsal::Gauge;
+use futures_util::future::try_join_all;
+
+use super::{Assets, Bounds, Case, change_of};
+use crate::config::Limit;
+use crate::write::Rule;
+
+const NO_FLOOR: Code = Code::new("SAFETY_NO_FLOOR");
+
+/// What the plan says of itself. It costs no request, so it comes first.
+pub(super) fn check_terms(Case { plan, policy, .. }: Case<'_>, exit: bool) -> Result<()> {
+    for trade in &plan.trades {
+        policy.within(
+            Limit::MaxSlippageBps,
+            &trade.slippage.into(),
+            "The slippage, in basis points, is",
+        )?;
+        policy.within(
+            Limit::MaxPriceImpactBps,
+            &trade.price_impact.into(),
+            "Trade less. The price impact, in basis points, is",
+        )?;
+    }
+    let range = plan.range_ticks.filter(|_| !exit);
+    range.map_or(Ok(()), |ticks| {
+        policy.within(Limit::MinRangeTicks, &ticks.into(), "The range, in ticks, is")
+    })
+}
+
+/// Runs every linked check on each traded token that the chain's list does not vouch for.
+pub(super) async fn check_tokens(
+    ctx: &ToolContext,
+    Case { plan, view, policy, .. }: Case<'_>,
+    exit: bool,
+) -> Result<()> {
+    if exit || policy.waives(Rule::TokenChecks) {
+        return Ok(());
+    }
+    let spec = view.spec();
+    let is_vouched = |token| {
+        token == bardo_tools_core::Token::NATIVE
+            || spec.tokens.by_address(token).is_some_and(|listed| listed.price.is_some())
+    };
+    let mut doubtful: Vec<_> =
+        plan.trades.iter().flat_map(|trade| [trade.sold.token, trade.bought.token]).collect();
+    doubtful.retain(|token| !is_vouched(*token));
+    doubtful.sort();
+    doubtful.dedup();
+    let checks = doubtful.into_iter().map(|address| async move {
+        let token = view.token_at(address).await?;
+        try_join_all(TOKEN_CHECKS.iter().map(|check| check(ctx, view, &token))).await
+    });
+    match try_join_all(checks).await {
+        Err(error) if error.code().starts_with("SAFETY_") => {
+            Err(error.followed_by(Rule::TokenChecks.hint()))
+        }
+        other => other.map(drop),
+    }
+}
+
+pub(super) fn check_against_reference(
+    case: Case<'_>,
+    bounds: &Bounds,
+    assets: &Assets,
+    changes: &[(Gauge, I256)],
+    exit: bool,
+) -> Result<()> {
+    let Case { plan, policy, .. } = case;
+    let too_far = |bps: Decimal| {
+        policy.within(
+            Limit::MaxPriceImpactBps,
+            &bps,
+            "The distance from the reference price, in basis points, is",
+        )
+    };
+    for &Trade { sold, bought, .. } in &plan.trades {
+        let Some((given, got)) = assets.reference_value(sold).zip(assets.reference_value(bought))
+        else {
+            continue;
+        };
+        // A price far in our favour is as suspect: the pool or the reference is wrong. An exit may take it.
+        let gap = if got < given || exit { &given - &got } else { &got - &given };
+        in_bps(&gap, &given).map_or(Ok(()), too_far)?;
+    }
+    // The same for the plan as a whole, as it was measured: this needs no honest `Trade`.
+    if let Some((loss, outflow)) =
+        bounds.loss(assets, changes, true).zip(assets.total(bounds.outflows()))
+    {
+        in_bps(&loss, &outflow).map_or(Ok(()), too_far)?;
+    }
+    if case.just_planned { check_floors(case, bounds, changes) } else { Ok(()) }
+}
+
+/// The room between what the rehearsal gave and the declared worst case is the real slippage.
+fn check_floors(
+    Case { policy, .. }: Case<'_>,
+    bounds: &Bounds,
+    changes: &[(Gauge, I256)],
+) -> Result<()> {
+    for bound in bounds.iter().filter(|bound| bound.token.is_some()) {
+        let change = change_of(changes, &bound.gauge);
+        if bound.inflow.is_zero() && bound.outflow.is_zero() && !change.is_zero() {
+            let why =
+                format!("The plan sets no floor on {}. The amount may be too small.", bound.gauge);
+            policy.refuse(Rule::Limit(Limit::MaxSlippageBps), NO_FLOOR, why)?;
+        }
+        // One unit is what rounding a floor down adds.
+        let room = change.saturating_sub(bound.worst).unsigned_abs().saturating_sub(U256::ONE);
+        let size = bound.inflow.saturating_add(bound.outflow).max(change.unsigned_abs());
+        if let Some(slippage) = in_bps(&Decimal::scaled(room, 0), &Decimal::scaled(size, 0)) {
+            policy.within(
+                Limit::MaxSlippageBps,
+                &slippage.round(0),
+                "The slippage that the plan leaves, in basis points, is",
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn in_bps(part: &Decimal, whole: &Decimal) -> Option<Decimal> {
+    (part * &10_000_u32.into()).checked_div(whole)
+}

@@ -1,0 +1,118 @@
+//! Step 2: runs a script on a copy of the chain, and holds it to the plan's declared effects.
+
+use alloy_primitives::{Bytes, I256};
+use bardo_tools_core::{Code, Decimal, Result};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall};
+
+use super::{Bounds, Case};
+use crate::config::Limit;
+use crate::write::lane::Reissue;
+use crate::write::script::Script;
+
+const REHEARSAL_REVERTED: Code = Code::new("EXECUTION_REHEARSAL_REVERTED");
+const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
+const TOO_MANY_STEPS: Code = Code::new("VALIDATION_TOO_MANY_STEPS");
+
+/// Each transaction waits for a block, so a longer script could not meet any deadline.
+const MAX_TRANSACTIONS: usize = 200;
+
+/// A script, and how its rehearsal went.
+#[derive(Debug, Default)]
+pub(in crate::write) struct Performance {
+    pub(in crate::write) script: Script,
+    pub(super) on_top_of_others: bool,
+    pub(super) readings: Vec<Reading>,
+    /// The gas and the calldata of each call.
+    pub(super) calls: Vec<(u64, Bytes)>,
+}
+
+impl Performance {
+    pub(super) fn changes(&self) -> Vec<(Gauge, I256)> {
+        let change = |reading: &Reading| {
+            Some((reading.gauge.clone(), reading.change().filter(|c| !c.is_zero())?))
+        };
+        self.readings.iter().filter_map(change).collect()
+    }
+}
+
+/// Writes the plan's script and rehearses it, on top of what its lane has not had mined yet.
+pub(super) async fn whole_plan(case: Case<'_>, bounds: &Bounds) -> Result<Performance> {
+    let Case { plan, view, actor, lane, .. } = case;
+    if let Some(replacement) = &plan.replaces {
+        // The call was rehearsed for its own action. Here it must only still go through.
+        let Reissue { call, .. } = Reissue::of(replacement, lane, view, actor.sender()).await?;
+        let gas = view.estimate_gas(&call).await?;
+        return Ok(Performance { calls: vec![(gas, call.call.data)], ..Performance::default() });
+    }
+    let earlier = lane.iter().map(|action| action.outstanding(view.spec(), actor));
+    let earlier = earlier.collect::<Result<Vec<_>>>()?.concat();
+    let script = Script::write(view, plan, actor, &earlier).await?;
+    match script.ops.iter().filter(|op| op.is_expected()).count() {
+        0 => Err(NOTHING_TO_DO.error("There is nothing to send.")),
+        1..=MAX_TRANSACTIONS => perform(case, bounds, script, 0, earlier, &[]).await,
+        _ => Err(TOO_MANY_STEPS
+            .error(format!("This takes over {MAX_TRANSACTIONS} transactions. Do less at once."))),
+    }
+}
+
+/// Rehearses a script from op number `from`, after which the earlier ops have `landed`.
+pub(in crate::write) async fn perform(
+    case: Case<'_>,
+    bounds: &Bounds,
+    script: Script,
+    from: usize,
+    earlier: Vec<SentCall>,
+    landed: &[(Gauge, I256)],
+) -> Result<Performance> {
+    let Case { plan, view, actor, policy, .. } = case;
+    let (mut labels, mut calls) = (Vec::new(), Vec::new());
+    for op in script.ops[from..].iter().filter(|op| op.is_expected()) {
+        calls.extend(actor.send(view.spec(), op.calls.clone())?);
+        labels.resize(calls.len(), &op.label);
+    }
+    let on_top_of_others = !earlier.is_empty();
+    let calldata: Vec<Bytes> = calls.iter().map(|sent| sent.call.data.clone()).collect();
+    let gauges = bounds.gauges(&script);
+    let rehearsed = view
+        .rehearse(Rehearsal { wallet: plan.wallet, earlier, calls, gauges, ..Rehearsal::default() })
+        .await?;
+
+    if let Some((failed, label)) =
+        rehearsed.calls.iter().zip(labels).find(|(call, _)| !call.success)
+    {
+        let error = REHEARSAL_REVERTED.error(format!(
+            "\"{label}\" fails in the rehearsal, so it was not signed. {}",
+            shortfall(bounds, &rehearsed.readings)
+                .unwrap_or_else(|| "If the price has moved, make a new preview.".into())
+        ));
+        return Err(failed
+            .failure_reason()
+            .into_iter()
+            .fold(error, |error, reason| error.with_outside_text(&reason)));
+    }
+    bounds.check(&script, &rehearsed.readings, landed)?;
+    for Reading { gauge, before, after } in &rehearsed.readings {
+        if let Some(after) =
+            after.filter(|after| bounds.health.contains(gauge) && Some(*after) < *before)
+        {
+            policy.within(
+                Limit::MinHealthFactor,
+                &Decimal::scaled(after, 18),
+                "This lowers the health factor to",
+            )?;
+        }
+    }
+    let calls = rehearsed.calls.iter().map(|call| call.gas_used).zip(calldata).collect();
+    Ok(Performance { script, on_top_of_others, readings: rehearsed.readings, calls })
+}
+
+/// The commonest cause of a revert, which tokens rarely put into words.
+fn shortfall(bounds: &Bounds, readings: &[Reading]) -> Option<String> {
+    readings.iter().find_map(|Reading { gauge, before, .. }| {
+        let (held, needed) = (
+            (*before)?,
+            bounds.get(gauge).filter(|bound| bound.worst.is_negative())?.worst.unsigned_abs(),
+        );
+        (held < needed).then(|| format!("It needs up to {needed} units, but {gauge} is {held}."))
+    })
+}

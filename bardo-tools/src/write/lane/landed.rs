@@ -1,0 +1,175 @@
+//! Measures what a mined transaction did, from its logs and from the state on either side of its block.
+
+use alloy_primitives::{Address, B256, I256, Log, U64, U256};
+use alloy_sol_types::SolEvent;
+use bardo_tools_core::{Result, Token, sol};
+use bardo_tools_runtime::View;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+use bardo_tools_runtime::rpc::UNAVAILABLE;
+use futures_util::FutureExt;
+use futures_util::future::try_join;
+use serde::Deserialize;
+
+use crate::write::Action;
+use crate::write::action::Mined;
+use crate::write::assess::{Bounds, change_of};
+use crate::write::script::Role;
+
+sol! {
+    /// WETH9 emits these two in place of `Transfer`.
+    event Deposit(address indexed to, uint256 value);
+    event Withdrawal(address indexed from, uint256 value);
+}
+
+/// Only the fields that every chain has, and the OP Stack's data fee.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Receipt {
+    pub(super) transaction_hash: B256,
+    pub(super) block_number: U64,
+    pub(super) block_hash: B256,
+    status: U64,
+    gas_used: U64,
+    effective_gas_price: U256,
+    l1_fee: Option<U256>,
+    logs: Vec<Log>,
+}
+
+/// What transaction number `index` of an action did.
+pub(super) async fn measure(
+    action: &Action,
+    index: usize,
+    view: &View,
+    receipt: &Receipt,
+) -> Result<Mined> {
+    let tx = &action.progress.txs[index];
+    let mut mined = Mined {
+        hash: receipt.transaction_hash,
+        block: receipt.block_number.to(),
+        block_hash: receipt.block_hash,
+        gas_used: receipt.gas_used.to(),
+        fee: U256::from(receipt.gas_used)
+            .saturating_mul(receipt.effective_gas_price)
+            .saturating_add(receipt.l1_fee.unwrap_or_default()),
+        cancelled: tx
+            .attempts
+            .iter()
+            .any(|attempt| attempt.hash == receipt.transaction_hash && attempt.cancels),
+        success: !receipt.status.is_zero(),
+        changes: Vec::new(),
+        other_changes: Vec::new(),
+        verified: true,
+    };
+    let bounds = Bounds::of(&action.plan);
+    let role = action.op(tx).map(|op| &op.role).filter(|_| mined.success && !mined.cancelled);
+    let gauges = match role {
+        Some(Role::Step { .. }) => bounds.iter().map(|bound| bound.gauge.clone()).collect(),
+        Some(Role::Approve(approval)) => vec![Gauge::Allowance(approval.allowance)],
+        _ => return Ok(mined),
+    };
+    let readings = around(view, mined.block, action.plan.wallet, gauges).await?;
+    mined.other_changes =
+        readings.iter().filter_map(|r| action.appraisal.assets.other_change(r, &bounds)).collect();
+    let did_nothing = readings.iter().all(|reading| reading.change() == Some(I256::ZERO));
+
+    if let Some(Role::Approve(approval)) = role {
+        mined.success = !did_nothing || readings[0].after == Some(approval.amount);
+        return Ok(mined);
+    }
+    for reading in &readings {
+        let (change, verified) = change(reading, action.sender, view, receipt, mined.fee);
+        mined.verified &= verified;
+        mined.changes.extend(
+            change.filter(|change| !change.is_zero()).map(|change| (reading.gauge.clone(), change)),
+        );
+    }
+    if matches!(role, Some(Role::Step { index, .. }) if index + 1 == action.plan.steps.len()) {
+        let earlier: Vec<_> =
+            action.progress.txs[..index].iter().filter_map(|tx| tx.mined()).collect();
+        let total = |gauge| {
+            earlier
+                .iter()
+                .copied()
+                .chain([&mined])
+                .map(|m| change_of(&m.changes, gauge))
+                .fold(I256::ZERO, I256::saturating_add)
+        };
+        if !bounds.iter().all(|bound| bound.holds(total(&bound.gauge))) {
+            // A token that returns false leaves status 1 and no trace. Anything else did happen.
+            let inert = mined.changes.is_empty()
+                && readings.iter().all(|reading| reading.change().is_some());
+            (mined.success, mined.verified) = (!inert, inert);
+        }
+    }
+    Ok(mined)
+}
+
+/// The gauges before and after a block. A node that has dropped that state leaves them unknown.
+async fn around(
+    view: &View,
+    block: u64,
+    wallet: Address,
+    gauges: Vec<Gauge>,
+) -> Result<Vec<Reading>> {
+    let unless_dropped = |values: Result<Vec<_>>| match values {
+        Err(error) if !error.is(UNAVAILABLE) => Ok(vec![None; gauges.len()]),
+        values => values,
+    };
+    let at = |block| view.measure_at(block, wallet, &gauges).map(unless_dropped);
+    let (before, after) = try_join(at(block.saturating_sub(1)), at(block)).await?;
+    let values = before.into_iter().zip(after);
+    Ok(gauges
+        .into_iter()
+        .zip(values)
+        .map(|(gauge, (before, after))| Reading { gauge, before, after })
+        .collect())
+}
+
+/// One gauge's change, and whether it is certain. State covers the whole block and logs can lie, so
+/// a token's figure is certain only if the two do not disagree.
+fn change(
+    reading: &Reading,
+    sender: Address,
+    view: &View,
+    receipt: &Receipt,
+    fee: U256,
+) -> (Option<I256>, bool) {
+    let Gauge::Balance { account, token } = reading.gauge else {
+        return (reading.change(), reading.change().is_some());
+    };
+    let pays_gas = account == sender && token == view.spec().coin();
+    let in_state = reading
+        .change()
+        .map(|change| if pays_gas { change.saturating_add(signed(fee)) } else { change });
+    if token == Token::NATIVE {
+        return (in_state, in_state.is_some());
+    }
+    let in_logs = receipt
+        .logs
+        .iter()
+        .filter(|log| log.address == token)
+        .filter_map(|log| logged(log, account));
+    match in_logs.reduce(I256::saturating_add) {
+        Some(logged) => (Some(logged), in_state.is_none_or(|measured| measured == logged)),
+        None => (in_state, in_state.is_none_or(|measured| measured.is_zero())),
+    }
+}
+
+/// What one log of a token says that `account` gained.
+fn logged(log: &Log, account: Address) -> Option<I256> {
+    let value = log.data.data.get(..32).map_or(U256::ONE, U256::from_be_slice);
+    let (from, to) = match *log.topics() {
+        // With a fourth topic and no data it is one NFT.
+        [IERC20::Transfer::SIGNATURE_HASH, from, to, ..] => (Some(from), Some(to)),
+        [Deposit::SIGNATURE_HASH, to] => (None, Some(to)),
+        [Withdrawal::SIGNATURE_HASH, from] => (Some(from), None),
+        _ => return None,
+    };
+    let is_ours = |side| side == Some(account.into_word());
+    match (is_ours(from), is_ours(to)) {
+        (false, true) => Some(signed(value)),
+        (true, false) => Some(-signed(value)),
+        _ => None,
+    }
+}

@@ -1,0 +1,101 @@
+//! What was decided at run time: the halt, changed limits and allowed addresses.
+
+use bardo_tools_core::{Code, Decimal, Result, Untrusted};
+use bardo_tools_runtime::store::{failed, sqlx};
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Ledger, from_json, to_json};
+use crate::config::Limit;
+use crate::write::Allowed;
+
+const HALTED: Code = Code::new("SAFETY_HALTED");
+
+/// A stop on writes, which only the owner lifts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Halt {
+    /// Why, in the words of whoever halted.
+    pub reason: Untrusted,
+    /// Who halted.
+    pub by: String,
+    /// When, in seconds since the Unix epoch.
+    pub since: u64,
+    /// Whether the agent's exits are stopped too.
+    pub all: bool,
+}
+
+impl Halt {
+    /// The owner's own exits always go through.
+    pub(in crate::write) fn check(&self, exit: bool, by_owner: bool) -> Result<()> {
+        if exit && (by_owner || !self.all) {
+            return Ok(());
+        }
+        let what = if self.all { "All writes are" } else { "All writes but exits are" };
+        let message =
+            format!("{what} halted. Only the owner can lift that, with `golem-tools resume`.");
+        Err(HALTED.error(message).with_outside_text(&self.reason))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::write) enum Decision {
+    Halt(Halt),
+    Limit(Limit, Decimal),
+    Allow(Allowed),
+}
+
+impl Decision {
+    /// The two kinds of halt have a row each, so that the agent's can never replace the owner's.
+    /// The wider sorts last, and so prevails.
+    pub(in crate::write) const HALTS: [&str; 2] = ["halt", "halt:all"];
+
+    pub(in crate::write) fn name(&self) -> String {
+        match self {
+            Self::Halt(halt) => Self::HALTS[usize::from(halt.all)].to_owned(),
+            Self::Limit(limit, _) => format!("limit:{}", limit.name()),
+            Self::Allow(Allowed { kind, chain_id, address }) => {
+                format!("allow:{}:{chain_id}:{address}", kind.name())
+            }
+        }
+    }
+}
+
+impl Ledger {
+    pub(in crate::write) async fn decisions(&self) -> Result<Vec<Decision>> {
+        let list = sqlx::query_scalar("SELECT record FROM decisions ORDER BY name");
+        let records: Vec<String> = list.fetch_all(self.pool().await?).await.map_err(failed)?;
+        records.iter().map(|record| from_json(record)).collect()
+    }
+
+    pub(in crate::write) async fn decide(
+        &self,
+        decision: &Decision,
+        event: Event<'_>,
+    ) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let store = sqlx::query(
+            "INSERT INTO decisions (name, record) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET record = $2",
+        );
+        store
+            .bind(decision.name())
+            .bind(to_json(decision)?)
+            .execute(&mut *tx)
+            .await
+            .map_err(failed)?;
+        event.append(&mut tx).await?;
+        tx.commit().await.map_err(failed)
+    }
+
+    /// Takes back the decisions with these names. False if there were none.
+    pub(in crate::write) async fn retract(&self, names: &[&str], event: Event<'_>) -> Result<bool> {
+        let (mut tx, mut found) = (self.begin().await?, false);
+        for name in names {
+            let delete = sqlx::query("DELETE FROM decisions WHERE name = $1").bind(*name);
+            found |= delete.execute(&mut *tx).await.map_err(failed)?.rows_affected() > 0;
+        }
+        if found {
+            event.append(&mut tx).await?;
+        }
+        tx.commit().await.map(|()| found).map_err(failed)
+    }
+}

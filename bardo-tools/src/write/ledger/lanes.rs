@@ -1,0 +1,156 @@
+//! Reads and changes a lane as one, so that processes can share a wallet without a lock.
+
+use std::ops::Deref;
+
+use bardo_tools_core::{Code, Result};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
+use bardo_tools_runtime::store::{STORE_UNAVAILABLE, failed};
+
+use super::actions::{spent, update};
+use super::{Ledger, bigint, from_json, next};
+use crate::write::policy::Policy;
+use crate::write::{Action, LaneId, State};
+
+/// Another process changed the lane first. Read it again.
+pub(in crate::write) const RACED: Code = Code::retryable("EXECUTION_WALLET_BUSY");
+
+/// Settled actions stay in view for this many seconds, in case their blocks are rolled back.
+const REORG_WINDOW: u64 = 900;
+/// The most settled actions that stay in view.
+const RECENT: i64 = 16;
+
+/// A lane's pending and recently settled actions, in the order of their commits.
+#[derive(Debug)]
+pub(in crate::write) struct Lane {
+    pub(in crate::write) id: LaneId,
+    pub(in crate::write) actions: Vec<Action>,
+    version: i64,
+    stored: Vec<Action>,
+}
+
+/// An action whose budget the ledger has reserved.
+#[derive(Clone, Copy)]
+pub(in crate::write) struct Committed<'a>(&'a Action);
+
+impl Deref for Committed<'_> {
+    type Target = Action;
+
+    fn deref(&self) -> &Action {
+        self.0
+    }
+}
+
+impl Lane {
+    /// An action as the store has it.
+    pub(in crate::write) fn committed(&self, index: usize) -> Committed<'_> {
+        Committed(&self.stored[index])
+    }
+
+    pub(in crate::write) fn pending(&self) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(|action| action.state == State::Pending)
+    }
+
+    pub(in crate::write) fn version(&self) -> i64 {
+        self.version
+    }
+}
+
+impl Ledger {
+    pub(in crate::write) async fn lane(&self, id: LaneId) -> Result<Lane> {
+        let pool = self.pool().await?;
+        // The version comes first. If the actions are newer than it, the next save fails, as it should.
+        let version =
+            sqlx::query_scalar("SELECT version FROM lanes WHERE id = $1").bind(id.to_string());
+        let version: Option<i64> = version.fetch_optional(pool).await.map_err(failed)?;
+        let list = sqlx::query_scalar(
+            "SELECT record FROM actions WHERE id IN (\
+               SELECT id FROM actions WHERE state = 'pending' AND lane = $1 UNION SELECT id FROM (\
+                 SELECT id FROM actions WHERE lane = $1 AND position > 0 ORDER BY position DESC LIMIT $2\
+               ) AS recent\
+             ) ORDER BY position",
+        );
+        let records: Vec<String> =
+            list.bind(id.to_string()).bind(RECENT).fetch_all(pool).await.map_err(failed)?;
+        let mut actions =
+            records.iter().map(|record| from_json(record)).collect::<Result<Vec<Action>>>()?;
+        actions.retain(|action| {
+            action.progress.settled_at.is_none_or(|at| at + REORG_WINDOW > clock::now())
+        });
+        Ok(Lane { id, stored: actions.clone(), actions, version: version.unwrap_or(0) })
+    }
+
+    /// Stores whatever has changed in the lane, unless someone else changed it first.
+    pub(in crate::write) async fn save(&self, lane: &mut Lane) -> Result<()> {
+        if lane.actions == lane.stored {
+            return Ok(());
+        }
+        let mut tx = self.begin().await?;
+        claim(&mut tx, lane).await?;
+        for (action, stored) in
+            lane.actions.iter().zip(&lane.stored).filter(|(new, old)| new != old)
+        {
+            update(&mut tx, action, stored.state).await?;
+        }
+        tx.commit().await.map_err(failed)?;
+        lane.version += 1;
+        lane.stored = lane.actions.clone();
+        Ok(())
+    }
+
+    /// In one transaction: checks the budget, reserves it, takes the idempotency key, and puts the
+    /// previewed action at the end of its lane.
+    pub(in crate::write) async fn reserve(
+        &self,
+        lane: &mut Lane,
+        mut action: Action,
+        policy: &Policy,
+    ) -> Result<()> {
+        action.state = State::Pending;
+        let mut tx = self.begin().await?;
+        // The budget spans all lanes, and this counter is its lock.
+        let position = next(&mut tx, "commits").await?;
+        claim(&mut tx, lane).await?;
+        action.appraisal.reserved.check(&spent(&mut tx).await?, policy)?;
+
+        let placed = sqlx::query(
+            "UPDATE actions SET position = $1, committed_at = $2, idempotency_key = $3 WHERE id = $4",
+        );
+        let placed = placed
+            .bind(position)
+            .bind(bigint(clock::now()))
+            .bind(action.once.as_ref().map(|(key, _)| key.clone()));
+        placed.bind(&action.id).execute(&mut *tx).await.map_err(failed)?;
+        if !update(&mut tx, &action, State::Previewed).await? {
+            return Err(raced());
+        }
+        tx.commit().await.map_err(|_| {
+            STORE_UNAVAILABLE.error(format!(
+                "The store failed while committing, so action {} may yet run. Commit that id again; do not make a new one.",
+                action.id
+            ))
+        })?;
+        lane.version += 1;
+        lane.stored.push(action.clone());
+        lane.actions.push(action);
+        Ok(())
+    }
+}
+
+async fn claim(connection: &mut AnyConnection, lane: &Lane) -> Result<()> {
+    let raise = sqlx::query(
+        "INSERT INTO lanes (id, version) VALUES ($1, 1) \
+         ON CONFLICT (id) DO UPDATE SET version = lanes.version + 1 WHERE lanes.version = $2",
+    );
+    let raised = raise
+        .bind(lane.id.to_string())
+        .bind(lane.version)
+        .execute(connection)
+        .await
+        .map_err(failed)?;
+    if raised.rows_affected() == 1 { Ok(()) } else { Err(raced()) }
+}
+
+fn raced() -> bardo_tools_core::Error {
+    RACED.error("Other processes keep this wallet busy. Try again shortly.")
+}

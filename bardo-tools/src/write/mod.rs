@@ -1,0 +1,105 @@
+//! The one pipeline that every write goes through.
+//!
+//! | Step | Where |
+//! |---|---|
+//! | 1. Policy, 2. rehearse, 3. value | [`assess`] |
+//! | 4. Preview | [`preview`] |
+//! | 5. Commit | [`commit`] |
+//! | 6. Follow | [`lane`] |
+//!
+//! All state is in the [`ledger`], so any process that shares the store can finish any action.
+
+mod action;
+mod assess;
+mod capability;
+mod commit;
+mod lane;
+mod ledger;
+mod once;
+mod owner;
+mod policy;
+mod preview;
+mod rules;
+mod script;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bardo_tools_core::{ChainRef, Code, Error, Result, ToolDef};
+use bardo_tools_runtime::metrics::Sample;
+use bardo_tools_runtime::{Chain, Metrics, Networks};
+
+pub(crate) use self::action::{Action, Fate, LaneId, State};
+pub use self::capability::Capability;
+use self::lane::Followers;
+pub use self::ledger::{AuditEntry, Halt};
+pub(crate) use self::ledger::{Event, Ledger, Page};
+pub use self::owner::{Allowed, Halted, Owner};
+pub use self::policy::AllowKind;
+pub(crate) use self::policy::Limits;
+use self::policy::Policy;
+pub(crate) use self::preview::Request;
+pub use self::preview::{Preview, Transaction};
+pub use self::rules::Rule;
+use crate::{Caller, Custody};
+
+const NO_WALLET: Code = Code::new("WALLET_NOT_CONFIGURED");
+
+#[derive(Debug)]
+pub(crate) struct Pipeline {
+    pub(crate) ledger: Ledger,
+    pub(crate) networks: Networks,
+    pub(crate) custody: Option<Custody>,
+    pub(crate) limits: Limits,
+    pub(crate) metrics: Arc<Metrics>,
+    /// How long a tool may take to make its plan.
+    pub(crate) tool_timeout: Duration,
+    /// How long a commit waits for its outcome before it answers `pending`.
+    pub(crate) commit_wait: Duration,
+    pub(crate) followers: Followers,
+}
+
+impl Pipeline {
+    pub(crate) fn custody(&self) -> Result<&Custody> {
+        self.custody.as_ref().ok_or_else(|| {
+            NO_WALLET.error(
+                "No wallet is configured, so nothing can be signed. The owner must set up [wallet] \
+                 in golem.toml. For unsigned transactions, call `preview_action` with `from`.",
+            )
+        })
+    }
+
+    pub(crate) fn chain(&self, id: u64) -> Result<&Chain> {
+        self.networks.chains().get(Some(&ChainRef::Id(id)))
+    }
+
+    /// The limits and allowlists in force now. The owner's changes need no restart.
+    pub(crate) async fn policy(&self, waived: &[Rule]) -> Result<Policy> {
+        Ok(Policy::new(&self.limits, self.ledger.decisions().await?, waived))
+    }
+
+    /// Counts a refusal and puts it in the audit log.
+    async fn refused(
+        &self,
+        caller: &Caller,
+        tool: &str,
+        action_id: Option<&str>,
+        error: Error,
+    ) -> Error {
+        self.metrics.record(Sample::Rejection(error.code().to_owned()));
+        let event = Event::new("refused", caller.id(), error.message())
+            .about(tool, action_id)
+            .code(error.code());
+        if let Err(unlogged) = self.ledger.log(event).await {
+            tracing::error!(%unlogged, refusal = %error, "a refusal is missing from the audit log");
+        }
+        error
+    }
+}
+
+fn expect_write(tool: &ToolDef) -> Error {
+    Code::INVALID_ARGUMENT.error(format!(
+        "`{}` sends no transaction, so it has no preview. Call it by name, or with `query_state`.",
+        tool.name
+    ))
+}

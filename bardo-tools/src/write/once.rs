@@ -1,0 +1,172 @@
+//! Keeps a write from happening twice: by its idempotency key, or by being the twin of one that is
+//! still pending.
+
+use std::sync::Arc;
+
+use alloy_primitives::{B256, U256, keccak256};
+use bardo_tools_core::plan::ActionResult;
+use bardo_tools_core::text::is_name;
+use bardo_tools_core::{Code, Decimal, IDEMPOTENCY_KEY, Plan, Result, ToolContext, decode};
+use serde_json::Value;
+
+use super::assess::{Bound, Bounds};
+use super::ledger::Lane;
+use super::preview::Request;
+use super::{Action, Pipeline, Preview};
+use crate::Caller;
+
+const KEY_REUSED: Code = Code::new("VALIDATION_IDEMPOTENCY_CONFLICT");
+const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
+
+const MAX_KEY_LEN: usize = 256;
+
+impl Pipeline {
+    /// All six steps, for a write tool that is called by name. A key among the arguments outranks
+    /// the interface's own, such as a message id.
+    pub(crate) async fn execute(
+        self: &Arc<Self>,
+        ctx: &ToolContext,
+        mut request: Request<'_>,
+        key: Option<&str>,
+    ) -> Result<ActionResult> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = identify(&mut request, key)?;
+        if let Some(first) = self.earlier(caller, once.as_ref()).await? {
+            return self.commit(ctx, caller, &first.id).await;
+        }
+        let outcome = async {
+            let (action, _) = self.preview_once(ctx, request, once.clone()).await?;
+            self.commit(ctx, caller, &action.id).await
+        };
+        let refusal = match outcome.await {
+            Err(refusal) => refusal,
+            outcome => return outcome,
+        };
+        // The same call may have won a race with this one.
+        match self.earlier(caller, once.as_ref()).await {
+            Ok(Some(first)) => self.commit(ctx, caller, &first.id).await,
+            Err(conflict) if conflict.is(KEY_REUSED) => Err(conflict),
+            _ => Err(refusal),
+        }
+    }
+
+    /// The first four steps. An idempotency key among the arguments is taken at the commit.
+    pub(crate) async fn preview(
+        &self,
+        ctx: &ToolContext,
+        mut request: Request<'_>,
+    ) -> Result<Preview> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = identify(&mut request, None)?;
+        if let Some(Action { id, .. }) = self.earlier(caller, once.as_ref()).await? {
+            let message = format!(
+                "This idempotency key has already made action {id}. Commit that id for its outcome."
+            );
+            return Err(TWIN.error(message));
+        }
+        Ok(self.preview_once(ctx, request, once).await?.1)
+    }
+
+    pub(super) async fn earlier(
+        &self,
+        caller: &Caller,
+        once: Option<&(String, B256)>,
+    ) -> Result<Option<Action>> {
+        let Some(once) = once else { return Ok(None) };
+        match self.ledger.action_by_key(caller.id(), &once.0).await? {
+            Some(first) if first.once.as_ref() != Some(once) => {
+                let message = format!(
+                    "This idempotency key made action {}, with other arguments. Use a new key.",
+                    first.id
+                );
+                Err(self
+                    .refused(caller, &first.tool, Some(&first.id), KEY_REUSED.error(message))
+                    .await)
+            }
+            first => Ok(first),
+        }
+    }
+}
+
+/// Takes the key out of the arguments, and pairs it with a digest of the call.
+pub(super) fn identify(
+    request: &mut Request<'_>,
+    fallback: Option<&str>,
+) -> Result<Option<(String, B256)>> {
+    let named = request.arguments.as_object_mut().and_then(|arguments| {
+        let name = arguments.keys().find(|name| is_name(name, IDEMPOTENCY_KEY))?.clone();
+        arguments.remove(&name)
+    });
+    let named: Option<String> =
+        decode(named.unwrap_or_default()).map_err(|error| error.within("`idempotency_key`"))?;
+    let Some(key) = named.as_deref().or(fallback).map(str::trim) else { return Ok(None) };
+    if key.is_empty() || key.len() > MAX_KEY_LEN || key.contains(char::is_control) {
+        return Err(Code::INVALID_ARGUMENT
+            .error(format!("An idempotency key is one line of 1 to {MAX_KEY_LEN} bytes.")));
+    }
+    Ok(Some((
+        key.to_owned(),
+        keccak256(format!("{}{}", request.tool.name, canonical(&request.arguments))),
+    )))
+}
+
+/// The same text for arguments that differ only in what the decoder ignores.
+fn canonical(value: &Value) -> String {
+    let word = |text: &str| format!("{:?}", text.trim().to_lowercase());
+    match value {
+        Value::Object(fields) => {
+            let present = fields.iter().filter(|(_, value)| !value.is_null());
+            let mut fields: Vec<_> = present
+                .map(|(name, value)| format!("{}:{}", word(name), canonical(value)))
+                .collect();
+            fields.sort();
+            format!("{{{}}}", fields.join(","))
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(canonical).collect::<Vec<_>>().join(","))
+        }
+        scalar => {
+            let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+            word(&text.parse::<Decimal>().map_or(text, |number| number.to_string()))
+        }
+    }
+}
+
+/// Refuses a write that repeats a pending one.
+pub(super) fn refuse_twin(lane: &Lane, tool: &str, plan: &Plan) -> Result<()> {
+    // A second speed-up is no repeat: it outbids the first.
+    let twin = lane.pending().find(|first| {
+        plan.replaces.is_none() && first.tool == tool && are_twins(&first.plan, plan)
+    });
+    twin.map_or(Ok(()), |Action { id, .. }| {
+        Err(TWIN.error(format!(
+            "The same write is pending as action {id}, and may still happen. Follow it with \
+             `safety_get_action_status`; do not repeat it."
+        )))
+    })
+}
+
+/// The caller fixed one side of a trade. The other moves with the price, so it need not match.
+fn are_twins(first: &Plan, second: &Plan) -> bool {
+    let approvals =
+        |plan: &Plan| plan.approvals.iter().map(|a| (a.allowance, a.amount)).collect::<Vec<_>>();
+    let (one, other) = (Bounds::of(first), Bounds::of(second));
+    let pairs = || one.iter().zip(other.iter());
+    let same_side = |side: fn(&Bound) -> U256| {
+        pairs().all(|(a, b)| side(a) == side(b)) && pairs().any(|(a, _)| !side(a).is_zero())
+    };
+    let same_amounts = match one.iter().next() {
+        Some(_) => same_side(|bound| bound.outflow) || same_side(|bound| bound.inflow),
+        None => first.steps == second.steps,
+    };
+    approvals(first) == approvals(second)
+        && one.iter().map(|bound| &bound.gauge).eq(other.iter().map(|bound| &bound.gauge))
+        && same_amounts
+}
+
+/// The refusal of a commit whose action, or whose key, got into the lane by another way.
+pub(super) fn taken() -> bardo_tools_core::Error {
+    TWIN.error("This write's idempotency key has already made an action. Call the tool by name for its outcome.")
+}

@@ -1,0 +1,312 @@
+//! Turns a plan into transactions: exact approvals, the steps, and what takes the approvals back.
+//!
+//! An allowance ends where it started. One that stands, for an open order say, is raised by what a
+//! step draws, not used up.
+
+use std::collections::HashMap;
+
+use alloy_primitives::{Address, U256};
+use bardo_tools_core::plan::{Allowance, Approval, Call, Step};
+use bardo_tools_core::{Plan, Result};
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::chain::{NOT_A_TOKEN, Reply};
+use bardo_tools_runtime::permit2::IPermit2;
+use bardo_tools_runtime::rehearsal::{Gauge, SentCall, StateOverride};
+use bardo_tools_runtime::{ChainSpec, View};
+use futures_util::future::try_join;
+use serde::{Deserialize, Serialize};
+
+use crate::Custody;
+
+/// An allowance this large was meant to be unlimited. It is used as it is.
+const UNLIMITED: U256 = U256::ONE.wrapping_shl(159);
+
+/// Who makes a plan's calls.
+#[derive(Clone, Copy)]
+pub(super) enum Actor<'a> {
+    /// The registry's own wallet.
+    Own(&'a Custody),
+    /// An account that will sign for itself, one plain transaction at a time.
+    Other(Address),
+}
+
+impl Actor<'_> {
+    pub(super) fn sender(self) -> Address {
+        match self {
+            Self::Own(custody) => custody.sender(),
+            Self::Other(account) => account,
+        }
+    }
+
+    /// The transactions that make these calls of the wallet.
+    pub(super) fn send(self, chain: &ChainSpec, calls: Vec<Call>) -> Result<Vec<SentCall>> {
+        let calls = match self {
+            Self::Own(custody) => custody.transactions(chain, calls)?,
+            Self::Other(_) => calls,
+        };
+        Ok(calls.into_iter().map(|call| SentCall { from: self.sender(), call }).collect())
+    }
+}
+
+/// The transactions of a plan, in order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Script {
+    pub(super) ops: Vec<Op>,
+    /// The most that each allowance it touches may be left at.
+    pub(super) ceilings: Vec<(Allowance, U256)>,
+}
+
+/// One transaction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Op {
+    pub(super) label: String,
+    /// Several if they go as one batch, or if permits will stand in for the first ones.
+    pub(super) calls: Vec<Call>,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Role {
+    /// Prepares an allowance for what follows.
+    Prepare,
+    /// Sets an allowance that the plan leaves standing.
+    Approve(Approval),
+    /// Step number `index` of the plan, whose own call is `calls[at]`.
+    Step { index: usize, at: usize, permits: Vec<Approval> },
+    /// Takes an allowance back to `standing`, if it is above. It is `expected` if the step before
+    /// may draw less than its limit; otherwise it runs only after a failure.
+    Restore { standing: Approval, expected: bool },
+    /// Follows a `Restore` to zero, for a token that approves only from zero.
+    Reinstate { expected: bool },
+}
+
+impl Op {
+    pub(super) fn is_cleanup(&self) -> bool {
+        matches!(self.role, Role::Restore { .. } | Role::Reinstate { .. })
+    }
+
+    /// Whether it runs when all goes well.
+    pub(super) fn is_expected(&self) -> bool {
+        !matches!(
+            self.role,
+            Role::Restore { expected: false, .. } | Role::Reinstate { expected: false }
+        )
+    }
+}
+
+impl Script {
+    /// The script for `plan`, with the allowances that there will be after the `earlier` calls.
+    pub(super) async fn write(
+        view: &View,
+        plan: &Plan,
+        actor: Actor<'_>,
+        earlier: &[SentCall],
+    ) -> Result<Self> {
+        let (standing, style) =
+            try_join(standing(view, plan, earlier), Style::of(view, plan, actor)).await?;
+        let permit2 = view.spec().find_contract("permit2").unwrap_or_default();
+        let mut writer = Writer { permit2, deadline: plan.deadline, style, ..Writer::default() };
+        let script = writer.write(plan, standing.clone());
+        if writer.overwritten.is_empty() {
+            return Ok(script);
+        }
+        writer.from_zero_only = from_zero_only(view, plan.wallet, &writer.overwritten).await?;
+        Ok(writer.write(plan, standing))
+    }
+}
+
+/// How a step gets its allowances.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Style {
+    /// A transaction for each.
+    #[default]
+    Plain,
+    /// A transaction for each of the token's own, and a signature for each of Permit2's.
+    Permits,
+    /// All in one transaction with the step.
+    Batch,
+}
+
+impl Style {
+    async fn of(view: &View, plan: &Plan, actor: Actor<'_>) -> Result<Self> {
+        let takes_permits = plan.steps.iter().any(|step| step.permitted.is_some());
+        Ok(match actor {
+            Actor::Own(custody) if custody.sender() != plan.wallet => Self::Batch,
+            // Permit2 asks an account with code, an EIP-7702 one too, to judge the signature itself.
+            Actor::Own(_) if takes_permits && view.code(plan.wallet).await?.is_empty() => {
+                Self::Permits
+            }
+            _ => Self::Plain,
+        })
+    }
+}
+
+type Standing = HashMap<Allowance, Approval>;
+
+/// The allowances behind a step's draws, each with its amount and whether all of it is drawn.
+fn needs(step: &Step, permit2: Address) -> impl Iterator<Item = (Allowance, U256, bool)> {
+    step.draws.iter().flat_map(move |draw| {
+        let of = |spender, permit2| {
+            (Allowance { token: draw.token, spender, permit2 }, draw.amount, draw.exact)
+        };
+        match draw.permit2 {
+            true => vec![of(permit2, false), of(step.call.to, true)],
+            false => vec![of(step.call.to, false)],
+        }
+    })
+}
+
+async fn standing(view: &View, plan: &Plan, earlier: &[SentCall]) -> Result<Standing> {
+    let spec = view.spec();
+    let permit2 = spec.find_contract("permit2").unwrap_or_default();
+    let drawn =
+        plan.steps.iter().flat_map(|step| needs(step, permit2)).map(|(allowance, ..)| allowance);
+    let allowances: Vec<_> =
+        plan.approvals.iter().map(|approval| approval.allowance).chain(drawn).collect();
+    if allowances.iter().any(|allowance| allowance.permit2) {
+        spec.contract("permit2")?;
+    }
+    let questions = allowances.iter().map(|of| Gauge::Allowance(*of).question(spec, plan.wallet));
+    let replies = view.read_after(earlier, questions.collect()).await?;
+
+    let read = |(&allowance, reply): (&Allowance, Reply)| {
+        // A Permit2 allowance that lapses before the deadline is as good as none.
+        let amount = Gauge::Allowance(allowance).read(&reply, plan.wallet, plan.deadline + 1);
+        let amount = amount.ok_or_else(|| {
+            NOT_A_TOKEN.error(format!("{} does not report allowances.", allowance.token))
+        })?;
+        let expiration =
+            reply.word(1).filter(|_| !amount.is_zero()).map_or(0, |at| at.saturating_to());
+        Ok((allowance, Approval { allowance, amount, expiration }))
+    };
+    allowances.iter().zip(replies).map(read).collect()
+}
+
+/// Those of the tokens that, like USDT, refuse to change an allowance that is not zero.
+async fn from_zero_only(view: &View, wallet: Address, tokens: &[Address]) -> Result<Vec<Address>> {
+    let spender = Address::repeat_byte(0xb0);
+    let approve = |token, value| SentCall {
+        from: wallet,
+        call: Call::new(token, &IERC20::approveCall { spender, value }),
+    };
+    let calls: Vec<_> = tokens
+        .iter()
+        .flat_map(|&token| [approve(token, U256::ONE), approve(token, U256::from(2))])
+        .collect();
+    let tries = view.simulate(&calls, StateOverride::default()).await?;
+    Ok(tokens
+        .iter()
+        .zip(tries.chunks(2))
+        .filter(|(_, pair)| !pair[1].success)
+        .map(|(token, _)| *token)
+        .collect())
+}
+
+#[derive(Default)]
+struct Writer {
+    permit2: Address,
+    deadline: u64,
+    style: Style,
+    from_zero_only: Vec<Address>,
+    /// Tokens whose allowance the script changes from one amount to another, neither zero.
+    overwritten: Vec<Address>,
+}
+
+impl Writer {
+    fn write(&mut self, plan: &Plan, mut standing: Standing) -> Script {
+        let mut ops = Vec::new();
+        for &approval in &plan.approvals {
+            let before =
+                standing.insert(approval.allowance, approval).map_or(U256::ZERO, |old| old.amount);
+            ops.extend(self.set(before, approval, Role::Prepare, Role::Approve(approval)));
+        }
+        let mut ceilings: HashMap<_, _> =
+            standing.iter().map(|(of, left)| (*of, left.amount)).collect();
+        for (index, step) in plan.steps.iter().enumerate() {
+            ops.extend(self.step(index, step, &standing, &mut ceilings));
+        }
+        let mut ceilings: Vec<_> = ceilings.into_iter().collect();
+        ceilings.sort_by_key(|(of, _)| (of.token, of.spender, of.permit2));
+        Script { ops, ceilings }
+    }
+
+    fn step(
+        &mut self,
+        index: usize,
+        step: &Step,
+        standing: &Standing,
+        ceilings: &mut HashMap<Allowance, U256>,
+    ) -> Vec<Op> {
+        let signs = self.style == Style::Permits && step.permitted.is_some();
+        let (mut before, mut permits, mut after) = (Vec::new(), Vec::new(), Vec::new());
+        for (allowance, amount, exact) in needs(step, self.permit2) {
+            let standing = standing[&allowance];
+            let unlimited = standing.amount >= UNLIMITED;
+            let amount =
+                if unlimited { standing.amount } else { standing.amount.saturating_add(amount) };
+            let raised =
+                Approval { allowance, amount, expiration: standing.expiration.max(self.deadline) };
+            if signs && allowance.permit2 {
+                permits.push(raised);
+            } else if !unlimited {
+                before.extend(self.set(standing.amount, raised, Role::Prepare, Role::Prepare));
+            }
+            if allowance.permit2 && standing.amount.is_zero() && self.style != Style::Batch {
+                // What is left lapses at the deadline, so it is not worth a transaction.
+                ceilings.insert(allowance, if exact { ceilings[&allowance] } else { amount });
+            } else if !unlimited {
+                after.extend(self.restore(amount, standing, !exact));
+            }
+        }
+
+        let mut calls: Vec<Call> = permits.iter().map(|permit| self.call(*permit)).collect();
+        if self.style == Style::Batch {
+            // A batch fails whole, so nothing needs taking back after a failure.
+            calls.extend(before.drain(..).flat_map(|op| op.calls));
+            after.retain(Op::is_expected);
+        }
+        let role = Role::Step { index, at: calls.len(), permits };
+        calls.push(step.call.clone());
+        if self.style == Style::Batch {
+            calls.extend(after.drain(..).flat_map(|op| op.calls));
+        }
+        before.push(Op { label: step.label.clone(), calls, role });
+        [before, after].concat()
+    }
+
+    fn restore(&mut self, from: U256, standing: Approval, expected: bool) -> Vec<Op> {
+        let restore = Role::Restore { standing, expected };
+        let mut ops = self.set(from, standing, restore.clone(), Role::Reinstate { expected });
+        ops[0].role = restore;
+        ops
+    }
+
+    /// Changes an allowance: in one transaction, or in two by way of zero.
+    fn set(&mut self, from: U256, to: Approval, zeroing: Role, setting: Role) -> Vec<Op> {
+        let overwrites = !to.allowance.permit2 && !from.is_zero() && !to.amount.is_zero();
+        if overwrites && !self.overwritten.contains(&to.allowance.token) {
+            self.overwritten.push(to.allowance.token);
+        }
+        let op = |approval: Approval, role| {
+            let verb = if approval.amount.is_zero() { "Revoke" } else { "Set" };
+            Op {
+                label: format!("{verb} {}", Gauge::Allowance(approval.allowance)),
+                calls: vec![self.call(approval)],
+                role,
+            }
+        };
+        let by_way_of_zero = overwrites && self.from_zero_only.contains(&to.allowance.token);
+        let zero = by_way_of_zero.then(|| op(Approval { amount: U256::ZERO, ..to }, zeroing));
+        zero.into_iter().chain([op(to, setting)]).collect()
+    }
+
+    fn call(&self, Approval { allowance, amount, expiration }: Approval) -> Call {
+        let Allowance { token, spender, permit2 } = allowance;
+        if !permit2 {
+            return Call::new(token, &IERC20::approveCall { spender, value: amount });
+        }
+        let (amount, expiration) = (amount.saturating_to(), U256::from(expiration).saturating_to());
+        Call::new(self.permit2, &IPermit2::approveCall { token, spender, amount, expiration })
+    }
+}

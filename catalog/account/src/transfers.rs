@@ -1,0 +1,34 @@
+//! Sending tokens to another account.
+
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+
+/// Send a token or the native coin to another account. The owner must have allowed the recipient.
+#[tool(
+    category = Wallet,
+    write = true,
+    keywords = ["pay", "withdraw", "move funds"],
+    example = { "token": "USDC", "recipient": "0x70997970C51812dc3A010C7d01b50e0d17dc79C8", "amount": "25" },
+)]
+pub async fn wallet_transfer_token(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address. ETH is the native coin, WETH the token.
+    token: TokenRef,
+    /// The address that gets it.
+    recipient: Addr,
+    /// The amount in whole tokens, such as "1.5".
+    amount: AmountInput,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let token = view.token(&token).await?;
+    let amount = amount.of(&token)?;
+    let summary = format!("Send {amount} {token} to {recipient}");
+    let call = match *token.address {
+        Token::NATIVE => Call::payment(*recipient, amount.raw),
+        erc20 => Call::new(erc20, &IERC20::transferCall { to: *recipient, value: amount.raw }),
+    };
+    let plan = plan.step(Step::new(&summary, call)).summary(summary);
+    Ok(plan.spends(*token.address, amount.raw).pays(*recipient, *token.address, amount.raw))
+}
