@@ -102,6 +102,11 @@ impl Caller {
         Self { id: format!("remote:{id}").into(), rights, origin: Origin::Remote }
     }
 
+    /// The caller whose [`id`](Self::id) this is, with no right to anything.
+    pub(crate) fn absent(id: &str) -> Self {
+        Self { id: id.into(), rights: Rights::Scopes([].into()), origin: Origin::Remote }
+    }
+
     /// Its identity, as the audit log shows it.
     pub fn id(&self) -> &str {
         &self.id

@@ -1,8 +1,9 @@
 //! Whether a registry can do its work.
 
-use bardo_tools_core::Error;
-use bardo_tools_runtime::Chain;
+use bardo_tools_core::{Error, Result};
 use bardo_tools_runtime::rpc::EndpointHealth;
+use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::{Chain, Store};
 use futures_util::future::join_all;
 use serde::Serialize;
 
@@ -11,7 +12,7 @@ use crate::{ToolConfig, ToolRegistry};
 /// The state of a registry and of what it depends on.
 #[derive(Clone, Debug, Serialize)]
 pub struct HealthStatus {
-    /// Whether it started, and every configured chain has an endpoint that answers.
+    /// Whether it started, its store answers, and so does an endpoint of every configured chain.
     pub healthy: bool,
     /// The chains that the owner configured. The others' keyless defaults are not asked.
     pub chains: Vec<ChainHealth>,
@@ -50,17 +51,25 @@ pub async fn health_check(config: &ToolConfig<'_>) -> HealthStatus {
 }
 
 impl ToolRegistry {
-    /// Asks every endpoint of every configured chain for its height.
+    /// Asks every endpoint of every configured chain for its height, and the store for a row.
     pub async fn health(&self) -> HealthStatus {
         let chains = join_all(self.chains().configured().map(chain_health)).await;
+        let error = check_store(self.store()).await.err();
         HealthStatus {
-            healthy: chains.iter().all(|chain| chain.healthy),
+            healthy: error.is_none() && chains.iter().all(|chain| chain.healthy),
             chains,
             wallet: wallet_state(self.wallet().is_some()),
             tools: self.tools().len(),
-            error: None,
+            error,
         }
     }
+}
+
+async fn check_store(store: &Store) -> Result<()> {
+    if store.may_exist() {
+        sqlx::query("SELECT 1 FROM counters").execute(store.pool().await?).await.map_err(failed)?;
+    }
+    Ok(())
 }
 
 async fn chain_health(chain: &Chain) -> ChainHealth {

@@ -112,6 +112,14 @@ impl ToolRegistry {
         guard::run(tool, ctx, arguments, pipeline.tool_timeout).await?.into_output()
     }
 
+    /// What came of a write that the caller with this [id](Caller::id) made in a process that then
+    /// died. It starts nothing: if the write was never committed, the error says so.
+    pub async fn recall(&self, caller_id: &str, call: Call<'_>) -> Result<Output> {
+        let (caller, tool) = (&Caller::absent(caller_id), self.tool(call.tool)?);
+        let request = Request { caller, tool, arguments: call.arguments };
+        self.0.pipeline.recall(self.context(), request, call.idempotency_key).await.map(Output::new)
+    }
+
     /// Takes up every write in the store that has no outcome yet, and says how many there are.
     /// A server calls this at start.
     pub async fn recover(&self) -> Result<usize> {

@@ -19,6 +19,7 @@ mod once;
 mod owner;
 mod policy;
 mod preview;
+mod recall;
 mod rules;
 mod script;
 
