@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bardo_tools::{Result, ToolRegistry};
+use bardo_tools::{Error, Result, ToolRegistry};
 use secrecy::SecretString;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::ServerSettings;
 use crate::agent::{Agent, ToolAgent};
@@ -19,6 +19,10 @@ use crate::task::{Tasks, Webhooks};
 
 /// How long clients get to collect their last replies, once every task has ended.
 const FAREWELL: Duration = Duration::from_secs(5);
+/// The pause between looks for tasks whose process died.
+const ROUND: Duration = Duration::from_secs(5);
+const RECOVER_ROUNDS: u64 = 12;
+const FORGET_ROUNDS: u64 = 720;
 
 /// A server that holds its port, and is ready to serve.
 ///
@@ -35,12 +39,13 @@ pub struct Server {
     listener: Listener,
     app: App,
     tasks: Arc<Tasks>,
+    registry: ToolRegistry,
     origin: String,
     made_key: Option<SecretString>,
 }
 
 impl Server {
-    /// Checks the settings and takes the port.
+    /// Checks the settings, takes the port, and takes up any write that an earlier run left.
     pub async fn bind(registry: ToolRegistry, settings: ServerSettings) -> Result<Self> {
         Self::bind_agent(ToolAgent::new(registry.clone()), registry, settings).await
     }
@@ -56,10 +61,12 @@ impl Server {
         let origin = settings.origin(listener.address());
         let (auth, made_key) = Auth::new(settings.auth.clone(), &registry, &origin).await?;
         let cards = Arc::new(Cards::new(&registry, &origin, auth.schemes(), &settings)?);
-        let tasks = Arc::new(Tasks::new(agent, Webhooks::new(&settings.private_webhooks)));
+        let webhooks = Webhooks::new(&settings.private_webhooks);
+        let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
         let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards));
-        let app = App::new(Gate::new(auth, &settings), endpoint, cards, registry);
-        Ok(Self { listener, app, tasks, origin, made_key })
+        let app = App::new(Gate::new(auth, &settings), endpoint, cards, registry.clone());
+        registry.recover().await?;
+        Ok(Self { listener, app, tasks, registry, origin, made_key })
     }
 
     /// Where callers reach it, with no slash at the end.
@@ -80,12 +87,40 @@ impl Server {
     /// Serves until `stop` resolves, then takes no more work and finishes what it has begun.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
         tracing::info!(url = self.origin, address = %self.address(), "serving");
-        let connections = self.listener.accept(self.app, stop).await;
+        let connections = tokio::select! {
+            connections = self.listener.accept(self.app, stop) => connections,
+            never = keep_up(&self.tasks, &self.registry) => never,
+        };
         tracing::info!("finishing the running tasks");
         let closed = tokio::spawn(connections.shutdown());
         self.tasks.close().await;
+        if !self.registry.drain().await {
+            tracing::warn!(
+                "a write is still pending; another replica or the next start follows it"
+            );
+        }
         timeout(FAREWELL, closed).await.ok();
         tracing::info!("stopped");
+    }
+}
+
+/// Takes up what other replicas have dropped, and clears out the store.
+async fn keep_up<T>(tasks: &Arc<Tasks>, registry: &ToolRegistry) -> T {
+    let mut round = 0_u64;
+    loop {
+        round += 1;
+        let chores = async {
+            tasks.adopt_orphans().await?;
+            if round.is_multiple_of(RECOVER_ROUNDS) {
+                registry.recover().await?;
+            }
+            if round % FORGET_ROUNDS == 1 {
+                tasks.forget_old().await?;
+            }
+            Result::Ok(())
+        };
+        chores.await.unwrap_or_else(|error: Error| tracing::warn!(%error, "the upkeep must wait"));
+        sleep(ROUND).await;
     }
 }
 

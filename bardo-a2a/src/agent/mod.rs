@@ -4,11 +4,12 @@
 //! the same protocol code, and brings another through
 //! [`Server::bind_agent`](crate::Server::bind_agent).
 
+mod text;
 mod tools;
 
 use std::fmt;
 
-use bardo_tools::{Caller, Error};
+use bardo_tools::{Caller, Error, Result};
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
@@ -19,6 +20,14 @@ pub use crate::task::{Artifact, File, Message, Part, Role, State};
 pub trait Agent: Send + Sync + 'static {
     /// Looks at a task's messages, of which the last is new. It must start nothing itself.
     fn begin(&self, caller: &Caller, conversation: &[Message]) -> Job;
+
+    /// Finds what came of a [`Job::Write`] of the caller with this id, whose process died. It must
+    /// start nothing. After an error it is asked again later.
+    fn recall<'a>(
+        &'a self,
+        caller_id: &'a str,
+        conversation: &'a [Message],
+    ) -> BoxFuture<'a, Result<Ending>>;
 }
 
 /// What a message calls for.
@@ -72,7 +81,7 @@ impl From<Error> for Ending {
     fn from(error: Error) -> Self {
         const REFUSALS: [&str; 5] = ["VALIDATION_", "SAFETY_", "CAP_", "AUTH_", "CONFIG_"];
         let refused = REFUSALS.iter().any(|prefix| error.code().starts_with(prefix));
-        let data = Part::data(&json!({ "error": error })).expect("a JSON tree is JSON");
+        let data = Part::from(json!({ "error": error }));
         let state = if refused { State::Rejected } else { State::Failed };
         Self { note: vec![data, Part::Text(error.message().to_owned())], ..Self::new(state) }
     }

@@ -12,7 +12,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::routing::get;
-use bardo_tools::catalog::Entry;
+use bardo_tools::catalog::{Entry, model_tools};
 use bardo_tools::{Caller, Result, Skill, ToolDef, ToolRegistry};
 use serde_json::{Value, json};
 
@@ -62,6 +62,7 @@ impl Cards {
             "version": VERSION,
             "skills": self.registry.skills(),
             "tools": tools.iter().copied().map(Entry::from).collect::<Vec<_>>(),
+            "model_tools": model_tools().into_iter().map(Entry::from).collect::<Vec<_>>(),
         });
         Router::new()
             .route("/.well-known/agent-card.json", get(card).with_state([pure, mixed]))

@@ -138,7 +138,7 @@ async fn cancel(call: Call) -> Answer<Reply> {
     Ok(Reply::Task { dialect: call.dialect, task, history: Some(0), artifacts: true })
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct TaskList {
     tasks: Vec<Reply>,
@@ -149,7 +149,7 @@ struct TaskList {
 
 async fn list(call: Call) -> Answer<TaskList> {
     let params: ListParams = call.params()?;
-    let filter = params.filter()?;
+    let Some(filter) = params.filter()? else { return Ok(TaskList::default()) };
     let page = call.server.tasks.list(&call.caller, &filter).await?;
     let (history, artifacts) =
         (params.history_length.or(Some(0)), params.include_artifacts == Some(true));

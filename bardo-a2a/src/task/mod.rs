@@ -1,34 +1,45 @@
 //! The life of tasks, whatever the dialect and whatever the agent.
+//!
+//! A read's task lives in this process's memory alone. A write's task is also in the store, from
+//! before its work begins.
 
+mod hooks;
 mod model;
 mod query;
 mod run;
+mod send;
 mod shelf;
+mod stored;
 mod watch;
 mod webhook;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bardo_tools::Caller;
+use bardo_tools::runtime::Store;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 pub use self::model::{Artifact, File, Message, Part, Role, State};
 pub(crate) use self::model::{Task, new_id};
 pub(crate) use self::query::Filter;
-pub(crate) use self::run::{Sent, Submission};
-use self::shelf::{Key, Shelf};
+pub(crate) use self::send::{Sent, Submission};
+use self::shelf::{Key, Shelf, Slot};
+use self::stored::Stored;
 pub(crate) use self::watch::Watch;
 pub(crate) use self::webhook::{Webhook, Webhooks};
 use crate::agent::{Agent, Ending};
 use crate::rpc::{Kind, RpcError};
 
-const MAX_WEBHOOKS: usize = 8;
+/// How often the store is asked about a task that another replica is running.
+const POLL: Duration = Duration::from_millis(500);
 
 /// Every task that this server knows.
 pub(crate) struct Tasks {
     agent: Box<dyn Agent>,
     webhooks: Webhooks,
+    stored: Stored,
     /// Outsiders have room of their own, so that they cannot crowd out the owner's callers.
     insiders: Room,
     outsiders: Room,
@@ -49,10 +60,11 @@ impl Room {
 }
 
 impl Tasks {
-    pub(crate) fn new(agent: impl Agent, webhooks: Webhooks) -> Self {
+    pub(crate) fn new(agent: impl Agent, webhooks: Webhooks, store: Arc<Store>) -> Self {
         Self {
             agent: Box::new(agent),
             webhooks,
+            stored: Stored(store),
             insiders: Room::new(8 << 20, 1024),
             outsiders: Room::new(4 << 20, 64),
             busy: tokio::sync::watch::Sender::new(()),
@@ -63,16 +75,52 @@ impl Tasks {
         if caller.is_outsider() { &self.outsiders } else { &self.insiders }
     }
 
-    pub(crate) async fn get(&self, caller: &Caller, id: &str) -> Result<Arc<Task>, RpcError> {
-        let key = Key::new(caller, id);
-        let held = self.room(caller).shelf.lock().get(&key).map(|slot| Arc::clone(&slot.task));
-        held.ok_or_else(RpcError::no_task)
+    fn in_memory<T>(
+        &self,
+        caller: &Caller,
+        key: &Key,
+        with: impl FnOnce(&mut Slot) -> T,
+    ) -> Option<T> {
+        self.room(caller).shelf.lock().get(key).map(with)
     }
 
-    pub(crate) async fn watch(&self, caller: &Caller, id: &str) -> Result<Watch, RpcError> {
+    async fn in_store(&self, key: &Key) -> Result<Arc<Task>, RpcError> {
+        self.stored.get(key).await?.map(Arc::new).ok_or_else(RpcError::no_task)
+    }
+
+    pub(crate) async fn get(&self, caller: &Caller, id: &str) -> Result<Arc<Task>, RpcError> {
         let key = Key::new(caller, id);
-        let held = self.room(caller).shelf.lock().get(&key).map(shelf::Slot::watch);
-        held.ok_or_else(RpcError::no_task)
+        match self.in_memory(caller, &key, |slot| Arc::clone(&slot.task)) {
+            Some(task) => Ok(task),
+            None => self.in_store(&key).await,
+        }
+    }
+
+    pub(crate) async fn watch(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Watch, RpcError> {
+        let key = Key::new(caller, id);
+        if let Some(watch) = self.in_memory(caller, &key, Slot::watch) {
+            return Ok(watch);
+        }
+        let task = self.in_store(&key).await?;
+        if task.state != State::Working {
+            return Ok(Watch::ended(task));
+        }
+        let ((updates, watch), tasks) = (Watch::open(task), Arc::clone(self));
+        tokio::spawn(async move {
+            while !updates.is_closed() && !tasks.insiders.running.is_closed() {
+                tokio::time::sleep(POLL).await;
+                if let Ok(task) = tasks.in_store(&key).await
+                    && task.state != State::Working
+                {
+                    return drop(updates.send(task));
+                }
+            }
+        });
+        Ok(watch)
     }
 
     pub(crate) async fn cancel(
@@ -82,13 +130,11 @@ impl Tasks {
     ) -> Result<Arc<Task>, RpcError> {
         let (key, task) = (Key::new(caller, id), self.get(caller, id).await?);
         let mut shelf = self.room(caller).shelf.lock();
-        let slot = shelf.get(&key);
-        let stoppable = slot.as_ref().is_some_and(|slot| slot.stop.is_some());
-        let task = slot.map_or(task, |slot| Arc::clone(&slot.task));
+        let task = shelf.get(&key).map_or(task, |slot| Arc::clone(&slot.task));
         if task.state.is_terminal() {
             return Err(Kind::NotCancelable.error("The task has ended."));
         }
-        if task.state == State::Working && !stoppable {
+        if task.writes {
             return Err(Kind::NotCancelable.error(
                 "A write cannot be stopped: its transactions may be on their way. Get the task for \
                  its outcome.",
@@ -98,52 +144,6 @@ impl Tasks {
         let webhooks = shelf.put(key, Arc::clone(&canceled)).webhooks.clone();
         self.notify(webhooks, &canceled);
         Ok(canceled)
-    }
-
-    pub(crate) async fn webhooks(
-        &self,
-        caller: &Caller,
-        task_id: &str,
-    ) -> Result<Vec<Webhook>, RpcError> {
-        let key = Key::new(caller, task_id);
-        let held = self.room(caller).shelf.lock().get(&key).map(|slot| slot.webhooks.clone());
-        held.ok_or_else(RpcError::no_task)
-    }
-
-    /// Adds a webhook, in place of any with its id.
-    pub(crate) async fn set_webhook(
-        &self,
-        caller: &Caller,
-        task_id: &str,
-        webhook: Webhook,
-    ) -> Result<(), RpcError> {
-        let key = Key::new(caller, task_id);
-        let mut shelf = self.room(caller).shelf.lock();
-        let slot = shelf.get(&key).ok_or_else(RpcError::no_task)?;
-        self.webhooks.check(&webhook)?;
-        let bytes = webhook.bytes();
-        add_webhook(&mut slot.webhooks, webhook)?;
-        shelf.charge(&key, bytes);
-        Ok(())
-    }
-
-    pub(crate) async fn delete_webhook(
-        &self,
-        caller: &Caller,
-        task_id: &str,
-        id: &str,
-    ) -> Result<(), RpcError> {
-        let mut shelf = self.room(caller).shelf.lock();
-        let slot = shelf.get(&Key::new(caller, task_id)).ok_or_else(RpcError::no_task)?;
-        slot.webhooks.retain(|webhook| webhook.id != id);
-        Ok(())
-    }
-
-    fn notify(self: &Arc<Self>, webhooks: Vec<Webhook>, task: &Arc<Task>) {
-        for webhook in webhooks {
-            let (tasks, task) = (Arc::clone(self), Arc::clone(task));
-            self.spawn(async move { tasks.webhooks.deliver(&webhook, &task).await });
-        }
     }
 
     /// Runs work that [`close`](Self::close) waits for.
@@ -162,13 +162,4 @@ impl Tasks {
         self.busy.closed().await;
         rooms.iter().for_each(|room| room.shelf.lock().hang_up());
     }
-}
-
-fn add_webhook(webhooks: &mut Vec<Webhook>, new: Webhook) -> Result<(), RpcError> {
-    webhooks.retain(|webhook| webhook.id != new.id);
-    if webhooks.len() >= MAX_WEBHOOKS {
-        return Err(RpcError::params(format!("A task may have at most {MAX_WEBHOOKS} webhooks.")));
-    }
-    webhooks.push(new);
-    Ok(())
 }

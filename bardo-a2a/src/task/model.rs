@@ -18,6 +18,8 @@ pub(crate) struct Task {
     pub(crate) context_id: Arc<str>,
     /// What it was begun in. The two older dialects share the names of some methods.
     pub(crate) dialect: Dialect,
+    /// Whether it is a write, which is stored and cannot be canceled.
+    pub(crate) writes: bool,
     pub(crate) state: State,
     /// What the agent says about the state.
     pub(crate) note: Option<Message>,
@@ -99,9 +101,9 @@ pub struct Artifact {
 
 impl Task {
     pub(super) fn new(id: Arc<str>, context_id: Arc<str>, dialect: Dialect) -> Self {
-        let (artifacts, history) = Default::default();
+        let (writes, artifacts, history) = Default::default();
         let (state, note) = (State::Working, None);
-        Self { id, context_id, dialect, state, note, updated_at: 0, artifacts, history }
+        Self { id, context_id, dialect, writes, state, note, updated_at: 0, artifacts, history }
     }
 
     /// Takes up a message from the caller.
@@ -121,6 +123,11 @@ impl Task {
         }
         self.enter(state);
         self
+    }
+
+    /// Whether its last message says the same as this one.
+    pub(super) fn was_asked(&self, message: &Message) -> bool {
+        self.history.last().is_some_and(|last| last.parts == message.parts)
     }
 
     fn enter(&mut self, state: State) {
@@ -169,6 +176,12 @@ impl Part {
                 .iter()
                 .sum(),
         }
+    }
+}
+
+impl From<serde_json::Value> for Part {
+    fn from(value: serde_json::Value) -> Self {
+        Self::data(&value).expect("a JSON tree is JSON")
     }
 }
 

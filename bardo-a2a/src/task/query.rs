@@ -13,8 +13,7 @@ use crate::rpc::RpcError;
 #[derive(Debug)]
 pub(crate) struct Filter {
     pub(crate) context_id: Option<String>,
-    /// The states to list, of which there may be none.
-    pub(crate) states: Vec<State>,
+    pub(crate) state: Option<State>,
     /// The earliest update to list, in microseconds since the Unix epoch.
     pub(crate) since: i64,
     /// The last task of the page before.
@@ -47,7 +46,10 @@ impl FromStr for Cursor {
     type Err = RpcError;
 
     fn from_str(token: &str) -> Result<Self, RpcError> {
-        let parsed = token.split_once('.').and_then(|(time, id)| Some((time.parse().ok()?, id)));
+        let parsed = token
+            .split_once('.')
+            .filter(|_| !token.contains(char::is_control))
+            .and_then(|(time, id)| Some((time.parse().ok()?, id)));
         let (updated_at, id) =
             parsed.ok_or_else(|| RpcError::params("`pageToken` is not one from this server."))?;
         Ok(Self { updated_at, id: id.into() })
@@ -57,21 +59,23 @@ impl FromStr for Cursor {
 impl Filter {
     fn matches(&self, task: &Task) -> bool {
         self.context_id.as_ref().is_none_or(|id| **id == *task.context_id)
-            && self.states.contains(&task.state)
+            && self.state.is_none_or(|state| state == task.state)
             && task.updated_at >= self.since
     }
 }
 
 impl Tasks {
     pub(crate) async fn list(&self, caller: &Caller, filter: &Filter) -> Result<Page, RpcError> {
+        let (stored, stored_total) = self.stored.list(caller.id(), filter).await?;
         let mut tasks: Vec<_> = (self.room(caller).shelf.lock().owned_by(caller.id()))
-            .filter(|task| filter.matches(task))
+            .filter(|task| !task.writes && filter.matches(task))
             .cloned()
             .collect();
-        let total = tasks.len();
+        let total = tasks.len() + stored_total;
         if let Some(Cursor { updated_at, id }) = &filter.after {
             tasks.retain(|task| (task.updated_at, &task.id) < (*updated_at, id));
         }
+        tasks.extend(stored.into_iter().map(Arc::new));
         tasks.sort_unstable_by(|a, b| (b.updated_at, &b.id).cmp(&(a.updated_at, &a.id)));
         let more = tasks.len() > filter.page_size;
         tasks.truncate(filter.page_size);

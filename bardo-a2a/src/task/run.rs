@@ -1,158 +1,121 @@
-//! From a message to the end of its work.
+//! The work on one message, which outlives the request that brought it, and a write's task even the
+//! process.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use bardo_tools::Caller;
-use futures_util::FutureExt;
+use bardo_tools::{Caller, Result};
 use futures_util::future::BoxFuture;
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{Key, Message, State, Task, Tasks, Watch, Webhook, add_webhook, new_id};
-use crate::agent::{Ending, Job};
-use crate::rpc::{Kind, RpcError};
-use crate::wire::Dialect;
+use super::{Key, Task, Tasks, Webhook};
+use crate::agent::Ending;
 
-const MAX_MESSAGES: usize = 32;
+const RENEW_EVERY: Duration = Duration::from_secs(5);
 
-/// A message from a caller, with where it belongs.
-#[derive(Debug)]
-pub(crate) struct Submission {
-    pub(crate) dialect: Dialect,
-    pub(crate) message: Message,
-    /// The task that it continues. In the oldest dialect, also the name of a new one.
-    pub(crate) task_id: Option<String>,
-    pub(crate) context_id: Option<String>,
-    pub(crate) webhook: Option<Webhook>,
-    /// Whether the caller wants nothing but the outcome.
-    pub(crate) blocking: bool,
-}
+type Work = BoxFuture<'static, Ending>;
 
-/// What a message led to.
-#[derive(Debug)]
-pub(crate) enum Sent {
-    Task(Watch),
-    /// An answer that needed no task, with its context's id.
-    Message(Message, Arc<str>),
-}
-
-impl Tasks {
-    pub(crate) async fn send(
-        self: &Arc<Self>,
-        caller: &Caller,
-        submission: Submission,
-    ) -> Result<Sent, RpcError> {
-        let Submission { dialect, message, task_id, context_id, webhook, blocking } = submission;
-        webhook.iter().try_for_each(|webhook| self.webhooks.check(webhook))?;
-        let room = self.room(caller);
-        let key = Key::new(caller, task_id.as_deref().map_or_else(new_id, Arc::from));
-        let seen = match &task_id {
-            Some(id) if dialect != Dialect::V0_1 => Some(self.get(caller, id).await?),
-            Some(_) => match room.shelf.lock().get(&key) {
-                Some(slot) if repeats(&slot.task, &message) => return Ok(Sent::Task(slot.watch())),
-                slot => slot.map(|slot| Arc::clone(&slot.task)),
-            },
-            None => None,
-        };
-        // In the oldest dialect, the name of an ended task is free again.
-        let earlier =
-            seen.as_deref().filter(|t| dialect != Dialect::V0_1 || !t.state.is_terminal());
-        let mut task = match earlier {
-            Some(earlier) => continued(earlier, context_id.as_deref())?,
-            None => Task::new(key.id.clone(), context_id.map_or_else(new_id, Arc::from), dialect),
-        };
-        task.resume(message);
-
-        let (mut work, writes) = match self.agent.begin(caller, &task.history) {
-            Job::Read(work) => (work, false),
-            Job::Write(work) => (work, true),
-            Job::Reply(parts) if task_id.is_none() => {
-                return Ok(Sent::Message(Message::from_agent(parts), task.context_id));
-            }
-            Job::Reply(note) => (Ending { note, ..Ending::new(State::Completed) }.now(), false),
-            Job::Unreadable(why) => return Err(Kind::ContentType.error(why)),
-        };
-        let place = Arc::clone(&room.running).try_acquire_owned().map_err(|_| {
-            Kind::Busy.error("The server is full or stopping. Nothing was begun; try again.")
-        })?;
-        // A read that is served from a cache is over before anyone could ask about it.
-        let unobserved = blocking && !writes && task_id.is_none() && webhook.is_none();
-        if unobserved && let Some(ending) = (&mut work).now_or_never() {
-            let task = Arc::new(task.ended(ending));
-            room.shelf.lock().put(key, Arc::clone(&task));
-            return Ok(Sent::Task(Watch::ended(task)));
-        }
-
-        let (task, (stop, stopped)) = (Arc::new(task), oneshot::channel());
-        let mut shelf = room.shelf.lock();
-        if !shelf.holds(&key, seen.as_ref()) {
-            return Err(Kind::Unsupported.error("Another message reached the task first."));
-        }
-        let mut webhooks =
-            earlier.and(shelf.get(&key)).map_or_else(Vec::new, |s| s.webhooks.clone());
-        webhook.into_iter().try_for_each(|webhook| add_webhook(&mut webhooks, webhook))?;
-        let slot = shelf.put(key.clone(), Arc::clone(&task));
-        (slot.webhooks, slot.stop) = (webhooks, (!writes).then_some(stop));
-
-        let run = Run { tasks: Arc::clone(self), caller: caller.clone(), key, task };
-        self.spawn(async move {
-            if writes {
-                run.write(work).await
-            } else {
-                run.read(work, stopped).await
-            }
-            drop(place);
-        });
-        Ok(Sent::Task(slot.watch()))
-    }
-}
-
-/// Whether a message is a retry of the one that the task is working on.
-fn repeats(task: &Task, message: &Message) -> bool {
-    task.state == State::Working && task.history.last().is_some_and(|m| m.parts == message.parts)
-}
-
-fn continued(task: &Task, context_id: Option<&str>) -> Result<Task, RpcError> {
-    if context_id.is_some_and(|id| *id != *task.context_id) {
-        return Err(RpcError::params("The task belongs to another context."));
-    }
-    let refusal = match task.state {
-        State::InputRequired if task.history.len() < MAX_MESSAGES => return Ok(task.clone()),
-        State::InputRequired => "The task has had too many turns. Begin a new one.",
-        State::Working => "The task is still working, and takes no message.",
-        _ => "The task has ended. Send the message without a task id.",
-    };
-    Err(Kind::Unsupported.error(refusal))
-}
-
-/// The work on one message, which outlives the request that brought it.
-struct Run {
-    tasks: Arc<Tasks>,
-    caller: Caller,
-    key: Key,
-    task: Arc<Task>,
+pub(super) struct Run {
+    pub(super) tasks: Arc<Tasks>,
+    pub(super) caller: Caller,
+    pub(super) key: Key,
+    pub(super) task: Arc<Task>,
+    pub(super) _place: OwnedSemaphorePermit,
 }
 
 impl Run {
-    async fn read(self, work: BoxFuture<'static, Ending>, stopped: oneshot::Receiver<()>) {
-        tokio::select! {
-            ending = work => self.end(ending),
-            _ = stopped => {}
-        }
-    }
-
-    async fn write(self, work: BoxFuture<'static, Ending>) {
-        let ending = work.await;
-        self.end(ending);
-    }
-
-    fn end(self, ending: Ending) {
+    pub(super) async fn read(self, work: Work, stopped: oneshot::Receiver<()>) {
+        let ending = tokio::select! {
+            ending = work => ending,
+            _ = stopped => return,
+        };
         let ended = Arc::new(Task::clone(&self.task).ended(ending));
         let mut shelf = self.tasks.room(&self.caller).shelf.lock();
         // It may have been canceled in the moment that its work ended.
         if shelf.holds(&self.key, Some(&self.task)) {
             let webhooks = shelf.put(self.key.clone(), Arc::clone(&ended)).webhooks.clone();
-            shelf.charge(&self.key, webhooks.iter().map(Webhook::bytes).sum());
             self.tasks.notify(webhooks, &ended);
         }
+    }
+
+    /// No record, no write. `recorded` is dropped once the attempt at a record is over.
+    pub(super) async fn write(
+        self,
+        work: Work,
+        webhooks: Vec<Webhook>,
+        recorded: oneshot::Sender<()>,
+    ) {
+        let Self { tasks, caller, key, task, .. } = &self;
+        let record = async {
+            tasks.stored.save(key, task).await?;
+            for webhook in &webhooks {
+                tasks.stored.set_webhook(key, webhook).await?;
+            }
+            Ok(())
+        };
+        let record: Result<()> = record.await;
+        drop(recorded);
+        let ending = match record {
+            Ok(()) => tasks.leased(key, work).await,
+            Err(error) => error.into(),
+        };
+        let ended = Arc::new(Task::clone(task).ended(ending));
+        let saved = tasks.conclude(key, &ended, webhooks).await;
+        let mut shelf = tasks.room(caller).shelf.lock();
+        shelf.put(key.clone(), ended);
+        if saved {
+            shelf.remove(key);
+        }
+    }
+}
+
+impl Tasks {
+    async fn leased<T>(&self, key: &Key, work: impl Future<Output = T>) -> T {
+        let renewing = async {
+            loop {
+                tokio::time::sleep(RENEW_EVERY).await;
+                // A lapse costs a second look at the outcome, never a second write.
+                self.stored.renew(key).await.ok();
+            }
+        };
+        tokio::select! {
+            done = work => done,
+            never = renewing => never,
+        }
+    }
+
+    /// Stores the end of a write and tells its webhooks: the stored ones, or else the `known` ones.
+    /// Returns whether the store has it.
+    async fn conclude(self: &Arc<Self>, key: &Key, ended: &Arc<Task>, known: Vec<Webhook>) -> bool {
+        let (caller, task) = (&*key.owner, &*key.id);
+        tracing::info!(caller, task, state = ?ended.state, "a write task ended");
+        let saved = self.stored.save(key, ended).await;
+        let saved =
+            saved.inspect_err(|error| tracing::error!(%error, task, "its end is not stored"));
+        self.notify(self.stored.webhooks(key).await.unwrap_or(known), ended);
+        saved.unwrap_or(false)
+    }
+
+    /// Brings to an end the write tasks whose process died.
+    pub(crate) async fn adopt_orphans(self: &Arc<Self>) -> Result<()> {
+        for (key, task) in self.stored.adopt().await? {
+            tracing::warn!(caller = &*key.owner, task = &*key.id, "adopting a write task");
+            let tasks = Arc::clone(self);
+            self.spawn(async move {
+                match tasks.leased(&key, tasks.agent.recall(&key.owner, &task.history)).await {
+                    Ok(ending) => {
+                        _ = tasks.conclude(&key, &Arc::new(task.ended(ending)), Vec::new()).await
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, task = &*key.id, "its outcome is not known yet")
+                    }
+                }
+            });
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn forget_old(&self) -> Result<()> {
+        self.stored.forget_old().await
     }
 }

@@ -77,7 +77,10 @@ impl Shelf {
 
     /// Records a task's new state, and tells its watchers.
     pub(super) fn put(&mut self, key: Key, task: Arc<Task>) -> &mut Slot {
-        let entry = (task.state != State::Working).then(|| self.charge(&key, task.bytes()));
+        let entry = (task.state != State::Working).then(|| {
+            let webhooks = self.slots.get(&key).into_iter().flat_map(|slot| &slot.webhooks);
+            self.charge(&key, task.bytes() + webhooks.map(Webhook::bytes).sum::<usize>())
+        });
         let slot = self.slots.entry(key).or_insert_with(|| {
             let (webhooks, watchers) = Default::default();
             Slot { task: Arc::clone(&task), stop: None, webhooks, watchers, entry }
@@ -86,6 +89,10 @@ impl Shelf {
         slot.watchers.retain(|watcher| watcher.send(Arc::clone(&task)).is_ok() && !ended);
         (slot.task, slot.stop, slot.entry) = (task, None, entry);
         slot
+    }
+
+    pub(super) fn remove(&mut self, key: &Key) {
+        self.slots.remove(key);
     }
 
     /// Makes room for `bytes` more of this task, and returns the number of their entry.

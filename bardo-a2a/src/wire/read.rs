@@ -182,7 +182,8 @@ pub(crate) struct ListParams {
 }
 
 impl ListParams {
-    pub(crate) fn filter(&self) -> Result<Filter, RpcError> {
+    /// None if no task can match.
+    pub(crate) fn filter(&self) -> Result<Option<Filter>, RpcError> {
         /// States of the protocol that no task here is ever in.
         const UNUSED: [&str; 2] = ["TASK_STATE_SUBMITTED", "TASK_STATE_AUTH_REQUIRED"];
         let status = given(&self.status).filter(|name| !is_name(name, "TASK_STATE_UNSPECIFIED"));
@@ -190,7 +191,7 @@ impl ListParams {
         if let Some(name) = status.filter(|name| !known.clone().any(|known| is_name(name, known))) {
             return Err(RpcError::params(unknown("state", name, known)));
         }
-        let rows = STATES.iter().filter(|row| status.is_none_or(|name| is_name(name, row.1)));
+        let row = STATES.iter().find(|row| status.is_some_and(|name| is_name(name, row.1)));
         let page_size = self.page_size.unwrap_or(DEFAULT_PAGE);
         if !(1..=MAX_PAGE).contains(&page_size) {
             return Err(RpcError::params(format!("`pageSize` must be 1 to {MAX_PAGE}.")));
@@ -199,13 +200,14 @@ impl ListParams {
         let since = since.map_err(|_| {
             RpcError::params("`statusTimestampAfter` must be a time such as 2026-01-31T12:00:00Z.")
         })?;
-        Ok(Filter {
-            context_id: given(&self.context_id).map(str::to_owned),
-            states: rows.map(|row| row.0).collect(),
+        let filter = Filter {
+            context_id: optional("contextId", self.context_id.clone())?,
+            state: row.map(|row| row.0),
             since: since.map_or(0, Timestamp::as_microsecond),
             after: given(&self.page_token).map(str::parse).transpose()?,
             page_size,
-        })
+        };
+        Ok((row.is_some() == status.is_some()).then_some(filter))
     }
 }
 
@@ -242,7 +244,10 @@ impl WebhookParams {
     pub(crate) fn ids(self, dialect: Dialect) -> Result<(String, Option<String>), RpcError> {
         match dialect {
             Dialect::V1 => Ok((required("taskId", self.task_id)?, optional("id", self.beside.id)?)),
-            _ => Ok((required("id", self.beside.id)?, self.push_notification_config_id)),
+            _ => Ok((
+                required("id", self.beside.id)?,
+                optional("pushNotificationConfigId", self.push_notification_config_id)?,
+            )),
         }
     }
 

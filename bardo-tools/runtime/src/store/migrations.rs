@@ -8,8 +8,10 @@ use super::failed;
 
 const NEWER_STORE: Code = Code::new("CONFIG_STORE_TOO_NEW");
 
-const MIGRATIONS: &[(i64, &str, &str)] =
-    &[(1, "writes", include_str!("migrations/0001_writes.sql"))];
+const MIGRATIONS: &[(i64, &str, &str)] = &[
+    (1, "writes", include_str!("migrations/0001_writes.sql")),
+    (2, "a2a tasks", include_str!("migrations/0002_a2a_tasks.sql")),
+];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {
     let migrations = MIGRATIONS.iter().map(|&(version, name, sql)| {
