@@ -75,7 +75,7 @@ pub(super) enum Role {
     /// Step number `index` of the plan, whose own call is `calls[at]`.
     Step { index: usize, at: usize, permits: Vec<Approval> },
     /// Takes an allowance back to `standing`, if it is above. It is `expected` if the step before
-    /// may draw less than its limit; otherwise it runs only after a failure.
+    /// may draw less than its limit; otherwise only a failure or a partial fill calls for it.
     Restore { standing: Approval, expected: bool },
     /// Follows a `Restore` to zero, for a token that approves only from zero.
     Reinstate { expected: bool },

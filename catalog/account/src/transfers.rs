@@ -16,14 +16,14 @@ pub async fn wallet_transfer_token(
     token: TokenRef,
     /// The address that gets it.
     recipient: Addr,
-    /// The amount in whole tokens, such as "1.5".
-    amount: AmountInput,
+    /// The amount in whole tokens, such as "1.5", or "max".
+    amount: AmountOrMax,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let token = view.token(&token).await?;
-    let amount = amount.of(&token)?;
+    let amount = view.spendable(&token, plan.wallet, &amount).await?;
     let summary = format!("Send {amount} {token} to {recipient}");
     let call = match *token.address {
         Token::NATIVE => Call::payment(*recipient, amount.raw),

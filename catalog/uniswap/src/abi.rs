@@ -5,11 +5,6 @@
 #![allow(missing_docs, reason = "the bindings are generated")]
 
 bardo_tools::sol! {
-    #[derive(Debug, PartialEq, Eq)]
-    struct PermitDetails { address token; uint160 amount; uint48 expiration; uint48 nonce; }
-    #[derive(Debug, PartialEq, Eq)]
-    struct PermitSingle { PermitDetails details; address spender; uint256 sigDeadline; }
-
     interface UniversalRouter {
         function execute(bytes commands, bytes[] inputs, uint256 deadline) external payable;
     }

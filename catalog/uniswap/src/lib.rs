@@ -27,5 +27,6 @@ pub mod math;
 pub mod pool;
 mod price;
 pub mod route;
+pub mod swapping;
 pub mod tools;
 pub mod universal_router;

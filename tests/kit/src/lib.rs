@@ -3,6 +3,7 @@
 //! This crate links no tools, so a family's own tests can use it.
 
 pub mod interop;
+mod postgres;
 mod process;
 mod proxy;
 
@@ -15,6 +16,7 @@ use bardo_tools_runtime::Networks;
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
 
+pub use crate::postgres::Postgres;
 pub use crate::process::{Reaped, isolated};
 pub use crate::proxy::{Proxy, Request, Verdict};
 

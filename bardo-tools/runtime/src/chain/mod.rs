@@ -9,6 +9,7 @@ pub(crate) mod multicall;
 mod networks;
 mod revert;
 mod sending;
+mod spendable;
 mod tokens;
 mod view;
 

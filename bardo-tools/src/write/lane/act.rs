@@ -211,7 +211,7 @@ async fn next_op(action: &Action, view: &View) -> Result<Option<usize>> {
     let (failed, last) = (action.failure().is_some(), action.progress.txs.last());
     for (index, op) in action.appraisal.script.ops.iter().enumerate().skip(action.progress.cursor) {
         let is_due = match op.role {
-            Role::Restore { standing, expected } if last.is_some() && (expected || failed) => {
+            Role::Restore { standing, .. } if last.is_some() => {
                 let gauge = Gauge::Allowance(standing.allowance);
                 let (contract, question) = gauge.question(view.spec(), action.plan.wallet);
                 let left = gauge.read(

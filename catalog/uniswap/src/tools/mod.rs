@@ -3,6 +3,7 @@
 mod pool_ref;
 mod pools;
 mod quote;
+mod swap;
 
 use bardo_tools::output;
 
@@ -11,6 +12,7 @@ pub use self::pools::{
     PairPools, PoolInfo, PoolSummary, data_get_pool_info, data_get_pools_by_token_pair,
 };
 pub use self::quote::{Quote, QuotedHop, QuotedPath, uniswap_get_quote};
+pub use self::swap::uniswap_execute_swap;
 use crate::pool::{PoolId, PoolKey};
 
 /// A version of Uniswap.

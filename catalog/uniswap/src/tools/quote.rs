@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use super::{PoolRef, Version, hook_of};
 use crate::math::Exact;
 use crate::pool::Pools;
-use crate::route::{self, Hop, Path, Trade};
+use crate::route::{self, Hop, Path, Route, Trade};
 
 /// Quote a swap over the best Uniswap route: v2, v3 and v4, through one or two pools, split when
 /// that pays after gas. Sends nothing. The amounts are what the pools give at the named block. A
@@ -40,21 +40,7 @@ pub async fn uniswap_get_quote(
     let amount = amount.of(exact.orient(&token_in, &token_out).0)?.raw;
     let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount };
     let route = route::best(&Pools::new(ctx, &view), &trade).await?;
-    let limit = route.limit(slippage_bps);
-    Ok(Quote {
-        amount_in: token_in.amount(U256::from(route.amount_in())),
-        amount_out: token_out.amount(U256::from(route.amount_out())),
-        min_amount_out: (!exact_output).then(|| token_out.amount(limit)),
-        max_amount_in: exact_output.then(|| token_in.amount(limit)),
-        slippage_bps,
-        price_impact_bps: route.price_impact,
-        gas_estimate: route.gas,
-        route: route.paths.iter().map(|path| QuotedPath::new(path, &trade)).collect(),
-        token_in,
-        token_out,
-        chain: view.chain_name(),
-        block: view.block().number,
-    })
+    Ok(Quote::new(&view, &trade, &route, slippage_bps, route.limit(slippage_bps)))
 }
 
 /// What a swap would give at one block.
@@ -116,6 +102,47 @@ pub struct QuotedHop {
     pub token_in: Addr,
     /// What it gives.
     pub token_out: Addr,
+}
+
+impl Quote {
+    /// `limit` is the least output of an exact input, or the most input of an exact output.
+    pub(super) fn new(
+        view: &View,
+        trade: &Trade<'_>,
+        route: &Route,
+        slippage_bps: Bps,
+        limit: U256,
+    ) -> Self {
+        let Trade { token_in, token_out, exact, .. } = *trade;
+        Self {
+            amount_in: token_in.amount(U256::from(route.amount_in())),
+            amount_out: token_out.amount(U256::from(route.amount_out())),
+            min_amount_out: (exact == Exact::Input).then(|| token_out.amount(limit)),
+            max_amount_in: (exact == Exact::Output).then(|| token_in.amount(limit)),
+            slippage_bps,
+            price_impact_bps: route.price_impact,
+            gas_estimate: route.gas,
+            route: route.paths.iter().map(|path| QuotedPath::new(path, trade)).collect(),
+            token_in: token_in.clone(),
+            token_out: token_out.clone(),
+            chain: view.chain_name(),
+            block: view.block().number,
+        }
+    }
+
+    /// The swap at its worst, which is what a commit agrees to.
+    pub(super) fn summary(&self) -> String {
+        let Self { token_in, token_out, amount_in, amount_out, .. } = self;
+        match (self.min_amount_out, self.max_amount_in) {
+            (_, Some(most)) => {
+                format!("Swap at most {most} {token_in} for {amount_out} {token_out}")
+            }
+            (least, _) => format!(
+                "Swap {amount_in} {token_in} for at least {} {token_out}",
+                least.unwrap_or(*amount_out)
+            ),
+        }
+    }
 }
 
 impl QuotedPath {

@@ -4,7 +4,9 @@ use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::SolValue;
 use bardo_tools::Token;
 
-use super::{Permit, v4};
+use bardo_tools_runtime::permit2::SignedPermit;
+
+use super::v4;
 use crate::math::Exact;
 use crate::pool::PoolId;
 use crate::route::Hop;
@@ -92,7 +94,7 @@ impl Commands {
 
     /// Anyone who sees a permit can submit it first. That must not undo the swap, which fails by
     /// itself if the allowance is missing.
-    pub(super) fn permit(&mut self, Permit { permit, signature }: &Permit) {
+    pub(super) fn permit(&mut self, SignedPermit { permit, signature }: &SignedPermit) {
         let input = (permit.clone(), signature.clone()).abi_encode_params();
         self.push(PERMIT2_PERMIT | ALLOW_REVERT, input);
     }

@@ -8,10 +8,10 @@ mod v4;
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::SolCall;
 use bardo_tools::{Code, Result, Token};
+use bardo_tools_runtime::permit2::SignedPermit;
 
 use self::commands::{Commands, ROUTER, SENDER};
 use crate::abi::UniversalRouter;
-pub use crate::abi::{PermitDetails, PermitSingle};
 use crate::math::{Exact, MAX_AMOUNT};
 use crate::route::Route;
 
@@ -24,15 +24,6 @@ pub struct Swap<'a> {
     pub recipient: Address,
     /// The least total output of an exact input, or the most total input of an exact output.
     pub limit: U256,
-}
-
-/// A signed Permit2 allowance for the router.
-#[derive(Clone, Debug)]
-pub struct Permit {
-    /// What was signed.
-    pub permit: PermitSingle,
-    /// The sender's signature.
-    pub signature: Bytes,
 }
 
 /// The arguments and value of one call of `execute`.
@@ -61,7 +52,7 @@ impl Execution {
 ///
 /// Tokens are drawn from the sender through Permit2, on `permits` or on standing allowances. Swaps
 /// of the native coin run first, then the others, each group in the order given.
-pub fn encode(swaps: &[Swap<'_>], permits: &[Permit], deadline: u64) -> Result<Execution> {
+pub fn encode(swaps: &[Swap<'_>], permits: &[SignedPermit], deadline: u64) -> Result<Execution> {
     let mut commands = Commands::default();
     for permit in permits {
         commands.permit(permit);

@@ -9,12 +9,11 @@ use alloy_signer_local::PrivateKeySigner;
 use alloy_sol_types::{SolCall, SolStruct, eip712_domain};
 use bardo_tools::{Bps, Code};
 use bardo_tools_devnet::{CHAIN_ID, Pool, PoolKind};
+use bardo_tools_runtime::permit2::{PermitDetails, PermitSingle, SignedPermit};
 use bardo_tools_uniswap::math::{Exact, Reserves};
 use bardo_tools_uniswap::pool::{PoolId, State};
 use bardo_tools_uniswap::route::Route;
-use bardo_tools_uniswap::universal_router::{
-    Execution, Permit, PermitDetails, PermitSingle, Swap, encode,
-};
+use bardo_tools_uniswap::universal_router::{Execution, Swap, encode};
 
 use crate::contracts::{Erc20, Permit2, Router};
 use crate::world::{BOTH_MODES, ETH, ONE, World, id, route_among, shape};
@@ -316,7 +315,7 @@ async fn a_signed_permit_is_spent_whole_and_the_deadline_holds() {
     let signer = PrivateKeySigner::from_bytes(&devnet.account(0).private_key).unwrap();
     let signature =
         signer.sign_hash_sync(&permit.eip712_signing_hash(&domain)).unwrap().as_bytes().into();
-    let permits = [Permit { permit, signature }];
+    let permits = [SignedPermit { permit, signature }];
 
     let now = trader.world.view().await.block().timestamp;
     assert_eq!(trader.send(&encode(&swaps, &[], NEVER).unwrap()).await, None);

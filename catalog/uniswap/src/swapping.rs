@@ -1,0 +1,60 @@
+//! Turns routes into a step of a plan, with the effects that the step declares.
+
+use bardo_tools::plan::{self, Quantity};
+use bardo_tools_runtime::permit2::with_permits;
+use bardo_tools_runtime::prelude::*;
+
+use crate::math::Exact;
+use crate::pool::{PoolKey, Pools};
+use crate::route::{self, Route, Trade};
+use crate::universal_router::{self, Swap};
+
+/// The best route that a write may take. A hook runs its own code with the funds, so a hooked pool
+/// is used only if the owner has allowed its hook.
+pub async fn allowed_route(ctx: &ToolContext, view: &View, trade: &Trade<'_>) -> Result<Route> {
+    let (venues, chain_id) = (&ctx.terms().venues, view.spec().id);
+    let is_allowed =
+        |pool: &PoolKey| pool.hooks.is_zero() || venues.contains(&(chain_id, pool.hooks));
+    route::best_among(&Pools::new(ctx, view), trade, is_allowed).await
+}
+
+/// Adds one transaction that makes all of `swaps` or none, each with the slippage that its limit
+/// was set by.
+pub fn add_swaps(
+    mut plan: Plan,
+    view: &View,
+    label: &str,
+    swaps: &[(Swap<'_>, Bps)],
+) -> Result<Plan> {
+    let (orders, deadline): (Vec<Swap<'_>>, _) =
+        (swaps.iter().map(|(swap, _)| *swap).collect(), plan.deadline);
+    let plain = universal_router::encode(&orders, &[], deadline)?;
+    let call = Call {
+        to: view.spec().contract("universal_router")?,
+        value: plain.value,
+        data: plain.calldata(),
+    };
+    let mut step = Step::new(label, call);
+
+    for &(Swap { route, recipient, limit }, slippage) in swaps {
+        let sold = Quantity { token: route.currency_in, raw: U256::from(route.amount_in()) };
+        let bought = Quantity { token: route.currency_out, raw: U256::from(route.amount_out()) };
+        let (draw, floor) = match route.exact {
+            Exact::Input => (Draw::exactly(sold.token, sold.raw), limit),
+            Exact::Output => (Draw::up_to(sold.token, limit), bought.raw),
+        };
+        if sold.token != Token::NATIVE {
+            step = step.draws(draw.through_permit2());
+        }
+        let hooks = route.paths.iter().flat_map(|path| &path.hops).map(|hop| hop.pool.hooks);
+        plan = plan
+            .spends(sold.token, draw.amount)
+            .pays(recipient, bought.token, floor)
+            .trade(plan::Trade { sold, bought, slippage, price_impact: route.price_impact })
+            .venues(hooks.filter(|hook| !hook.is_zero()));
+    }
+    let step = with_permits(step, |permits| {
+        Ok(universal_router::encode(&orders, permits, deadline)?.calldata())
+    })?;
+    Ok(plan.step(step))
+}

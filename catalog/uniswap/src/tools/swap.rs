@@ -1,0 +1,76 @@
+//! Swaps.
+
+use bardo_tools_runtime::prelude::*;
+
+use super::Quote;
+use crate::math::Exact;
+use crate::route::{Route, Trade};
+use crate::swapping::{add_swaps, allowed_route};
+use crate::universal_router::Swap;
+
+const BELOW_MINIMUM: Code = Code::new("ROUTING_BELOW_MINIMUM");
+
+/// Swap one token for another over the best Uniswap route, with a floor on what comes back.
+/// Approvals are exact and made for you. Call `uniswap_get_quote` first to see the price.
+#[tool(
+    category = Trading,
+    write = true,
+    public,
+    keywords = ["trade", "buy", "sell", "exchange", "convert"],
+    example = { "token_in": "USDC", "token_out": "WETH", "amount": "25" },
+)]
+pub async fn uniswap_execute_swap(
+    ctx: &ToolContext,
+    /// Token to sell: symbol or address. ETH is the native coin, WETH the token.
+    token_in: TokenRef,
+    /// Token to buy: symbol or address.
+    token_out: TokenRef,
+    /// How much to sell, in whole tokens, such as "1.5", or "max". With `exact_output`, how much to
+    /// buy.
+    amount: AmountOrMax,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// Tolerated slippage, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// Whether `amount` is of the token to buy.
+    #[default(false)]
+    exact_output: bool,
+    /// Who gets what is bought. The default is the wallet; the owner must have allowed any other.
+    recipient: Option<Addr>,
+    /// The least to accept, in whole tokens. It can only raise the floor that slippage sets.
+    min_amount_out: Option<AmountInput>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let (token_in, token_out) = try_join!(view.token(&token_in), view.token(&token_out))?;
+    let (exact, amount) = match (exact_output, amount) {
+        (false, amount) => (Exact::Input, view.spendable(&token_in, plan.wallet, &amount).await?),
+        (true, AmountOrMax::Exact(amount)) => (Exact::Output, amount.of(&token_out)?),
+        (true, AmountOrMax::Max) => {
+            return Err(Code::INVALID_ARGUMENT
+                .error("\"max\" is an amount to sell. Leave out `exact_output`."));
+        }
+    };
+    let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount: amount.raw };
+    let route = allowed_route(ctx, &view, &trade).await?;
+    let minimum =
+        min_amount_out.map(|minimum| minimum.at_decimals(token_out.decimals)).transpose()?;
+    let limit = limit(&route, slippage_bps, minimum)?;
+
+    let quote = Quote::new(&view, &trade, &route, slippage_bps, limit);
+    let swap = Swap { route: &route, recipient: ctx.account(recipient)?, limit };
+    let plan = plan.summary(quote.summary()).details(&quote);
+    add_swaps(plan, &view, "Swap", &[(swap, slippage_bps)])
+}
+
+fn limit(route: &Route, slippage: Bps, minimum: Option<Amount>) -> Result<U256> {
+    let (by_slippage, quoted) = (route.limit(slippage), U256::from(route.amount_out()));
+    match minimum {
+        Some(minimum) if quoted < minimum.raw => Err(BELOW_MINIMUM.error(format!(
+            "The best route gives {}, which is under `min_amount_out`.",
+            Amount { raw: quoted, ..minimum }
+        ))),
+        Some(minimum) if route.exact == Exact::Input => Ok(by_slippage.max(minimum.raw)),
+        _ => Ok(by_slippage),
+    }
+}

@@ -1,0 +1,126 @@
+//! What the topics share.
+
+use std::ops::Deref;
+use std::time::Duration;
+
+use bardo_tools::prelude::*;
+use bardo_tools::runtime::chain::erc20::IERC20;
+use bardo_tools::{AllowKind, Limit, Settings, ToolRegistry, Value, json};
+use bardo_tools_devnet::{Devnet, Options, Protocol};
+use bardo_tools_testkit::Proxy;
+use tempfile::TempDir;
+
+/// A devnet behind a proxy, and a Golem on it with account 0 as its wallet, a store of its own, and
+/// the default profile and limits. It stands for the Golem's registry.
+pub(crate) struct World {
+    pub(crate) devnet: Devnet,
+    pub(crate) proxy: Proxy,
+    pub(crate) settings: Settings,
+    golem: ToolRegistry,
+    _home: TempDir,
+}
+
+impl World {
+    pub(crate) async fn start() -> Self {
+        Self::with(&[], |_, _| {}).await
+    }
+
+    /// With these protocols deployed too, and after `edit` has changed the settings.
+    pub(crate) async fn with(
+        protocols: &[Protocol],
+        edit: impl FnOnce(&Devnet, &mut Settings),
+    ) -> Self {
+        let options = Options { protocols: protocols.to_vec(), ..Options::default() };
+        let devnet = Devnet::start(options).await.unwrap();
+        let (proxy, home) = (Proxy::start(devnet.rpc_url()).await, TempDir::new().unwrap());
+        let mut settings = Settings::from_toml(&devnet.config_toml(proxy.url())).unwrap();
+        settings.home = Some(home.path().to_owned());
+        // A loaded machine must not turn a confirmed write into a pending one.
+        settings.tools.commit_wait_seconds = 120;
+        edit(&devnet, &mut settings);
+        let golem = ToolRegistry::from_settings(settings.clone()).unwrap();
+        Self { devnet, proxy, settings, golem, _home: home }
+    }
+
+    /// Another registry on the same chain and store, as another process would have.
+    pub(crate) fn another(&self, edit: impl FnOnce(&mut Settings)) -> ToolRegistry {
+        let mut settings = self.settings.clone();
+        edit(&mut settings);
+        ToolRegistry::from_settings(settings).unwrap()
+    }
+
+    pub(crate) fn address(&self) -> Address {
+        self.golem.wallet().unwrap()
+    }
+
+    pub(crate) async fn preview(&self, tool: &str, arguments: Value) -> Result<Value> {
+        self.call("preview_action", json!({ "tool": tool, "arguments": arguments })).await
+    }
+
+    pub(crate) async fn commit(&self, preview: &Value) -> Result<Value> {
+        self.call("commit_action", json!({ "action_id": preview["action_id"] })).await
+    }
+
+    /// Calls a write tool by name, and expects it to be confirmed.
+    pub(crate) async fn write(&self, tool: &str, arguments: Value) -> Value {
+        let result = self.call(tool, arguments).await.unwrap();
+        assert_eq!(result["status"], "confirmed", "{result:#}");
+        result
+    }
+
+    /// Expects a write to be refused with `code`, and with nothing broadcast.
+    pub(crate) async fn refused(&self, code: &str, tool: &str, arguments: Value) -> Error {
+        let broadcasts = self.proxy.count("eth_sendRawTransaction");
+        let error = self.call(tool, arguments).await.unwrap_err();
+        assert_eq!(error.code(), code, "{error}");
+        assert_eq!(self.proxy.count("eth_sendRawTransaction"), broadcasts);
+        error
+    }
+
+    /// Waits for a committed action's outcome.
+    pub(crate) async fn settled(&self, action: &Value) -> Value {
+        let id = json!({ "action_id": action["action_id"] });
+        for _ in 0..1200 {
+            let status = self.call("safety_get_action_status", id.clone()).await.unwrap();
+            if status["status"] != "pending" {
+                return status;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        panic!("{id} is still pending");
+    }
+
+    pub(crate) async fn allow(&self, kind: AllowKind, address: Address) {
+        self.owner().allow(kind, address.into(), None).await.unwrap();
+    }
+
+    pub(crate) async fn set_limit(&self, limit: Limit, value: &str) {
+        self.owner().set_limit(limit, Some(value.parse().unwrap())).await.unwrap();
+    }
+
+    /// The wallet's balance, straight from the chain.
+    pub(crate) async fn balance(&self, token: Address) -> U256 {
+        self.devnet.admin().balance(token, self.address()).await.unwrap()
+    }
+
+    /// An allowance of the wallet's, straight from the chain.
+    pub(crate) async fn allowance(&self, token: Address, spender: Address) -> U256 {
+        let call = IERC20::allowanceCall { owner: self.address(), spender };
+        self.devnet.admin().call(token, call).await.unwrap()
+    }
+}
+
+impl Deref for World {
+    type Target = ToolRegistry;
+
+    fn deref(&self) -> &ToolRegistry {
+        &self.golem
+    }
+}
+
+/// The raw change of one token in a preview, or in a result's `expected` or `actual`.
+pub(crate) fn change(tally: &Value, token: Address) -> i128 {
+    let changes = tally["balance_changes"].as_array().unwrap();
+    let change = changes.iter().find(|change| change["token"] == token.to_string());
+    change.map_or(0, |change| change["amount"]["raw"].as_str().unwrap().parse().unwrap())
+}
