@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::{Link, Reply, multicall};
-use crate::rpc::RpcError;
+use crate::rpc::{RpcError, UNAVAILABLE};
 use crate::task::detached;
 
 /// Keeps a request near 200 KB, and its gas under the 50 million that nodes usually allow.
@@ -20,13 +20,18 @@ const CALLS_PER_REQUEST: usize = 500;
 const GAS_PER_REQUEST: usize = 40_000_000;
 /// A block's replies are forgotten past this many, which bounds memory on a chain that stands still.
 const MAX_REMEMBERED: usize = 20_000;
-/// What nodes say of a batch that is too much at once, or that one call has starved of gas.
-const TOO_MUCH: [&str; 7] =
-    ["gas", "revert", "too large", "too big", "size", "timeout", "evm error"];
+/// What nodes say when the EVM itself gave up, as it does once a call has starved the batch of gas.
+const EVM_FAILED: [&str; 3] = ["gas", "revert", "evm error"];
+/// What they say of a batch that passes a limit of their own.
+const TOO_MUCH: [&str; 4] = ["too large", "too big", "size", "timeout"];
+/// The pairing precompile: 45,000 gas for no work. A call that runs out of gas leaves a 64th of what
+/// it had, and looks as if it reverted. This last call cannot be paid from that, so the whole batch
+/// fails and is split, and no contract can make a read beside it fail.
+const GAS_CHECK: Question = (Address::with_last_byte(8), Bytes::new());
 
 /// A contract, and the calldata to ask it.
 type Question = (Address, Bytes);
-type Replies = Shared<BoxFuture<'static, Result<Arc<[Reply]>>>>;
+type Replies = Shared<BoxFuture<'static, Result<Arc<[Result<Reply>]>>>>;
 /// The calls of a batch, each with the gas declared for it, until it is sent.
 type Queue = Arc<Mutex<Option<Vec<(Question, usize)>>>>;
 
@@ -49,7 +54,12 @@ impl Ticket {
             // Lets the futures that are joined with this one queue their reads first.
             tokio::task::yield_now().await;
         }
-        Ok(self.replies.await?[self.index].clone())
+        self.replies.await?[self.index].clone()
+    }
+
+    fn has_failed(&self) -> bool {
+        let is_answered = |replies: &Arc<[Result<Reply>]>| replies[self.index].is_ok();
+        self.replies.peek().is_some_and(|replies| !replies.as_ref().is_ok_and(is_answered))
     }
 }
 
@@ -65,7 +75,7 @@ impl Batcher {
     ) -> Ticket {
         let key = (target, data);
         if let Some(ticket) = self.asked.get(&key)
-            && ticket.replies.peek().is_none_or(Result::is_ok)
+            && !ticket.has_failed()
         {
             return ticket.clone();
         }
@@ -92,7 +102,11 @@ impl Batcher {
     }
 }
 
-async fn send_when_awaited(link: Arc<Link>, block: B256, queue: Queue) -> Result<Arc<[Reply]>> {
+async fn send_when_awaited(
+    link: Arc<Link>,
+    block: B256,
+    queue: Queue,
+) -> Result<Arc<[Result<Reply>]>> {
     let calls = queue.lock().take().unwrap_or_default();
     detached(async move {
         let requests = into_requests(calls);
@@ -125,22 +139,33 @@ fn send<'a>(
     link: &'a Link,
     block: B256,
     calls: &'a [Question],
-) -> BoxFuture<'a, Result<Vec<Reply>>> {
+) -> BoxFuture<'a, Result<Vec<Result<Reply>>>> {
     Box::pin(async move {
-        let data = multicall::encode(calls);
+        let check = (calls.len() > 1).then_some(GAS_CHECK);
+        let data = multicall::encode(calls.iter().chain(&check));
         let params =
             (json!({ "to": link.spec.multicall3, "data": data }), json!({ "blockHash": block }));
-        match link.node.request::<Bytes>("eth_call", params).await {
-            Ok(returned) => multicall::decode(&link.spec, &returned, calls.len()),
-            Err(RpcError::Refused(refusal)) if refusal.mentions(&TOO_MUCH) => {
-                if calls.len() == 1 {
-                    return Ok(vec![Reply::default()]);
-                }
+        let refusal = match link.node.request::<Bytes>("eth_call", params).await {
+            Ok(returned) => {
+                let count = calls.len() + usize::from(check.is_some());
+                let replies = multicall::decode(&link.spec, &returned, count)?;
+                return Ok(replies.into_iter().take(calls.len()).map(Ok).collect());
+            }
+            Err(RpcError::Refused(no)) if no.mentions(&EVM_FAILED) || no.mentions(&TOO_MUCH) => no,
+            Err(error) => return Err(error.into()),
+        };
+        match calls {
+            [_] if refusal.mentions(&EVM_FAILED) => Ok(vec![Ok(Reply::default())]),
+            // The node's limit says nothing of the contract, so this is no reply.
+            [(contract, _)] => {
+                let message = format!("The node gave up on a read of {contract}. Try again.");
+                Ok(vec![Err(UNAVAILABLE.error(message).with_outside_text(&refusal.message))])
+            }
+            _ => {
                 let (left, right) = calls.split_at(calls.len() / 2);
                 let halves = try_join(send(link, block, left), send(link, block, right));
                 Ok(<[_; 2]>::from(halves.await?).concat())
             }
-            Err(error) => Err(error.into()),
         }
     })
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use alloy_primitives::{B256, U64, U128};
 use bardo_tools::Result;
+use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -130,14 +131,16 @@ impl Head {
     }
 
     fn shared_fetch(&self, state: &mut State) -> Fetch {
-        state.fetch.clone().unwrap_or_else(|| self.new_fetch(state))
+        // A fetch clears itself before it ends, unless its runtime was shut down.
+        let under_way = state.fetch.clone().filter(|fetch| fetch.clone().now_or_never().is_none());
+        under_way.unwrap_or_else(|| self.new_fetch(state))
     }
 
     fn new_fetch(&self, state: &mut State) -> Fetch {
         let (link, shared, floor) =
             (Arc::clone(&self.link), Arc::clone(&self.state), state.floor());
         let seen = state.latest.as_ref().map_or(0, |(view, _)| view.block().number);
-        let fetch = futures_util::FutureExt::shared(detached(async move {
+        let fetch = FutureExt::shared(detached(async move {
             let asked_at = Instant::now();
             let block = latest(&link, floor, seen).await;
             let mut state = shared.lock();
