@@ -6,6 +6,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use alloy_primitives::U64;
 pub use alloy_rpc_types_eth::{Filter, Log};
 use bardo_tools::{Code, Result};
 
@@ -58,7 +59,11 @@ impl LogScan {
         while !self.remaining.is_empty() {
             let (from, end) = self.remaining.clone().into_inner();
             let to = end.min(from.saturating_add(self.span - 1));
-            match self.ask(from, to).await {
+            let page = match self.ask(from, to).await {
+                Ok(logs) if from == to && may_be_cut(&logs) => self.ask_receipts(from).await,
+                page => page,
+            };
+            match page {
                 Ok(logs) if from == to || !may_be_cut(&logs) => {
                     return Ok(Some(self.advance(to, logs)));
                 }
@@ -101,6 +106,19 @@ impl LogScan {
         } else {
             node.request("eth_getLogs", filter).await
         }
+    }
+
+    /// One block cannot be split, but its receipts hold its logs too.
+    async fn ask_receipts(&self, block: u64) -> Result<Vec<Log>, RpcError> {
+        #[derive(serde::Deserialize)]
+        struct Receipt {
+            logs: Vec<Log>,
+        }
+        let (node, params) = (self.view.node(), [U64::from(block)]);
+        let receipts: Vec<Receipt> =
+            node.request_at_height("eth_getBlockReceipts", params, block).await?;
+        let logs = receipts.into_iter().flat_map(|receipt| receipt.logs);
+        Ok(logs.filter(|log| self.filter.matches(&log.inner)).collect())
     }
 
     fn advance(&mut self, to: u64, mut logs: Vec<Log>) -> LogPage {
