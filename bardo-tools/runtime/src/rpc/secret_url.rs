@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use bardo_tools::{Code, Error, Result};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, de};
 use url::{Host, Url};
 
@@ -34,10 +35,10 @@ impl SecretUrl {
     /// `text` without any part of this URL that could be a key. Servers repeat them in errors.
     pub fn scrub(&self, text: &str) -> String {
         let parts = self.0.as_str().split(['/', '?', '&', '=', ':', '@', '.', '#']);
-        parts
-            .filter(|part| part.len() >= SHORTEST_KEY)
-            .chain(self.0.password())
-            .fold(text.to_owned(), |text, part| text.replace(part, "***"))
+        let keys = parts.filter(|part| part.len() >= SHORTEST_KEY).chain(self.0.password());
+        // A server repeats a key as it understood it, with its percent escapes undone.
+        keys.flat_map(|key| [key.into(), percent_decode_str(key).decode_utf8_lossy()])
+            .fold(text.to_owned(), |text, key| text.replace(&*key, "***"))
     }
 
     /// An HTTP client for this URL. It follows no redirect, which would carry the key elsewhere.
