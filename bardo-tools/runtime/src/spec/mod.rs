@@ -71,6 +71,12 @@ pub struct ChainSpec {
 impl ChainSpec {
     /// Applies the owner's settings and token lists to what is built in for `name`, if anything.
     pub fn resolve(name: &str, own: ChainSettings, lists: &[TokenListFile]) -> Result<Self> {
+        if !is_chain_name(name) {
+            return Err(invalid(format!(
+                "{} cannot name a chain. Use a letter, then up to 31 letters, digits, `-` or `_`.",
+                echo(name)
+            )));
+        }
         Self::merge(name, built_in::settings(name).unwrap_or_default(), own, lists)
             .map_err(|error| error.within(format_args!("[chains.{name}]")))
     }
@@ -98,7 +104,7 @@ impl ChainSpec {
 
         let tokens = TokenList::new(id, base.tokens, own.tokens, lists)?;
         let listed = |symbol: &String| {
-            let token = tokens.by_symbol(symbol)?.map(|listed| listed.token.clone());
+            let token = tokens.first_by_symbol(symbol).map(|listed| listed.token.clone());
             token.ok_or_else(|| invalid(format!("{} is not among its `tokens`.", echo(symbol))))
         };
         tokens
@@ -192,6 +198,12 @@ impl ChainSpec {
     pub fn as_erc20<'a>(&'a self, token: &'a Token) -> &'a Token {
         self.wrapped.as_ref().filter(|_| token.is_native()).unwrap_or(token)
     }
+}
+
+/// A name goes into a variable's name, metric labels and messages, and must not read as an id.
+fn is_chain_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    name.len() <= 32 && name.starts_with(char::is_alphabetic) && name.chars().all(is_plain)
 }
 
 fn native_coin(native: &NativeSettings) -> ListedToken {

@@ -98,6 +98,13 @@ impl TokenList {
         self.by_address.get(&address).map(|&index| &self.tokens[index])
     }
 
+    /// The token that the chain's own settings mean by a symbol: the first to be listed under it, so
+    /// that a token list can neither replace a hub nor make one ambiguous.
+    pub fn first_by_symbol(&self, symbol: &str) -> Option<&ListedToken> {
+        let index = self.by_symbol.get(&symbol.trim().to_lowercase())?.first()?;
+        Some(&self.tokens[*index])
+    }
+
     /// The token with this symbol, in any letter case. Two are an error that shows both.
     pub fn by_symbol(&self, symbol: &str) -> Result<Option<&ListedToken>> {
         match self.by_symbol.get(&symbol.trim().to_lowercase()).map(Vec::as_slice) {

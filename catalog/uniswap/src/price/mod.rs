@@ -51,7 +51,9 @@ async fn anchor<'a>(pools: &'a Pools, token: &'a Token) -> Result<Vec<Anchored<'
     let (view, spec) = (pools.view(), pools.view().spec());
     let hint = |token: &Token| spec.tokens.by_address(*token.address)?.price.as_ref();
     let partner = match hint(token) {
-        Some(PriceHint::Twap(symbol)) => spec.tokens.by_symbol(symbol)?.map(|listed| &listed.token),
+        Some(PriceHint::Twap(symbol)) => {
+            spec.tokens.first_by_symbol(symbol).map(|listed| &listed.token)
+        }
         _ => None,
     };
     let mut anchors: Vec<&Token> = Vec::new();
