@@ -34,9 +34,13 @@ impl Environment {
         Ok(())
     }
 
+    /// No shell expands a `~` in the settings of a service or an MCP client, so this does.
+    pub(super) fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(|path| file::beside(Path::new(""), Path::new(path)))
+    }
+
     pub(super) fn home(&self) -> Option<PathBuf> {
-        let named = self.get("BARDO_HOME").map(|home| file::beside(Path::new(""), Path::new(home)));
-        named.or_else(|| Some(dirs::home_dir()?.join(".bardo")))
+        self.path("BARDO_HOME").or_else(|| Some(dirs::home_dir()?.join(".bardo")))
     }
 
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bardo_tools_core::text::echo;
 use bardo_tools_core::{Error, Result, decode};
+use serde_json::Value;
 
 use super::{Settings, as_config_error, invalid, read_text};
 
@@ -18,13 +19,30 @@ pub(super) fn read(path: &Path) -> Result<Settings> {
 
 pub(super) fn parse(text: &str) -> Result<Settings> {
     let tree = toml::from_str(text).map_err(|error| syntax_error(text, &error))?;
-    let mut settings: Settings = decode(tree).map_err(as_config_error)?;
+    let mut settings: Settings = decode(to_json(tree)).map_err(as_config_error)?;
     for (name, chain) in std::mem::take(&mut settings.chains) {
         if settings.chains.insert(name.trim().to_lowercase(), chain).is_some() {
             return Err(invalid(format!("The chain {} is given twice.", echo(&name))));
         }
     }
     Ok(settings)
+}
+
+/// JSON has no `inf`, `nan` or dates. They stay text, to be refused: as `null` they would silently
+/// mean the default.
+fn to_json(value: toml::Value) -> Value {
+    match value {
+        toml::Value::Table(table) => {
+            table.into_iter().map(|(key, value)| (key, to_json(value))).collect()
+        }
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
+        toml::Value::String(text) => text.into(),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Float(number) => number.to_string().into(),
+        toml::Value::Datetime(date) => date.to_string().into(),
+    }
 }
 
 /// A path in the file is relative to the file, or to the user's home if it starts with `~`.

@@ -131,12 +131,12 @@ impl Settings {
     /// The same, with a file that outranks `BARDO_CONFIG` and with any environment.
     pub fn load_from(file: Option<&Path>, environment: &Environment) -> Result<Self> {
         let home = environment.home();
-        let named = file.or(environment.get("BARDO_CONFIG").map(Path::new));
+        let named = file.map(Path::to_owned).or_else(|| environment.path("BARDO_CONFIG"));
         let at_home = home.as_ref().map(|home| home.join("golem.toml"));
         // A file that exists but cannot be examined must be an error, not the defaults.
         let at_home = at_home.filter(|path| path.try_exists().unwrap_or(true));
         let mut settings: Self =
-            named.or(at_home.as_deref()).map(file::read).transpose()?.unwrap_or_default();
+            named.or(at_home).as_deref().map(file::read).transpose()?.unwrap_or_default();
         if settings.home.is_none() || environment.get("BARDO_HOME").is_some() {
             settings.home = home;
         }
