@@ -27,7 +27,7 @@ pub use crate::store::Store;
 pub mod prelude {
     pub use bardo_tools_core::prelude::*;
     pub use futures_util::future::{join_all, try_join_all};
-    pub use futures_util::try_join;
+    pub use futures_util::{join, try_join};
 
     pub use crate::{ChainAccess, Planning, View};
 }

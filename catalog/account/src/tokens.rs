@@ -44,9 +44,9 @@ pub async fn data_get_token_info(
             erc20 => view.read(erc20, IERC20::totalSupplyCall {}).await.map(Some),
         }
     };
-    let (token, name, supply) =
-        try_join!(view.token_at(address), view.token_name(address), supply)?;
-    let total_supply = supply.map(|raw| token.amount(raw));
+    let (token, name, supply) = join!(view.token_at(address), view.token_name(address), supply);
+    let (token, name) = (token?, name?);
+    let total_supply = supply?.map(|raw| token.amount(raw));
     Ok(TokenInfo {
         token,
         name,
@@ -91,9 +91,11 @@ pub async fn data_get_balance(
     let account = ctx.account(account)?;
     let view = ctx.view(chain).await?;
     let address = view.token_address(&token)?;
-    let (token, raw) = try_join!(view.token_at(address), view.raw_balance(address, account))?;
+    // Whichever read fails sooner, an address that is no token must be reported as that.
+    let (token, raw) = join!(view.token_at(address), view.raw_balance(address, account));
+    let token = token?;
     Ok(Balance {
-        balance: token.amount(raw),
+        balance: token.amount(raw?),
         token,
         account: account.into(),
         chain: view.chain_name(),
