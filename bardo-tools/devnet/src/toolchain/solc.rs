@@ -9,7 +9,10 @@ use crate::{Progress, json};
 
 pub(crate) const SOLC_0_8_26: Package = Package { spec: "solc@0.8.26", keep: &["soljson.js"] };
 
-const DRIVER: &str = include_str!("compile.js");
+const DRIVER: &str = include_str!("compile.ts");
+/// Node's own type stripper, which Node 20 does not ship, and the line that runs a script with it.
+const AMARO: Package = Package { spec: "amaro@0.5.3", keep: &["dist/index.js"] };
+const RUN_TYPESCRIPT: &str = "eval(require(process.argv[1]).transformSync(process.argv[2]).code)";
 
 /// The name and text of a file in the crate's `contracts` folder.
 macro_rules! source {
@@ -56,6 +59,7 @@ impl Build {
         };
 
         let compiler = self.compiler.fetch(cache).await?.path("soljson.js");
+        let stripper = AMARO.fetch(cache).await?.path("dist/index.js");
         let mut packages = Map::new();
         for package in self.imports {
             let folder = package.fetch(cache).await?.0;
@@ -66,7 +70,8 @@ impl Build {
         let job =
             json!({ "compiler": compiler.to_string_lossy(), "packages": packages, "input": input });
         json::write(&staging.path().join("job.json"), &job)?;
-        run("node", &["--eval", DRIVER], staging.path()).await?;
+        let arguments = ["--eval", RUN_TYPESCRIPT, &stripper.to_string_lossy(), DRIVER];
+        run("node", &arguments, staging.path()).await?;
         staging.commit().map(Artifacts)
     }
 }
