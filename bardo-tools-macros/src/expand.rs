@@ -47,8 +47,9 @@ fn param_const(id: &Ident, Param { name, description, ty, default }: &Param) -> 
 }
 
 fn returns_const(write: Write, Signature { result, .. }: &Signature) -> TokenStream {
+    let inner = quote_spanned!(result.span()=> _);
     let constructor = match write {
-        Write::No | Write::Local => quote!(returns_value::<#result, _>),
+        Write::No | Write::Local => quote!(returns_value::<#result, #inner>),
         Write::OnChain => quote!(returns_plan::<#result>),
     };
     quote! {

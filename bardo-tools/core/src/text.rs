@@ -96,7 +96,7 @@ pub fn unknown<'a>(kind: &str, typed: &str, known: impl IntoIterator<Item = &'a 
     let wanted = clean(typed, MAX_NAME).to_lowercase();
     let nearest = known
         .iter()
-        .map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name))
+        .map(|name| (similarity(&wanted, &name.to_lowercase()), name))
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .filter(|(similarity, _)| *similarity > 0.7 || known.len() > FEW);
 
@@ -110,6 +110,12 @@ pub fn unknown<'a>(kind: &str, typed: &str, known: impl IntoIterator<Item = &'a 
         _ => {}
     }
     message
+}
+
+/// Jaro-Winkler alone misses a slip of one key in a short name, such as `rcp` for `rpc`.
+fn similarity(typed: &str, name: &str) -> f64 {
+    let is_slip = name.len() > 2 && strsim::osa_distance(typed, name) == 1;
+    strsim::jaro_winkler(typed, name) + if is_slip { 1.0 } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -96,6 +96,7 @@ fn in_plain_words(expected: &dyn Expected) -> String {
         "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => "a whole number within range",
         "f32" | "f64" => "a number",
         "a sequence" => "a list",
+        other if other.starts_with("a nonzero u") => "a whole number, 1 or more",
         other if other.starts_with("struct ") || other == "a map" => "an object",
         other => other,
     }

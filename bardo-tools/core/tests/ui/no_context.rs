@@ -1,0 +1,13 @@
+extern crate bardo_tools_core as bardo_tools;
+use bardo_tools::prelude::*;
+
+/// Gives the answer.
+#[tool(category = Data, write = false)]
+async fn answer(
+    /// A guess.
+    guess: u32,
+) -> Result<u32> {
+    Ok(guess)
+}
+
+fn main() {}

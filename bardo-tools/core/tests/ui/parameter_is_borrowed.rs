@@ -1,0 +1,14 @@
+extern crate bardo_tools_core as bardo_tools;
+use bardo_tools::prelude::*;
+
+/// Gives the answer.
+#[tool(category = Data, write = false)]
+async fn answer(
+    _ctx: &ToolContext,
+    /// A guess.
+    guess: &str,
+) -> Result<usize> {
+    Ok(guess.len())
+}
+
+fn main() {}
