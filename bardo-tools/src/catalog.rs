@@ -39,8 +39,17 @@ pub fn model_tools() -> Vec<&'static ToolDef> {
 
 /// The linked tool with this name, in any letter case, whether or not a profile loads it.
 pub fn linked_tool(name: &str) -> Result<&'static ToolDef> {
-    ALL_TOOL_DEFS.iter().find(|tool| is_name(name, tool.name)).ok_or_else(|| {
-        let mut names: Vec<_> = ALL_TOOL_DEFS.iter().map(|tool| tool.name).collect();
+    find(name, ALL_TOOL_DEFS.iter())
+}
+
+/// The same, or the model-facing tool with this name.
+pub fn callable_tool(name: &str) -> Result<&'static ToolDef> {
+    find(name, ALL_TOOL_DEFS.iter().chain(MODEL_TOOLS))
+}
+
+fn find<'a>(name: &str, tools: impl Iterator<Item = &'a ToolDef> + Clone) -> Result<&'a ToolDef> {
+    tools.clone().find(|tool| is_name(name, tool.name)).ok_or_else(|| {
+        let mut names: Vec<_> = tools.map(|tool| tool.name).collect();
         names.sort_unstable();
         UNKNOWN_TOOL.error(unknown("tool", name, names))
     })

@@ -38,7 +38,7 @@ pub(crate) enum Parsed {
 pub(crate) fn parse(words: &[OsString]) -> Result<Parsed> {
     let mut grammar = Cli::command();
     if let Some(name) = called_tool(words) {
-        let tool = catalog::linked_tool(&name)?;
+        let tool = catalog::callable_tool(&name)?;
         let globals: Vec<_> = grammar.get_arguments().cloned().collect();
         grammar = grammar.mut_subcommand(call::NAME, |own| call::flags::add(own, &globals, tool));
     }

@@ -97,7 +97,7 @@ pub(crate) fn parameters(tool: &ToolDef) -> impl Iterator<Item = Parameter> {
             Some(value) => format!("default {value}"),
             None => if param.is_required() { "required" } else { "optional" }.to_owned(),
         },
-        description: param.description.replace("\n\n", " "),
+        description: description(&tool.input_schema()["properties"][param.name]),
     })
 }
 

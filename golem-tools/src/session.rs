@@ -38,8 +38,7 @@ impl Session {
 
 fn log_to_stderr(level: &str) -> Result<()> {
     let level: LevelFilter = level.parse().map_err(|_| {
-        Code::INVALID_CONFIG
-            .error("BARDO_LOG_LEVEL: Expected off, error, warn, info, debug or trace.")
+        Code::INVALID_CONFIG.error("BARDO_LOG_LEVEL: Expected error, warn, info or debug.")
     })?;
     // The HTTP libraries log the hosts that they dial, and a host name can hold a key.
     let ours = Targets::new().with_target("bardo", level);

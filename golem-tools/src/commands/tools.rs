@@ -27,7 +27,7 @@ impl Tools {
         match self {
             Self::List { profile } => list(session, profile.as_deref()),
             Self::Show { tool } => {
-                let tool = catalog::linked_tool(&tool)?;
+                let tool = catalog::callable_tool(&tool)?;
                 session.console.result(&Entry::from(tool), || page(tool))
             }
         }
@@ -68,7 +68,9 @@ fn page(tool: &ToolDef) -> String {
         });
         parts.push(render::table(["result", "type", "description"], rows));
     }
-    let profiles: Vec<_> = PROFILES.iter().filter(|p| p.includes(tool)).map(|p| p.name).collect();
+    let is_model_facing = catalog::linked_tool(name).is_err();
+    let profiles = PROFILES.iter().filter(|profile| is_model_facing || profile.includes(tool));
+    let profiles: Vec<_> = profiles.map(|profile| profile.name).collect();
     parts.push(format!(
         "Profiles: {}\nExample:  {}",
         profiles.join(", "),

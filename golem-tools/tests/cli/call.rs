@@ -30,6 +30,12 @@ async fn global_options_stand_anywhere_and_people_get_an_outline() {
     assert_has!(text, "balance: 100\n", "token:\n", "  symbol: WETH");
 }
 
+#[test]
+fn the_model_facing_tools_are_callable_too() {
+    let words = ["call", "query_state", "--tool", "data_get_chains", "--arguments", "{}"];
+    assert_eq!(Owner::new().json(&words), json!({ "chains": [] }));
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_failing_endpoint_is_logged_without_its_key() {
     let devnet = devnet().await;
