@@ -1,0 +1,15 @@
+//! The product from outside, on the devnet. A module is a topic.
+#![cfg(test)]
+
+mod account;
+mod catalog;
+mod endpoints;
+mod isolation;
+mod logs;
+mod prices;
+mod profiles;
+mod reads;
+mod settings;
+mod specification;
+mod support;
+mod tokens;
