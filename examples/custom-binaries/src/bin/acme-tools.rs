@@ -1,0 +1,8 @@
+//! `golem-tools`, with the tools of `custom-tools` as well.
+
+// The linker keeps a crate's tools only if something names the crate.
+use custom_tools as _;
+
+fn main() -> std::process::ExitCode {
+    golem_tools::run()
+}
