@@ -4,8 +4,10 @@
 
 extern crate bardo_tools_core as bardo_tools;
 
+pub mod budget;
 pub mod chain;
 pub mod clock;
+pub mod history;
 pub mod metrics;
 pub mod outbound;
 pub mod permit2;
@@ -18,6 +20,7 @@ pub mod store;
 pub mod task;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
+pub use crate::history::{History, HistoryAccess};
 pub use crate::metrics::Metrics;
 pub use crate::planning::{Planning, TOKEN_CHECKS, TokenCheck};
 pub use crate::spec::ChainSpec;
@@ -29,5 +32,5 @@ pub mod prelude {
     pub use futures_util::future::{join_all, try_join_all};
     pub use futures_util::{join, try_join};
 
-    pub use crate::{ChainAccess, Planning, View};
+    pub use crate::{ChainAccess, HistoryAccess, Planning, View};
 }

@@ -44,6 +44,8 @@ impl Environment {
     }
 
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {
+        settings.cache_dir =
+            self.path("BARDO_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("bardo")));
         self.set("BARDO_DATABASE_URL", &mut settings.database_url)?;
         let Settings { tools, wallet, safety, .. } = settings;
         self.set("BARDO_PROFILE", &mut tools.profile)?;

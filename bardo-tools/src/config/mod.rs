@@ -11,6 +11,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use bardo_tools_core::{Code, Error, Result, decode};
+pub use bardo_tools_runtime::budget::BudgetSettings;
 pub use bardo_tools_runtime::spec::ChainSettings;
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -38,6 +39,10 @@ pub struct ToolConfig<'a> {
 pub struct Settings {
     /// The folder that holds the store. `BARDO_HOME` outranks it, and the default is `~/.bardo`.
     pub home: Option<PathBuf>,
+    /// Where logs are cached: `BARDO_CACHE_DIR`, else `bardo` in the user's cache folder. With
+    /// none, they are kept in memory.
+    #[serde(skip)]
+    pub cache_dir: Option<PathBuf>,
     /// A PostgreSQL database to use in place of SQLite in `home`.
     pub database_url: Option<SecretString>,
     /// Whether chains without a `[chains.<name>]` table are served through keyless endpoints.
@@ -54,6 +59,8 @@ pub struct Settings {
     pub wallet: WalletSettings,
     /// Limits on writes.
     pub safety: SafetyConfig,
+    /// What callers who only signed in or paid may use, all together.
+    pub outsiders: BudgetSettings,
     /// The `[server]` table, which `bardo-a2a` reads.
     pub server: Table,
 }
@@ -62,6 +69,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             home: None,
+            cache_dir: None,
             database_url: None,
             public_endpoints: true,
             rpc_timeout_seconds: const { NonZeroU32::new(10).expect("it is not zero") },
@@ -70,6 +78,7 @@ impl Default for Settings {
             chains: BTreeMap::new(),
             wallet: WalletSettings::default(),
             safety: SafetyConfig::default(),
+            outsiders: BudgetSettings::default(),
             server: Table::default(),
         }
     }
@@ -106,12 +115,22 @@ impl Default for ToolSettings {
 
 /// A table that another crate gives meaning to. It may hold secrets, so it never shows itself.
 #[derive(Clone, Default, Deserialize)]
-pub struct Table(Value);
+#[serde(transparent)]
+pub struct Table {
+    value: Value,
+    #[serde(skip)]
+    folder: PathBuf,
+}
 
 impl Table {
     /// Reads it by the rules of the rest of the file. An absent table gives the default.
     pub fn decode<T: DeserializeOwned + Default>(&self) -> Result<T> {
-        Ok(decode::<Option<T>>(self.0.clone()).map_err(as_config_error)?.unwrap_or_default())
+        Ok(decode::<Option<T>>(self.value.clone()).map_err(as_config_error)?.unwrap_or_default())
+    }
+
+    /// Where a path in it leads: it is relative to the file, and `~` is the user's home.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        file::beside(&self.folder, path)
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use bardo_tools_core::{Result, Services, ToolContext};
+use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::rpc::SecretUrl;
 use bardo_tools_runtime::spec::TokenListFile;
-use bardo_tools_runtime::{Metrics, Networks, Store};
+use bardo_tools_runtime::{History, Metrics, Networks, Store};
 
 use super::{Inner, Selection, ToolRegistry};
 use crate::config::{ChainSettings, WalletSettings, read_text};
@@ -82,6 +83,12 @@ impl RegistryBuilder {
         self
     }
 
+    /// Sets the folder that logs are cached in. Without one, they are kept in memory.
+    pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.cache_dir = Some(folder.into());
+        self
+    }
+
     /// Sets the wallet's secrets.
     pub fn wallet(mut self, wallet: WalletSettings) -> Self {
         self.settings.wallet = wallet;
@@ -125,6 +132,7 @@ impl RegistryBuilder {
         let custody = Custody::new(&custody, &settings.wallet)?;
         let wallet = custody.as_ref().map(Custody::wallet);
         let services = services.with(Arc::clone(networks.chains()));
+        let services = services.with(Arc::new(History::new(settings.cache_dir.as_deref())));
         let pipeline = Arc::new(Pipeline {
             ledger: Ledger {
                 store: Arc::new(Store::new(settings.database_url, settings.home.as_deref())?),
@@ -145,6 +153,7 @@ impl RegistryBuilder {
             local: Caller::local(),
             owner_context: outsider_context.for_wallet(wallet),
             outsider_context,
+            outsiders: Arc::new(Budget::new(settings.outsiders)),
             pipeline,
             recovery: Once::new(),
         })))

@@ -12,9 +12,9 @@ use std::sync::Arc;
 
 use bardo_tools_core::{Services, ToolContext};
 pub use bardo_tools_devnet::{Devnet, Options};
-use bardo_tools_runtime::Networks;
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
+use bardo_tools_runtime::{History, Networks};
 
 pub use crate::postgres::Postgres;
 pub use crate::process::{Reaped, isolated};
@@ -57,5 +57,6 @@ pub fn context_with(
     let settings = NetworkSettings { chains, public_endpoints: false, ..Default::default() };
     let networks = Networks::new(settings, Arc::default()).expect("valid chains");
     let services = Services::default().with(Arc::clone(networks.chains()));
+    let services = services.with(Arc::new(History::new(None)));
     ToolContext::new(services).for_wallet(Some(devnet.account(0).address))
 }

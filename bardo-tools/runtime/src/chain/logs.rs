@@ -13,7 +13,8 @@ use bardo_tools::{Code, Result};
 use super::View;
 use crate::rpc::RpcError;
 
-const LOGS_REFUSED: Code = Code::new("DATA_LOGS_UNAVAILABLE");
+/// The node does not give the logs of a block.
+pub const LOGS_REFUSED: Code = Code::new("DATA_LOGS_UNAVAILABLE");
 const TOO_MANY_LOGS: Code = Code::new("DATA_TOO_MANY_LOGS");
 
 const FIRST_SPAN: u64 = 10_000;
@@ -51,6 +52,59 @@ impl View {
         let remaining = *blocks.start()..=self.block().number.min(*blocks.end());
         LogScan { view: self.clone(), filter, remaining, span: FIRST_SPAN, pages_until_growth: 0 }
     }
+
+    /// All the logs of `blocks`, oldest first, or `None` if the node wants a shorter range.
+    pub(crate) async fn log_page(
+        &self,
+        filter: &Filter,
+        blocks: RangeInclusive<u64>,
+    ) -> Result<Option<Vec<Log>>> {
+        let (from, to) = blocks.into_inner();
+        let page = match self.ask_logs(filter, from, to).await {
+            Ok(logs) if from == to && may_be_cut(&logs) => self.ask_receipts(filter, from).await,
+            page => page,
+        };
+        match page {
+            Ok(mut logs) if from == to || !may_be_cut(&logs) => {
+                logs.sort_by_key(|log| (log.block_number, log.log_index));
+                Ok(Some(logs))
+            }
+            Err(RpcError::Unanswered(error)) => Err(error),
+            Err(RpcError::Refused(refusal)) if from == to => {
+                let chain = &self.spec().name;
+                let message = format!(
+                    "The node refuses the logs of block {from} on {chain}. It may keep no history \
+                     that old: ask for later blocks, or use another endpoint."
+                );
+                Err(LOGS_REFUSED.error(message).with_outside_text(&refusal.message))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn ask_logs(&self, filter: &Filter, from: u64, to: u64) -> Result<Vec<Log>, RpcError> {
+        let filter = [filter.clone().from_block(from).to_block(to)];
+        let depth = u32::try_from(self.block().number - to).unwrap_or(u32::MAX);
+        if self.spec().block_time.saturating_mul(depth) < LAG_WINDOW {
+            self.node().request_at_height("eth_getLogs", filter, to).await
+        } else {
+            self.node().request("eth_getLogs", filter).await
+        }
+    }
+
+    /// One block cannot be split, but its receipts hold its logs too.
+    async fn ask_receipts(&self, filter: &Filter, block: u64) -> Result<Vec<Log>, RpcError> {
+        #[derive(serde::Deserialize)]
+        struct Receipt {
+            logs: Vec<Log>,
+        }
+        let receipts: Vec<Receipt> = self
+            .node()
+            .request_at_height("eth_getBlockReceipts", [U64::from(block)], block)
+            .await?;
+        let logs = receipts.into_iter().flat_map(|receipt| receipt.logs);
+        Ok(logs.filter(|log| filter.matches(&log.inner)).collect())
+    }
 }
 
 impl LogScan {
@@ -59,24 +113,9 @@ impl LogScan {
         while !self.remaining.is_empty() {
             let (from, end) = self.remaining.clone().into_inner();
             let to = end.min(from.saturating_add(self.span - 1));
-            let page = match self.ask(from, to).await {
-                Ok(logs) if from == to && may_be_cut(&logs) => self.ask_receipts(from).await,
-                page => page,
-            };
-            match page {
-                Ok(logs) if from == to || !may_be_cut(&logs) => {
-                    return Ok(Some(self.advance(to, logs)));
-                }
-                Err(RpcError::Unanswered(error)) => return Err(error),
-                Err(RpcError::Refused(refusal)) if from == to => {
-                    let chain = &self.view.spec().name;
-                    let message = format!(
-                        "The node refuses the logs of block {from} on {chain}. It may keep no \
-                         history that old: ask for later blocks, or use another endpoint."
-                    );
-                    return Err(LOGS_REFUSED.error(message).with_outside_text(&refusal.message));
-                }
-                _ => (self.span, self.pages_until_growth) = ((to - from).div_ceil(2), PATIENCE),
+            match self.view.log_page(&self.filter, from..=to).await? {
+                Some(logs) => return Ok(Some(self.advance(to, logs))),
+                None => (self.span, self.pages_until_growth) = ((to - from).div_ceil(2), PATIENCE),
             }
         }
         Ok(None)
@@ -97,38 +136,13 @@ impl LogScan {
         Ok(logs)
     }
 
-    async fn ask(&self, from: u64, to: u64) -> Result<Vec<Log>, RpcError> {
-        let (node, filter) =
-            (self.view.node(), [self.filter.clone().from_block(from).to_block(to)]);
-        let depth = u32::try_from(self.view.block().number - to).unwrap_or(u32::MAX);
-        if self.view.spec().block_time.saturating_mul(depth) < LAG_WINDOW {
-            node.request_at_height("eth_getLogs", filter, to).await
-        } else {
-            node.request("eth_getLogs", filter).await
-        }
-    }
-
-    /// One block cannot be split, but its receipts hold its logs too.
-    async fn ask_receipts(&self, block: u64) -> Result<Vec<Log>, RpcError> {
-        #[derive(serde::Deserialize)]
-        struct Receipt {
-            logs: Vec<Log>,
-        }
-        let (node, params) = (self.view.node(), [U64::from(block)]);
-        let receipts: Vec<Receipt> =
-            node.request_at_height("eth_getBlockReceipts", params, block).await?;
-        let logs = receipts.into_iter().flat_map(|receipt| receipt.logs);
-        Ok(logs.filter(|log| self.filter.matches(&log.inner)).collect())
-    }
-
-    fn advance(&mut self, to: u64, mut logs: Vec<Log>) -> LogPage {
+    fn advance(&mut self, to: u64, logs: Vec<Log>) -> LogPage {
         let blocks = *self.remaining.start()..=to;
         self.remaining = to + 1..=*self.remaining.end();
         self.pages_until_growth = self.pages_until_growth.saturating_sub(1);
         if self.pages_until_growth == 0 && logs.len() < FULL_PAGE {
             self.span = self.span.saturating_mul(2);
         }
-        logs.sort_by_key(|log| (log.block_number, log.log_index));
         LogPage { blocks, logs }
     }
 }

@@ -1,6 +1,7 @@
 //! Reading chains. A tool takes a [`View`], which is one chain at one block, and reads through it.
 
 mod batch;
+mod blocks;
 pub mod erc20;
 pub mod fees;
 mod head;
@@ -19,7 +20,7 @@ use bardo_tools::{ChainRef, Result, ToolContext};
 
 pub use self::head::Block;
 use self::head::Head;
-pub use self::logs::{Filter, Log, LogPage, LogScan};
+pub use self::logs::{Filter, LOGS_REFUSED, Log, LogPage, LogScan};
 pub use self::multicall::Reply;
 pub use self::networks::{Chains, NetworkSettings, Networks};
 pub use self::revert::revert_reason;

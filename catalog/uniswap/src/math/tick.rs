@@ -50,6 +50,14 @@ pub fn sqrt_price_at(tick: i32) -> U256 {
     }
 }
 
+/// The highest tick whose square-root price is at most `sqrt_price`, or the lowest of all.
+pub fn tick_at(sqrt_price: U256) -> i32 {
+    let estimate = (f64::from(sqrt_price) / 2_f64.powi(96)).log(1.0001) * 2.0;
+    #[expect(clippy::cast_possible_truncation, reason = "it saturates, and is corrected below")]
+    let nearest = (estimate.round() as i32).clamp(MIN_TICK, MAX_TICK);
+    (nearest - i32::from(sqrt_price_at(nearest) > sqrt_price)).max(MIN_TICK)
+}
+
 /// The upper half of a 256-bit product.
 fn mul_q128(a: u128, b: u128) -> u128 {
     const LOW: u128 = u64::MAX as u128;
@@ -69,6 +77,15 @@ mod tests {
         assert_eq!(sqrt_price_at(MAX_TICK), MAX_SQRT_PRICE);
         assert_eq!(sqrt_price_at(i32::MIN), MIN_SQRT_PRICE);
         assert_eq!(sqrt_price_at(0), U256::ONE << 96);
+    }
+
+    #[test]
+    fn a_price_belongs_to_the_tick_at_or_below_it() {
+        for tick in (MIN_TICK + 1..MAX_TICK).step_by(997).chain([-1, 0, 1, MAX_TICK]) {
+            assert_eq!(tick_at(sqrt_price_at(tick)), tick);
+            assert_eq!(tick_at(sqrt_price_at(tick) - U256::ONE), tick - 1);
+        }
+        assert_eq!(tick_at(U256::ZERO), MIN_TICK);
     }
 
     #[test]

@@ -1,0 +1,100 @@
+//! Earlier blocks, by number and by time.
+
+use alloy_primitives::U64;
+use bardo_tools::{Code, Result};
+use futures_util::future::try_join_all;
+
+use super::{Block, View};
+
+const NO_BLOCK: Code = Code::new("DATA_BLOCK_NOT_FOUND");
+
+impl View {
+    /// The block at this height, which is at most the view's own.
+    pub async fn block_at(&self, number: u64) -> Result<Block> {
+        const METHOD: &str = "eth_getBlockByNumber";
+        self.check_reached(number)?;
+        if number == self.block().number {
+            return Ok(*self.block());
+        }
+        let params = (U64::from(number), false);
+        if let Some(block) = self.node().request(METHOD, params).await? {
+            return Ok(block);
+        }
+        // A node that lags answers as one that has dropped the block does.
+        let block: Option<Block> = self.node().request_at_height(METHOD, params, number).await?;
+        block.ok_or_else(|| {
+            let chain = &self.spec().name;
+            NO_BLOCK.error(format!(
+                "The node of {chain} no longer has block {number}. Ask for a later one."
+            ))
+        })
+    }
+
+    /// Fails for a block after the view's own.
+    pub fn check_reached(&self, number: u64) -> Result<()> {
+        let (chain, head) = (&self.spec().name, self.block().number);
+        if number > head {
+            return Err(NO_BLOCK.error(format!("{chain} has reached block {head}, not {number}.")));
+        }
+        Ok(())
+    }
+
+    /// The last block whose time is at most `time`, or `None` if the chain began later.
+    ///
+    /// Each round trip asks for a few blocks around where the block times so far put it.
+    pub async fn block_at_time(&self, time: u64) -> Result<Option<Block>> {
+        let head = *self.block();
+        if time >= head.timestamp {
+            return Ok(Some(head));
+        }
+        let (mut before, mut after) = (None::<Block>, head);
+        loop {
+            let floor = before.map_or(0, |block| block.number + 1);
+            if floor >= after.number {
+                return Ok(before);
+            }
+            let pace = match before {
+                Some(before) => seconds_per_block(before, after),
+                None if after != head => seconds_per_block(after, head),
+                None => self.spec().block_time.as_secs_f64(),
+            };
+            // Half a second later, since the last of several blocks in one second is wanted.
+            let seconds_back = (after.timestamp - time) as f64 - 0.5;
+            #[expect(clippy::cast_possible_truncation, reason = "a guess, which saturates")]
+            let back = (seconds_back / pace).ceil() as u64;
+            let probes = probes(floor, after.number, back, before.is_some());
+            for block in try_join_all(probes.into_iter().map(|at| self.block_at(at))).await? {
+                if block.timestamp > time {
+                    after = block;
+                    break;
+                }
+                before = Some(block);
+            }
+        }
+    }
+}
+
+fn seconds_per_block(early: Block, late: Block) -> f64 {
+    late.timestamp.saturating_sub(early.timestamp).max(1) as f64
+        / (late.number - early.number) as f64
+}
+
+/// Rising heights in `floor..ceiling`: some around the guess, `back` below the ceiling, and some
+/// that make sure of progress however wrong it is.
+fn probes(floor: u64, ceiling: u64, back: u64, is_bracketed: bool) -> Vec<u64> {
+    let guess = ceiling.saturating_sub(back).max(floor);
+    let doubt = if is_bracketed { back.min(guess - floor) } else { back.min(ceiling) };
+    let mut probes = vec![guess, guess + 1];
+    for margin in [doubt / 512 + 1, doubt / 32 + 2] {
+        probes.extend([guess.saturating_sub(margin), guess + 1 + margin]);
+    }
+    if is_bracketed {
+        probes.extend((1..4).map(|quarter| floor + (ceiling - floor) * quarter / 4));
+    } else {
+        probes.push(ceiling.saturating_sub(back.saturating_mul(2)));
+    }
+    probes.iter_mut().for_each(|probe| *probe = (*probe).clamp(floor, ceiling - 1));
+    probes.sort_unstable();
+    probes.dedup();
+    probes
+}

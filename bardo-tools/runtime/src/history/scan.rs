@@ -1,0 +1,245 @@
+//! A walk over a filter's logs: from the cache where it has them, else from the node.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::time::Duration;
+
+use bardo_tools::{Code, Result};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesOrdered;
+use tokio::time::Instant;
+
+use super::pace::Pace;
+use super::progress::{Progress, Reporter};
+use super::route::{Blocks, Leg, Route, length};
+use super::{Coverage, Filter, History, Record, branch, times};
+use crate::View;
+use crate::chain::LOGS_REFUSED;
+
+/// A scan is past its budget.
+pub const TOO_LONG: Code = Code::new("DATA_WINDOW_TOO_LONG");
+/// The most pages that one scan asks of the node.
+pub const MAX_REQUESTS: u64 = 2_000;
+/// The most logs that one scan gives.
+pub const MAX_LOGS: u64 = 2_000_000;
+/// A backfill asks for no further page after this many, or this long.
+const BACKFILL_REQUESTS: u64 = 100;
+const BACKFILL_TIME: Duration = Duration::from_secs(10);
+
+/// A page's logs and how long they took, or `None` if its source does not give it.
+type Answer = Result<Option<(Vec<Record>, Duration)>>;
+
+/// A walk over logs. It holds a few pages at a time, and fetches ahead while it is awaited.
+pub struct Scan {
+    history: History,
+    view: View,
+    filter: Filter,
+    blocks: Blocks,
+    backwards: bool,
+    /// When a backfill began. It ends where another scan would fail for its length.
+    backfill: Option<Instant>,
+    is_planned: bool,
+    /// Where pages are stored, and up to which block.
+    series: Option<(i64, u64)>,
+    route: Route,
+    pace: Pace,
+    asked: VecDeque<Leg>,
+    answers: FuturesOrdered<BoxFuture<'static, Answer>>,
+    requests: u64,
+    progress: Progress,
+    reporter: Reporter,
+}
+
+impl Scan {
+    pub(super) fn new(history: History, view: View, filter: Filter, blocks: Blocks) -> Self {
+        let blocks = *blocks.start()..=view.block().number.min(*blocks.end());
+        Self {
+            progress: Progress { blocks_done: 0, blocks_total: length(&blocks), logs: 0 },
+            history,
+            view,
+            filter,
+            blocks,
+            backwards: false,
+            backfill: None,
+            is_planned: false,
+            series: None,
+            route: Route::default(),
+            pace: Pace::new(),
+            asked: VecDeque::new(),
+            answers: FuturesOrdered::new(),
+            requests: 0,
+            reporter: Reporter::start(),
+        }
+    }
+
+    pub(super) fn into_backfill(self) -> Self {
+        Self { backfill: Some(Instant::now()), ..self.newest_first() }
+    }
+
+    /// Gives the pages, and the logs in each, newest first. Call it before the first page.
+    #[must_use]
+    pub fn newest_first(self) -> Self {
+        assert!(!self.is_planned, "a scan cannot turn round");
+        Self { backwards: true, ..self }
+    }
+
+    /// The next logs, or `None` at the end. A page is never empty, and never splits a block.
+    pub async fn next_page(&mut self) -> Result<Option<Vec<Record>>> {
+        if !self.is_planned {
+            self.plan().await?;
+        }
+        loop {
+            self.ask_ahead()?;
+            let Some((answer, leg)) = self.answers.next().await.zip(self.asked.pop_front()) else {
+                return Ok(None);
+            };
+            match answer {
+                Ok(Some((records, took))) => {
+                    let records = self.accept(&leg, records, took).await;
+                    if !records.is_empty() {
+                        return Ok(Some(records));
+                    }
+                }
+                Ok(None) => {
+                    if leg.segment.is_none() {
+                        self.pace.refused(length(&leg.blocks));
+                    }
+                    self.rewind(Leg { segment: None, ..leg });
+                }
+                Err(error) => {
+                    self.rewind(leg);
+                    let is_under_way = self.backfill.is_some() && self.progress.blocks_done > 0;
+                    return if is_under_way && error.is(LOGS_REFUSED) {
+                        Ok(None)
+                    } else {
+                        Err(error)
+                    };
+                }
+            }
+        }
+    }
+
+    /// Hands each log to `visit`, and says what was covered.
+    pub async fn for_each(mut self, mut visit: impl FnMut(Record)) -> Result<Coverage> {
+        while let Some(page) = self.next_page().await? {
+            page.into_iter().for_each(&mut visit);
+        }
+        Ok(self.coverage())
+    }
+
+    /// The blocks whose logs have been given so far.
+    pub fn coverage(&self) -> Coverage {
+        let Progress { blocks_done, blocks_total, .. } = self.progress;
+        let (from, to) = self.blocks.clone().into_inner();
+        let (from_block, to_block) = if self.backwards {
+            (to + 1 - blocks_done, to)
+        } else {
+            (from, (from + blocks_done).saturating_sub(1))
+        };
+        Coverage { from_block, to_block, complete: blocks_done == blocks_total }
+    }
+
+    async fn plan(&mut self) -> Result<()> {
+        let History { cache, branches } = &self.history;
+        let (from, to) = self.blocks.clone().into_inner();
+        let mut cached = Vec::new();
+        if let Some(settled) = branch::last_settled(&self.view).filter(|last| from <= *last)
+            && let Some(branch) = branches.of(cache, &self.view, settled).await?
+            && let Some(series) = cache.series(branch, &self.filter).await
+        {
+            // Past `settled`, the branch may have grown along another fork.
+            cached = cache.segments(series, &(from..=to.min(settled))).await;
+            self.series = Some((series, settled));
+        }
+        self.route = Route::new(&self.blocks, cached, self.backwards);
+        self.is_planned = true;
+        Ok(())
+    }
+
+    fn ask_ahead(&mut self) -> Result<()> {
+        while self.asked.len() < self.pace.width()
+            && let Some(is_cached) = self.route.peek().map(|leg| leg.segment.is_some())
+            && self.may_ask(is_cached)?
+            && let Some(leg) = self.route.take(self.pace.span())
+        {
+            let (blocks, cache) = (leg.blocks.clone(), self.history.cache.clone());
+            self.answers.push_back(match leg.segment {
+                Some(id) => Box::pin(async move {
+                    Ok(cache.read(id, &blocks).await.map(|records| (records, Duration::ZERO)))
+                }),
+                None => Box::pin(fetch(self.view.clone(), self.filter.clone(), blocks)),
+            });
+            self.requests += u64::from(!is_cached);
+            self.asked.push_back(leg);
+        }
+        Ok(())
+    }
+
+    /// Whether the budget allows the next leg. A scan that cannot finish fails as soon as that shows.
+    fn may_ask(&self, is_cached: bool) -> Result<bool> {
+        let Progress { blocks_done, blocks_total, logs } = self.progress;
+        if let Some(start) = self.backfill {
+            let has_budget = self.requests < BACKFILL_REQUESTS && start.elapsed() < BACKFILL_TIME;
+            return Ok(logs < MAX_LOGS && (is_cached || has_budget || blocks_done == 0));
+        }
+        let span = self.pace.best_span();
+        let (cause, fits) = if logs > MAX_LOGS {
+            (format!("it holds over {MAX_LOGS} logs"), blocks_done)
+        } else if !is_cached && self.requests + self.route.uncached().div_ceil(span) > MAX_REQUESTS
+        {
+            let fits = (span * MAX_REQUESTS * 9 / 10).min(blocks_total / 2).max(1);
+            (format!("it takes over {MAX_REQUESTS} requests to this node"), fits)
+        } else {
+            return Ok(true);
+        };
+        let hours = self.view.spec().block_time.as_secs_f64() * fits as f64 / 3600.0;
+        Err(TOO_LONG.error(format!(
+            "A window of {blocks_total} blocks is too long: {cause}. Ask for at most {fits} blocks \
+             with `from_block` and `to_block`, or about {hours:.1} `hours`."
+        )))
+    }
+
+    /// Gives up on what was asked from `leg` on, so that it is asked again.
+    fn rewind(&mut self, leg: Leg) {
+        self.answers.clear();
+        self.asked.drain(..).rev().chain([leg]).for_each(|leg| self.route.put_back(leg));
+    }
+
+    async fn accept(&mut self, leg: &Leg, mut records: Vec<Record>, took: Duration) -> Vec<Record> {
+        let (from, to) = leg.blocks.clone().into_inner();
+        if leg.segment.is_none() {
+            self.pace.served(length(&leg.blocks), records.len(), took);
+            if let Some((series, settled)) = self.series.filter(|(_, settled)| from <= *settled) {
+                let kept = &records[..records.partition_point(|record| record.block <= settled)];
+                self.history.cache.write(series, &(from..=to.min(settled)), kept).await;
+            }
+        }
+        self.progress.blocks_done += length(&leg.blocks);
+        self.progress.logs += records.len() as u64;
+        self.reporter.report(&self.view.spec().name, self.progress);
+        if self.backwards {
+            records.reverse();
+        }
+        records
+    }
+}
+
+async fn fetch(view: View, filter: Filter, blocks: Blocks) -> Answer {
+    let start = Instant::now();
+    let Some(logs) = view.log_page(&filter, blocks.clone()).await? else { return Ok(None) };
+    let took = start.elapsed();
+    let records = logs.into_iter().filter(|log| !log.removed).map(Record::from_rpc);
+    let records = records.map(|record| record.filter(|record| blocks.contains(&record.block)));
+    let mut records: Vec<Record> = records.collect::<Option<_>>().ok_or_else(|| {
+        LOGS_REFUSED.error("The node sent a log from outside the blocks asked for. Use another.")
+    })?;
+    times::fill(&view, &mut records).await?;
+    Ok(Some((records, took)))
+}
+
+impl fmt::Debug for Scan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Scan({:?}, {:?})", self.view, self.progress)
+    }
+}
