@@ -1,37 +1,88 @@
-//! No tool lands without having run: this walks the whole catalog.
+//! No tool lands without having run: this walks the whole catalog, a category to a test.
+//!
+//! Every example starts from the same chain and an empty store, with the default limits but for the
+//! hourly count. One that needs more than that gets a scene: see [`scenes`].
 
-use bardo_tools::{Settings, ToolDef, Value, Write};
+mod scene;
+mod scenes;
+
+use bardo_tools::catalog::model_tools;
+use bardo_tools::{Category, Result, ToolDef, Value, Write};
 use bardo_tools_devnet::{Devnet, Options, Protocol};
 
-use crate::support::{Golem, shipped_tools};
+use self::scene::Scene;
+use crate::support::shipped_tools;
+
+macro_rules! walks {
+    ($($name:ident: $category:ident,)*) => {
+        $(#[tokio::test]
+        async fn $name() {
+            let mut tools = shipped_tools();
+            tools.retain(|tool| tool.category == Category::$category);
+            walk(tools).await;
+        })*
+
+        #[test]
+        fn every_category_has_a_walk() {
+            assert_eq!([$(Category::$category),*], Category::ALL);
+            assert!(shipped_tools().iter().any(|tool| tool.name == "uniswap_get_quote"));
+        }
+    };
+}
+
+walks! {
+    data: Data,
+    trading: Trading,
+    lp: Lp,
+    vault: Vault,
+    safety: Safety,
+    intelligence: Intelligence,
+    memory: Memory,
+    identity: Identity,
+    wallet: Wallet,
+    streaming: Streaming,
+    testnet: Testnet,
+    bootstrap: Bootstrap,
+    lending: Lending,
+    staking: Staking,
+    restaking: Restaking,
+    r#yield: Yield,
+    derivatives: Derivatives,
+}
 
 #[tokio::test]
-async fn every_tool_s_example_runs_and_fits_its_schemas() {
-    let options = Options { protocols: Protocol::ALL.to_vec(), ..Options::default() };
-    let devnet = Devnet::start(options).await.unwrap();
-    let mut settings = Settings::from_toml(&devnet.config_toml(devnet.rpc_url())).unwrap();
-    settings.tools.profile = "development".into();
-    let golem = Golem::new(settings).unwrap();
+async fn model_facing() {
+    walk(model_tools()).await;
+}
 
-    let (tools, mut faults) = (shipped_tools(), Vec::new());
-    assert!(tools.iter().any(|tool| tool.name == "uniswap_get_quote"));
+async fn walk(tools: Vec<&'static ToolDef>) {
+    if tools.is_empty() {
+        return;
+    }
+    let options = Options { protocols: Protocol::ALL.to_vec(), ..Options::default() };
+    let (devnet, mut faults) = (Devnet::start(options).await.unwrap(), Vec::new());
     for tool in tools {
+        // A scene fails by panicking, and the test's output then ends with its tool.
+        println!("{}", tool.name);
+        let mut scene = Scene::open(&devnet, tool).await;
+        scenes::set(&mut scene).await;
         let mut found = unportable(tool.input_schema());
         found.extend(misfits("the example", &tool.example(), tool.input_schema()));
-        found.extend(run_example(&golem, tool).await);
+        match run_example(&scene).await {
+            Ok(result) => found.extend(misfits("the result", &result, tool.output_schema())),
+            Err(error) => found.push(format!("the example fails: {error}")),
+        }
         faults.extend(found.iter().map(|fault| format!("{}: {fault}", tool.name)));
+        scene.close().await;
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
-async fn run_example(golem: &Golem, tool: &ToolDef) -> Vec<String> {
-    let follows_a_write = tool.example().get("action_id").is_some();
-    if tool.write == Write::OnChain || follows_a_write {
-        return Vec::new();
-    }
-    match golem.call(tool.name, tool.example()).await {
-        Ok(result) => misfits("the result", &result, tool.output_schema()),
-        Err(error) => vec![format!("the example fails: {error}")],
+async fn run_example(scene: &Scene<'_>) -> Result<Value> {
+    let (ToolDef { name, write, .. }, arguments) = (scene.tool, scene.arguments.clone());
+    match write {
+        Write::OnChain => scene.write(name, arguments).await,
+        Write::No | Write::Local => scene.golem.call(name, arguments).await,
     }
 }
 

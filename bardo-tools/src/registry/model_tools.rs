@@ -69,7 +69,8 @@ async fn preview_action(
 
 /// Sign and send a previewed write. Committing it again returns its outcome and starts nothing, so
 /// do that, rather than make a new preview, while it is `pending`.
-#[tool(category = Safety, write = local, timeout = 3600, __slice = MODEL_TOOLS)]
+#[tool(category = Safety, write = local, timeout = 3600, __slice = MODEL_TOOLS,
+    example = { "action_id": "act_previewed" })]
 async fn commit_action(
     ctx: &ToolContext,
     /// The id from your preview.
@@ -95,7 +96,7 @@ struct Cancelled {
 }
 
 /// Drop a preview, so that it can never be committed.
-#[tool(category = Safety, write = local, __slice = MODEL_TOOLS)]
+#[tool(category = Safety, write = local, __slice = MODEL_TOOLS, example = { "action_id": "act_previewed" })]
 async fn cancel_action(
     ctx: &ToolContext,
     /// The id from your preview.

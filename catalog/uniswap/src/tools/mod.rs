@@ -2,8 +2,12 @@
 
 mod pool_ref;
 mod pools;
+#[cfg(feature = "trading")]
 mod quote;
+#[cfg(feature = "trading")]
 mod swap;
+#[cfg(feature = "trading")]
+mod wrapping;
 
 use bardo_tools::output;
 
@@ -11,8 +15,12 @@ pub use self::pool_ref::PoolRef;
 pub use self::pools::{
     PairPools, PoolInfo, PoolSummary, data_get_pool_info, data_get_pools_by_token_pair,
 };
+#[cfg(feature = "trading")]
 pub use self::quote::{Quote, QuotedHop, QuotedPath, uniswap_get_quote};
+#[cfg(feature = "trading")]
 pub use self::swap::uniswap_execute_swap;
+#[cfg(feature = "trading")]
+pub use self::wrapping::{uniswap_unwrap_native, uniswap_wrap_native};
 use crate::pool::{PoolId, PoolKey};
 
 /// A version of Uniswap.

@@ -1,0 +1,102 @@
+//! The circumstances in which one example runs.
+
+use std::time::Duration;
+
+use bardo_tools::prelude::*;
+use bardo_tools::{AllowKind, Settings, ToolDef, Value, catalog, json};
+use bardo_tools_devnet::Devnet;
+
+use crate::support::Golem;
+
+/// One tool's example, a Golem of its own, and a chain that is put back afterwards.
+pub(super) struct Scene<'a> {
+    pub(super) tool: &'static ToolDef,
+    /// What the tool is called with: its example, until a placeholder is replaced.
+    pub(super) arguments: Value,
+    pub(super) devnet: &'a Devnet,
+    pub(super) golem: Golem,
+    settings: Settings,
+    snapshot: U256,
+}
+
+impl<'a> Scene<'a> {
+    pub(super) async fn open(devnet: &'a Devnet, tool: &'static ToolDef) -> Self {
+        let mut settings = Settings::from_toml(&devnet.config_toml(devnet.rpc_url())).unwrap();
+        settings.tools.profile = "development".into();
+        settings.safety.max_writes_per_hour = Some(1_000);
+        let golem = Golem::new(settings.clone()).unwrap();
+        let snapshot = devnet.admin().snapshot().await.unwrap();
+        Self { tool, arguments: tool.example(), devnet, golem, settings, snapshot }
+    }
+
+    /// Lets pending writes end first, or they would be sent again in the next scene.
+    pub(super) async fn close(self) {
+        self.devnet.admin().command("evm_setAutomine", [true]).await.unwrap();
+        while !self.golem.drain().await {
+            self.next_block().await;
+        }
+        self.devnet.admin().revert_to(self.snapshot).await.unwrap();
+    }
+
+    /// Starts over with other settings, and so with an empty store. Call it first.
+    pub(super) fn configure(&mut self, edit: impl FnOnce(&mut Settings)) {
+        edit(&mut self.settings);
+        self.golem = Golem::new(self.settings.clone()).unwrap();
+    }
+
+    /// Whether the example holds this value, at any depth.
+    pub(super) fn mentions(&self, placeholder: &str) -> bool {
+        self.arguments.to_string().contains(&json!(placeholder).to_string())
+    }
+
+    /// Puts a value that is known only now wherever the example holds `placeholder`.
+    pub(super) fn replace(&mut self, placeholder: impl Into<Value>, value: impl Into<Value>) {
+        let before = self.arguments.clone();
+        replace_in(&mut self.arguments, &placeholder.into(), &value.into());
+        assert_ne!(self.arguments, before, "the example of {} is unchanged", self.tool.name);
+    }
+
+    /// Allows the address that the example has under `parameter`.
+    pub(super) async fn allow(&self, kind: AllowKind, parameter: &str) {
+        let address = self.arguments[parameter].as_str().unwrap().parse().unwrap();
+        self.golem.owner().allow(kind, address, None).await.unwrap();
+    }
+
+    /// Previews the example of a write tool, and gives the action's id.
+    pub(super) async fn preview_example(&self, tool: &str) -> Value {
+        self.preview(tool, catalog::linked_tool(tool).unwrap().example()).await.unwrap()
+    }
+
+    /// Previews and commits a write. It fails unless that ends `confirmed`.
+    pub(super) async fn write(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let action = json!({ "action_id": self.preview(tool, arguments).await? });
+        for _ in 0..1_000 {
+            let result = self.golem.call("commit_action", action.clone()).await?;
+            match result["status"].as_str() {
+                Some("confirmed") => return Ok(result),
+                Some("pending") => self.next_block().await,
+                _ => return Err(Code::INTERNAL.error(format!("It is not confirmed: {result}"))),
+            }
+        }
+        Err(Code::INTERNAL.error("It stays pending."))
+    }
+
+    async fn preview(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let request = json!({ "tool": tool, "arguments": arguments });
+        Ok(self.golem.call("preview_action", request).await?["action_id"].take())
+    }
+
+    async fn next_block(&self) {
+        self.devnet.admin().mine(1).await.unwrap();
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
+fn replace_in(tree: &mut Value, old: &Value, new: &Value) {
+    match tree {
+        _ if tree == old => *tree = new.clone(),
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_in(item, old, new)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| replace_in(field, old, new)),
+        _ => {}
+    }
+}

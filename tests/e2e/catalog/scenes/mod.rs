@@ -1,0 +1,14 @@
+//! What an example needs before it can run: an allowed address, a position, an id.
+//!
+//! A family adds a file with a `set` function, and a line to each of the two lists below. `set` is
+//! called for every tool, and does nothing for those that are not its own.
+
+mod actions;
+mod wallet;
+
+use super::scene::Scene;
+
+pub(super) async fn set(scene: &mut Scene<'_>) {
+    actions::set(scene).await;
+    wallet::set(scene).await;
+}
