@@ -64,10 +64,15 @@ impl Setup<'_> {
         at: Address,
     ) -> Result<()> {
         let original = self.deploy(code, ()).await?;
-        let runtime: Bytes = self.admin.request("eth_getCode", (original, "latest")).await?;
-        self.admin.command("anvil_setCode", (at, runtime)).await?;
+        self.copy_code(original, at).await?;
         self.record(name, at);
         Ok(())
+    }
+
+    /// Puts a contract's code, without its storage, at another address too.
+    pub(crate) async fn copy_code(&self, from: Address, to: Address) -> Result<()> {
+        let runtime: Bytes = self.admin.request("eth_getCode", (from, "latest")).await?;
+        self.admin.command("anvil_setCode", (to, runtime)).await
     }
 
     pub(crate) fn record(&mut self, name: &str, address: Address) {

@@ -2,6 +2,7 @@
 //!
 //! To add one, write a module like [`erc4626`] and give it a variant here, in `ALL` too.
 
+mod delegation;
 mod erc4626;
 
 use crate::error::Result;
@@ -13,22 +14,26 @@ use crate::setup::Setup;
 pub enum Protocol {
     /// An empty OpenZeppelin ERC-4626 vault of USDC, the contract `usdc_vault`.
     Erc4626,
+    /// MetaMask's `delegation_manager`, with its EIP-7702 account and the commonest enforcers.
+    Delegation,
 }
 
 impl Protocol {
     /// Every protocol.
-    pub const ALL: &[Self] = &[Self::Erc4626];
+    pub const ALL: &[Self] = &[Self::Erc4626, Self::Delegation];
 
     /// A short name, in lower case.
     pub fn name(self) -> &'static str {
         match self {
             Self::Erc4626 => "erc4626",
+            Self::Delegation => "delegation",
         }
     }
 
     pub(crate) async fn deploy(self, setup: &mut Setup<'_>) -> Result<()> {
         match self {
             Self::Erc4626 => erc4626::deploy(setup).await,
+            Self::Delegation => delegation::deploy(setup).await,
         }
     }
 }

@@ -44,14 +44,14 @@ impl Artifacts {
         Ok(Bytecode { origin: file.to_owned(), hex })
     }
 
-    /// Reads the code embedded in a TypeChain factory.
+    /// Reads the code embedded in a script, such as a TypeChain factory.
     pub(crate) fn typechain_bytecode(&self, file: &str) -> Result<Bytecode> {
         let path = self.path(file);
         let script = fs::read_to_string(&path).at(&path)?;
         let (hex, _) = script
-            .split_once("_bytecode = \"")
+            .split_once("bytecode = \"")
             .and_then(|(_, rest)| rest.split_once('"'))
-            .ok_or_else(|| Error::decode(file, "it defines no `_bytecode`"))?;
+            .ok_or_else(|| Error::decode(file, "it defines no `bytecode`"))?;
         Ok(Bytecode { origin: file.to_owned(), hex: hex.to_owned() })
     }
 }
