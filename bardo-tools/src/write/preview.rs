@@ -59,8 +59,10 @@ pub struct Transaction {
     pub value: String,
     /// Its calldata. A commit adds any permits to it.
     pub data: HexBytes,
-    /// How many Permit2 allowances a commit signs for it.
-    pub permits: usize,
+    /// For each permit that a commit signs for it, the calldata of the Permit2 `approve` that does
+    /// the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub permits: Vec<HexBytes>,
 }
 
 /// One call of a write tool.
@@ -233,7 +235,7 @@ fn show(
                 to: to.into(),
                 value: format!("{value:#x}"),
                 data: data.into(),
-                permits,
+                permits: op.calls[..permits].iter().map(|call| call.data.clone().into()).collect(),
             });
         }
     }
