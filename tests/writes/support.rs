@@ -25,6 +25,14 @@ impl World {
         Self::with(&[], |_, _| {}).await
     }
 
+    /// With a wallet that holds only 1 ETH and 100 USDC.
+    pub(crate) async fn with_small_wallet() -> Self {
+        let key = Some(bardo_tools_testkit::SMALL_WALLET_KEY.into());
+        let world = Self::with(&[], |_, settings| settings.wallet.private_key = key).await;
+        bardo_tools_testkit::fund_small_wallet(&world.devnet, world.address()).await;
+        world
+    }
+
     /// With these protocols deployed too, and after `edit` has changed the settings.
     pub(crate) async fn with(
         protocols: &[Protocol],
@@ -68,13 +76,21 @@ impl World {
         result
     }
 
-    /// Expects a write to be refused with `code`, and with nothing broadcast.
+    /// Expects a write to be refused with `code`, and with nothing signed.
     pub(crate) async fn refused(&self, code: &str, tool: &str, arguments: Value) -> Error {
-        let broadcasts = self.proxy.count("eth_sendRawTransaction");
+        let signatures = self.signatures();
         let error = self.call(tool, arguments).await.unwrap_err();
         assert_eq!(error.code(), code, "{error}");
-        assert_eq!(self.proxy.count("eth_sendRawTransaction"), broadcasts);
+        assert_eq!(self.signatures(), signatures);
         error
+    }
+
+    /// How many signatures this registry has asked for.
+    pub(crate) fn signatures(&self) -> u64 {
+        let metrics = self.metrics().render();
+        let mut lines = metrics.lines();
+        let minted = lines.find_map(|line| line.strip_prefix("bardo_capability_minted_total "));
+        minted.unwrap().parse().unwrap()
     }
 
     /// Waits for a committed action's outcome.

@@ -3,8 +3,10 @@
 
 use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy_sol_types::{SolStruct, SolValue, eip712_domain};
-use bardo_tools::plan::{Draw, PermitSlot, Permitted, Step};
+use bardo_tools::plan::{Allowance, Approval, Call, Draw, PermitSlot, Permitted, Step};
 use bardo_tools::{Code, Result, sol};
+
+use crate::chain::erc20::IERC20;
 
 const SIGNATURE_LEN: usize = 65;
 
@@ -33,6 +35,19 @@ pub struct SignedPermit {
     pub permit: PermitSingle,
     /// The wallet's signature.
     pub signature: Bytes,
+}
+
+/// The call that sets an allowance: of its token, or of the Permit2 contract at `permit2`.
+pub fn approval_call(
+    permit2: Address,
+    Approval { allowance, amount, expiration }: Approval,
+) -> Call {
+    let Allowance { token, spender, .. } = allowance;
+    if !allowance.permit2 {
+        return Call::new(token, &IERC20::approveCall { spender, value: amount });
+    }
+    let (amount, expiration) = (amount.saturating_to(), U256::from(expiration).saturating_to());
+    Call::new(permit2, &IPermit2::approveCall { token, spender, amount, expiration })
 }
 
 /// The digest that the wallet signs for a permit.

@@ -25,10 +25,18 @@ pub async fn wallet_transfer_token(
     let token = view.token(&token).await?;
     let amount = view.spendable(&token, plan.wallet, &amount).await?;
     let summary = format!("Send {amount} {token} to {recipient}");
-    let call = match *token.address {
-        Token::NATIVE => Call::payment(*recipient, amount.raw),
-        erc20 => Call::new(erc20, &IERC20::transferCall { to: *recipient, value: amount.raw }),
-    };
-    let plan = plan.step(Step::new(&summary, call)).summary(summary);
-    Ok(plan.spends(*token.address, amount.raw).pays(*recipient, *token.address, amount.raw))
+    Ok(add_transfer(plan.summary(summary), &token, *recipient, amount))
+}
+
+pub(crate) fn add_transfer(plan: Plan, token: &Token, to: Address, amount: Amount) -> Plan {
+    let call = transfer_call(*token.address, to, amount.raw);
+    let plan = plan.step(Step::new(format!("Send {amount} {token} to {to}"), call));
+    plan.spends(*token.address, amount.raw).pays(to, *token.address, amount.raw)
+}
+
+pub(crate) fn transfer_call(token: Address, to: Address, value: U256) -> Call {
+    match token {
+        Token::NATIVE => Call::payment(to, value),
+        erc20 => Call::new(erc20, &IERC20::transferCall { to, value }),
+    }
 }

@@ -27,6 +27,7 @@ pub mod events;
 pub mod math;
 pub mod pool;
 mod price;
+mod round_trip;
 pub mod route;
 pub mod swapping;
 pub mod tools;

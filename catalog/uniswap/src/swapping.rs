@@ -5,17 +5,44 @@ use bardo_tools_runtime::permit2::with_permits;
 use bardo_tools_runtime::prelude::*;
 
 use crate::math::Exact;
-use crate::pool::{PoolKey, Pools};
-use crate::route::{self, Route, Trade};
+use crate::pool::{PoolId, PoolKey, Pools};
+use crate::route::{self, NO_ROUTE, Route, Trade};
 use crate::universal_router::{self, Swap};
+
+const HOOK_NOT_ALLOWED: Code = Code::new("SAFETY_VENUE_NOT_ALLOWED");
 
 /// The best route that a write may take. A hook runs its own code with the funds, so a hooked pool
 /// is used only if the owner has allowed its hook.
 pub async fn allowed_route(ctx: &ToolContext, view: &View, trade: &Trade<'_>) -> Result<Route> {
-    let (venues, chain_id) = (&ctx.terms().venues, view.spec().id);
-    let is_allowed =
-        |pool: &PoolKey| pool.hooks.is_zero() || venues.contains(&(chain_id, pool.hooks));
-    route::best_among(&Pools::new(ctx, view), trade, is_allowed).await
+    allowed_route_avoiding(ctx, view, trade, &[]).await
+}
+
+/// The same, through none of the `avoided` pools.
+pub async fn allowed_route_avoiding(
+    ctx: &ToolContext,
+    view: &View,
+    trade: &Trade<'_>,
+    avoided: &[PoolId],
+) -> Result<Route> {
+    let (pools, spec) = (Pools::new(ctx, view), view.spec());
+    let is_open = |pool: &PoolKey| !avoided.contains(&pool.id);
+    let is_allowed = |pool: &PoolKey| {
+        pool.hooks.is_zero() || ctx.terms().venues.contains(&(spec.id, pool.hooks))
+    };
+    let error =
+        match route::best_among(&pools, trade, |pool| is_open(pool) && is_allowed(pool)).await {
+            Err(error) if error.is(NO_ROUTE) => error,
+            route => return route,
+        };
+    let route = Box::pin(route::best_among(&pools, trade, is_open)).await.ok();
+    let mut hops = route.iter().flat_map(|route| &route.paths).flat_map(|path| &path.hops);
+    Err(hops.find(|hop| !is_allowed(&hop.pool)).map_or(error, |hop| {
+        let (hook, chain) = (hop.pool.hooks, &spec.name);
+        HOOK_NOT_ALLOWED.error(format!(
+            "The only route runs the hook {hook}. Only the owner can allow that, with `golem-tools \
+             allow venue {hook} --chain {chain}`."
+        ))
+    }))
 }
 
 /// Adds one transaction that makes all of `swaps` or none, each with the slippage that its limit

@@ -67,6 +67,11 @@ impl<'a> Scene<'a> {
         self.preview(tool, catalog::linked_tool(tool).unwrap().example()).await.unwrap()
     }
 
+    /// Runs the example of a write tool to its end, and gives its result.
+    pub(super) async fn write_example(&self, tool: &str) -> Value {
+        self.write(tool, catalog::linked_tool(tool).unwrap().example()).await.unwrap()
+    }
+
     /// Previews and commits a write. It fails unless that ends `confirmed`.
     pub(super) async fn write(&self, tool: &str, arguments: Value) -> Result<Value> {
         let action = json!({ "action_id": self.preview(tool, arguments).await? });

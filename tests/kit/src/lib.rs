@@ -6,6 +6,8 @@ pub mod interop;
 mod postgres;
 mod process;
 mod proxy;
+mod swaps;
+mod wallet;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +21,8 @@ use bardo_tools_runtime::{History, Networks};
 pub use crate::postgres::Postgres;
 pub use crate::process::{Reaped, isolated};
 pub use crate::proxy::{Proxy, Request, Verdict};
+pub use crate::swaps::{SWAP_CASES, SwapCase};
+pub use crate::wallet::{SMALL_WALLET_KEY, fund_small_wallet};
 
 /// Asserts that a value's `Display` text holds each of the given pieces.
 #[macro_export]

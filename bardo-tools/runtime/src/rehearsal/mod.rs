@@ -15,6 +15,7 @@ use bardo_tools::plan::Call;
 use futures_util::future::try_join_all;
 
 pub use self::gauge::Gauge;
+pub use self::nominate::{APPROVAL_EVENTS, gauges_of_log};
 pub use self::simulate::{REHEARSAL_UNAVAILABLE, SentCall, Simulated};
 use crate::View;
 use crate::chain::{Reply, multicall};

@@ -22,6 +22,14 @@ sol! {
     event Transfer(address by, address indexed from, address indexed to, uint256 indexed id, uint256 value);
 }
 
+/// The events by which an account, their first topic, gives another a right to its holdings.
+pub const APPROVAL_EVENTS: [B256; 4] = [
+    IERC20::Approval::SIGNATURE_HASH,
+    ApprovalForAll::SIGNATURE_HASH,
+    IPermit2::Approval::SIGNATURE_HASH,
+    IPermit2::Permit::SIGNATURE_HASH,
+];
+
 /// What may change without a log: the native coin, listed tokens, every contract that is called,
 /// and an allowance that is set outright.
 pub(super) fn from_calls(spec: &ChainSpec, wallet: Address, calls: &[SentCall]) -> Vec<Gauge> {
@@ -46,10 +54,11 @@ pub(super) fn from_logs<'a>(
     wallet: Address,
     logs: impl Iterator<Item = &'a Log>,
 ) -> Vec<Gauge> {
-    logs.flat_map(|log| from_log(spec, wallet, log)).collect()
+    logs.flat_map(|log| gauges_of_log(spec, wallet, log)).collect()
 }
 
-fn from_log(spec: &ChainSpec, wallet: Address, log: &Log) -> Vec<Gauge> {
+/// What a log claims to have changed of the wallet's holdings and approvals.
+pub fn gauges_of_log(spec: &ChainSpec, wallet: Address, log: &Log) -> Vec<Gauge> {
     let Some((&event, topics)) = log.topics().split_first() else { return Vec::new() };
     let (contract, ours) = (log.address, wallet.into_word());
     let (address, number) = (Address::from_word, |word: B256| U256::from_be_bytes(word.0));

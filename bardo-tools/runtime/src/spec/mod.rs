@@ -2,6 +2,7 @@
 
 pub(crate) mod built_in;
 mod settings;
+mod spenders;
 mod token_lists;
 mod tokens;
 

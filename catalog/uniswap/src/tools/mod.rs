@@ -1,5 +1,10 @@
 //! The tools of this family, and what they return.
 
+#[cfg(feature = "trading")]
+mod allowances;
+#[cfg(feature = "trading")]
+mod batch;
+mod honeypot;
 mod pool_ref;
 mod pools;
 #[cfg(feature = "trading")]
@@ -11,6 +16,11 @@ mod wrapping;
 
 use bardo_tools::output;
 
+#[cfg(feature = "trading")]
+pub use self::allowances::{Allowances, Permit2Allowance, uniswap_approve_token, uniswap_check_allowance};
+#[cfg(feature = "trading")]
+pub use self::batch::uniswap_execute_batch_swap;
+pub use self::honeypot::{HoneypotReport, safety_detect_honeypot};
 pub use self::pool_ref::PoolRef;
 pub use self::pools::{
     PairPools, PoolInfo, PoolSummary, data_get_pool_info, data_get_pools_by_token_pair,
@@ -18,10 +28,11 @@ pub use self::pools::{
 #[cfg(feature = "trading")]
 pub use self::quote::{Quote, QuotedHop, QuotedPath, uniswap_get_quote};
 #[cfg(feature = "trading")]
-pub use self::swap::uniswap_execute_swap;
+pub use self::swap::{SwapOrder, uniswap_execute_swap};
 #[cfg(feature = "trading")]
 pub use self::wrapping::{uniswap_unwrap_native, uniswap_wrap_native};
 use crate::pool::{PoolId, PoolKey};
+pub use crate::round_trip::{RoundTrip, Verdict};
 
 /// A version of Uniswap.
 #[output]

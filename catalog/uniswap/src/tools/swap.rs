@@ -4,8 +4,9 @@ use bardo_tools_runtime::prelude::*;
 
 use super::Quote;
 use crate::math::Exact;
+use crate::pool::PoolId;
 use crate::route::{Route, Trade};
-use crate::swapping::{add_swaps, allowed_route};
+use crate::swapping::{add_swaps, allowed_route_avoiding};
 use crate::universal_router::Swap;
 
 const BELOW_MINIMUM: Code = Code::new("ROUTING_BELOW_MINIMUM");
@@ -42,25 +43,68 @@ pub async fn uniswap_execute_swap(
     min_amount_out: Option<AmountInput>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let (token_in, token_out) = try_join!(view.token(&token_in), view.token(&token_out))?;
-    let (exact, amount) = match (exact_output, amount) {
-        (false, amount) => (Exact::Input, view.spendable(&token_in, plan.wallet, &amount).await?),
-        (true, AmountOrMax::Exact(amount)) => (Exact::Output, amount.of(&token_out)?),
-        (true, AmountOrMax::Max) => {
-            return Err(Code::INVALID_ARGUMENT
-                .error("\"max\" is an amount to sell. Leave out `exact_output`."));
-        }
-    };
-    let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount: amount.raw };
-    let route = allowed_route(ctx, &view, &trade).await?;
-    let minimum =
-        min_amount_out.map(|minimum| minimum.at_decimals(token_out.decimals)).transpose()?;
-    let limit = limit(&route, slippage_bps, minimum)?;
+    let order = SwapOrder { token_in, token_out, amount, exact_output, min_amount_out };
+    let swap = order.price(ctx, &view, slippage_bps, &[]).await?;
+    let plan = plan.summary(swap.quote.summary()).details(&swap.quote);
+    add_swaps(plan, &view, "Swap", &[(swap.paying(ctx.account(recipient)?), slippage_bps)])
+}
 
-    let quote = Quote::new(&view, &trade, &route, slippage_bps, limit);
-    let swap = Swap { route: &route, recipient: ctx.account(recipient)?, limit };
-    let plan = plan.summary(quote.summary()).details(&quote);
-    add_swaps(plan, &view, "Swap", &[(swap, slippage_bps)])
+/// One swap.
+#[input]
+pub struct SwapOrder {
+    /// Token to sell: symbol or address. ETH is the native coin, WETH the token.
+    pub token_in: TokenRef,
+    /// Token to buy: symbol or address.
+    pub token_out: TokenRef,
+    /// How much to sell, in whole tokens, or "max". With `exact_output`, how much to buy.
+    pub amount: AmountOrMax,
+    /// Whether `amount` is of the token to buy.
+    #[serde(default)]
+    pub exact_output: bool,
+    /// The least to accept, in whole tokens. It can only raise the floor that slippage sets.
+    pub min_amount_out: Option<AmountInput>,
+}
+
+/// An order with its route.
+pub(super) struct Priced {
+    pub(super) route: Route,
+    pub(super) quote: Quote,
+    limit: U256,
+}
+
+impl Priced {
+    pub(super) fn paying(&self, recipient: Address) -> Swap<'_> {
+        Swap { route: &self.route, recipient, limit: self.limit }
+    }
+}
+
+impl SwapOrder {
+    pub(super) async fn price(
+        &self,
+        ctx: &ToolContext,
+        view: &View,
+        slippage: Bps,
+        avoided: &[PoolId],
+    ) -> Result<Priced> {
+        let (token_in, token_out) =
+            try_join!(view.token(&self.token_in), view.token(&self.token_out))?;
+        let (exact, amount) = match (self.exact_output, &self.amount) {
+            (false, amount) => {
+                (Exact::Input, view.spendable(&token_in, ctx.wallet()?, amount).await?)
+            }
+            (true, AmountOrMax::Exact(amount)) => (Exact::Output, amount.of(&token_out)?),
+            (true, AmountOrMax::Max) => {
+                return Err(Code::INVALID_ARGUMENT
+                    .error("\"max\" is an amount to sell. Leave out `exact_output`."));
+            }
+        };
+        let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount: amount.raw };
+        let route = allowed_route_avoiding(ctx, view, &trade, avoided).await?;
+        let minimum =
+            self.min_amount_out.as_ref().map(|least| least.at_decimals(token_out.decimals));
+        let limit = limit(&route, slippage, minimum.transpose()?)?;
+        Ok(Priced { quote: Quote::new(view, &trade, &route, slippage, limit), route, limit })
+    }
 }
 
 fn limit(route: &Route, slippage: Bps, minimum: Option<Amount>) -> Result<U256> {

@@ -4,11 +4,13 @@
 //! called for every tool, and does nothing for those that are not its own.
 
 mod actions;
+mod approvals;
 mod wallet;
 
 use super::scene::Scene;
 
 pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
+    approvals::set(scene).await;
     wallet::set(scene).await;
 }

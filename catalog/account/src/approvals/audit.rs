@@ -1,0 +1,165 @@
+//! Finds an account's approvals. Probes and logs only nominate them; a view call decides.
+
+use std::collections::HashSet;
+
+use bardo_tools::plan::Allowance;
+use bardo_tools_runtime::chain::Filter;
+use bardo_tools_runtime::history::Coverage;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::{APPROVAL_EVENTS, Gauge, gauges_of_log};
+
+use crate::trial::collections;
+
+/// The owner's own and the built-in tokens come first; a list file may add thousands.
+const MAX_PROBED_TOKENS: usize = 64;
+/// Any contract can emit an approval in anyone's name.
+const MAX_FROM_LOGS: usize = 5_000;
+
+/// A live approval.
+#[derive(Clone, Debug)]
+pub struct Grant {
+    /// What measures it.
+    pub gauge: Gauge,
+    /// What that reads.
+    pub measure: U256,
+    /// The token or the NFT collection.
+    pub contract: Address,
+    /// Who holds it.
+    pub spender: Address,
+}
+
+/// What an audit found.
+#[derive(Debug)]
+pub struct Audit {
+    /// The live approvals, those of listed tokens and known collections first.
+    pub grants: Vec<Grant>,
+    /// What was searched.
+    pub coverage: AuditCoverage,
+}
+
+/// What an audit searched.
+#[output]
+pub struct AuditCoverage {
+    /// How many tokens were asked about the known spenders, directly and through Permit2.
+    pub tokens_probed: usize,
+    /// How many spenders those were.
+    pub spenders_probed: usize,
+    /// The blocks whose logs were searched for any other approval. Absent if the node gave none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Coverage>,
+    /// Why the search of logs stopped early, or why a contract in them could not be asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl AuditCoverage {
+    /// Whether every approval that emitted a log has been looked at.
+    pub fn is_complete(&self) -> bool {
+        self.error.is_none() && self.logs.is_some_and(|logs| logs.complete)
+    }
+}
+
+/// The approvals of `owner`. The given tokens and spenders are probed besides the known ones. A
+/// node that keeps no logs narrows the coverage, and is no error.
+pub async fn audit(
+    ctx: &ToolContext,
+    view: &View,
+    owner: Address,
+    tokens: &[Address],
+    spenders: &[Address],
+) -> Result<Audit> {
+    let spec = view.spec();
+    let listed = spec.tokens.iter().take(MAX_PROBED_TOKENS).map(|listed| *listed.token.address);
+    let tokens = unique(listed.chain(tokens.iter().copied()));
+    let spenders = unique(spec.spenders().map(|(_, at)| at).chain(spenders.iter().copied()));
+    let (tokens_probed, spenders_probed) = (tokens.len(), spenders.len());
+    let mut coverage = AuditCoverage { tokens_probed, spenders_probed, logs: None, error: None };
+
+    let mut gauges = probes(view, &tokens, &spenders);
+    coverage.error = from_logs(ctx, view, owner, &mut gauges, &mut coverage.logs).await.err();
+    let is_known = |contract| spec.is_listed(contract) || spec.is_venue(contract);
+    let mut grants = Vec::new();
+    for read in join_all(unique(gauges).into_iter().map(|gauge| read(view, owner, gauge))).await {
+        match read {
+            Ok(grant) => grants.extend(grant),
+            Err((contract, error)) if is_known(contract) => return Err(error),
+            Err((_, error)) => coverage.error = Some(error),
+        }
+    }
+    grants.sort_by_key(|grant| !is_known(grant.contract));
+    Ok(Audit { grants, coverage })
+}
+
+fn unique<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+fn probes(view: &View, tokens: &[Address], spenders: &[Address]) -> Vec<Gauge> {
+    let (mut gauges, has_permit2) = (Vec::new(), view.spec().find_contract("permit2").is_some());
+    for &spender in spenders {
+        for &token in tokens {
+            let allowance = |permit2| Gauge::Allowance(Allowance { token, spender, permit2 });
+            gauges
+                .extend([allowance(false)].into_iter().chain(has_permit2.then(|| allowance(true))));
+        }
+        // A caller may name a collection among the tokens.
+        let unlisted = tokens.iter().copied().filter(|token| !view.spec().is_listed(*token));
+        let collections = collections(view).map(|(_, at)| at).chain(unlisted);
+        gauges.extend(collections.map(|collection| Gauge::Operator(collection, spender)));
+    }
+    gauges
+}
+
+/// Adds what the logs nominate, newest first. What it has added stands even if it then fails.
+async fn from_logs(
+    ctx: &ToolContext,
+    view: &View,
+    owner: Address,
+    gauges: &mut Vec<Gauge>,
+    covered: &mut Option<Coverage>,
+) -> Result<()> {
+    let filter = Filter::new().event_signature(APPROVAL_EVENTS.to_vec()).topic1(owner.into_word());
+    let (mut scan, mut seen) = (ctx.backfill(view, filter, 0)?, HashSet::new());
+    while let Some(page) = scan.next_page().await? {
+        for gauge in page.iter().flat_map(|record| gauges_of_log(view.spec(), owner, &record.log)) {
+            if seen.len() == MAX_FROM_LOGS {
+                return Err(const { Code::new("DATA_TOO_MANY_LOGS") }
+                    .error(format!("Only the newest {MAX_FROM_LOGS} approvals were looked at.")));
+            }
+            gauges.extend(seen.insert(gauge.clone()).then_some(gauge));
+        }
+        *covered = Some(scan.coverage());
+    }
+    *covered = Some(scan.coverage());
+    Ok(())
+}
+
+/// The approval, if it is live. A failure comes with its contract.
+async fn read(
+    view: &View,
+    owner: Address,
+    gauge: Gauge,
+) -> Result<Option<Grant>, (Address, Error)> {
+    let (contract, spender) = match gauge {
+        Gauge::Allowance(Allowance { token, spender, .. }) => (token, Some(spender)),
+        Gauge::Operator(collection, operator) => (collection, Some(operator)),
+        Gauge::NftSpender(collection, _) => (collection, None),
+        _ => return Ok(None),
+    };
+    let measure = |gauge: Gauge| async move {
+        let (asked, question) = gauge.question(view.spec(), owner);
+        let reply = view.read_raw(asked, question).await.map_err(|error| (contract, error))?;
+        Ok(gauge.read(&reply, owner, view.now()).filter(|measure| !measure.is_zero()))
+    };
+    // The approval of an NFT that has changed hands is its new owner's.
+    if let Gauge::NftSpender(collection, id) = gauge
+        && measure(Gauge::Nft(collection, id)).await?.is_none()
+    {
+        return Ok(None);
+    }
+    Ok(measure(gauge.clone()).await?.map(|measure| {
+        let spender = spender.unwrap_or_else(|| Address::from_word(measure.into()));
+        Grant { gauge, measure, contract, spender }
+    }))
+}

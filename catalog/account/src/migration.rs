@@ -1,0 +1,162 @@
+//! Moving everything to another account.
+
+use std::collections::BTreeSet;
+
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::price;
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+
+use crate::simulation::counted_in;
+use crate::transfers::{add_transfer, transfer_call};
+use crate::trial::{MAX_TRANSACTIONS, Skipped, collections, left_out, trial};
+
+const NOTHING_TO_MOVE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
+
+#[output]
+struct Details<'a> {
+    cannot_move: &'a [Skipped],
+}
+
+/// A transfer that has gone through on its own.
+struct Move {
+    token: Token,
+    amount: Amount,
+    /// The most that its transaction will be allowed to cost, in wei.
+    fee: U256,
+}
+
+/// Move the wallet's tokens on one chain to another account, and its native coin last. The owner
+/// must have allowed the recipient, and the limits on value apply. It finds listed tokens; name any
+/// other. Positions are not moved. The summary says what it found and cannot move.
+#[tool(
+    category = Wallet,
+    write = true,
+    keywords = ["sweep", "rotate key", "new wallet", "everything"],
+    example = { "recipient": "0x70997970C51812dc3A010C7d01b50e0d17dc79C8" },
+)]
+pub async fn wallet_migrate(
+    ctx: &ToolContext,
+    /// The address that gets it all.
+    recipient: Addr,
+    /// Further tokens to move, by address. The owner must have allowed any that is not listed.
+    tokens: Option<Vec<TokenRef>>,
+    /// Whether to leave the gas reserve. The default is to leave it only if something cannot move.
+    keep_gas: Option<bool>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, mut plan) = ctx.plan(chain).await?;
+    let (spec, named) = (view.spec(), tokens.unwrap_or_default());
+    if *recipient == plan.wallet {
+        return Err(Code::INVALID_ARGUMENT.error("The recipient is the wallet itself."));
+    }
+    if named.len() > MAX_TRANSACTIONS {
+        return Err(
+            Code::INVALID_ARGUMENT.error(format!("Name up to {MAX_TRANSACTIONS} `tokens`."))
+        );
+    }
+    let named = named.iter().map(|token| view.token_address(token)).collect::<Result<Vec<_>>>()?;
+    let listed = spec.tokens.iter().map(|listed| *listed.token.address);
+    let mut candidates: BTreeSet<_> = listed.chain(named.iter().copied()).collect();
+    candidates.remove(&spec.coin());
+
+    let sweep = Sweep { ctx, view: &view, wallet: plan.wallet, recipient: *recipient };
+    let (found, coin, mut left) = try_join!(
+        try_join_all(candidates.iter().map(|token| sweep.token(*token, named.contains(token)))),
+        sweep.token(spec.coin(), true),
+        sweep.positions(),
+    )?;
+    let (mut fees, mut moved) = (U256::ZERO, Vec::new());
+    let mut add = |plan, Move { token, amount, .. }: Move| {
+        moved.push(format!("{amount} {token}"));
+        add_transfer(plan, &token, *recipient, amount)
+    };
+    for found in found.into_iter().flatten() {
+        match found {
+            Ok(next) if plan.steps.len() + 1 < MAX_TRANSACTIONS => {
+                fees += next.fee;
+                plan = add(plan, next);
+            }
+            Ok(Move { token, .. }) => left.push(skip(&token, "it needs another call")),
+            Err(skipped) => left.push(skipped),
+        }
+    }
+    match coin {
+        Some(Ok(coin)) => {
+            let reserve =
+                if keep_gas.unwrap_or(!left.is_empty()) { spec.gas_reserve } else { U256::ZERO };
+            let raw = coin.amount.raw.saturating_sub(fees + coin.fee + reserve);
+            if !raw.is_zero() {
+                plan = add(plan, Move { amount: coin.token.amount(raw), ..coin });
+            }
+        }
+        other => left.extend(other.and_then(Result::err)),
+    }
+
+    if moved.is_empty() {
+        return Err(NOTHING_TO_MOVE.error(format!("There is nothing to move{}.", left_out(&left))));
+    }
+    let summary = format!("Move {} to {recipient}{}", moved.join(", "), left_out(&left));
+    let plan = plan.summary(summary).details(&Details { cannot_move: &left });
+    Ok(Plan { empties_wallet: true, ..plan })
+}
+
+fn skip(what: &impl ToString, why: &'static str) -> Skipped {
+    Skipped { what: what.to_string(), why }
+}
+
+struct Sweep<'a> {
+    ctx: &'a ToolContext,
+    view: &'a View,
+    wallet: Address,
+    recipient: Address,
+}
+
+impl Sweep<'_> {
+    /// How to move all of a token, or why not; `None` if the wallet has none.
+    async fn token(&self, address: Address, named: bool) -> Result<Option<Result<Move, Skipped>>> {
+        let Self { ctx, view, wallet, recipient } = *self;
+        let gauges = [wallet, recipient].map(|account| Gauge::Balance { account, token: address });
+        let (contract, question) = gauges[0].question(view.spec(), wallet);
+        let held = view.read_raw(contract, question).await?.word(0);
+        if held == Some(U256::ZERO) {
+            return Ok(None);
+        }
+        let Some((raw, token)) = held.zip(counted_in(view, &gauges[0]).await?) else {
+            return Ok(Some(Err(skip(&address, "it does not answer as a token"))));
+        };
+        // Anyone can send the wallet such a token, and it would have the whole action refused.
+        if !named && price::reference(ctx, view, &token).await?.is_none() {
+            return Ok(Some(Err(skip(&token, "it has no reference price; name it in `tokens`"))));
+        }
+        let call = transfer_call(address, recipient, raw);
+        let arrives_whole = |readings: &[Reading]| {
+            readings[0].after == Some(U256::ZERO) && readings[1].change() >= Some(signed(raw))
+        };
+        let (tried, gas_price, data_fee) = try_join!(
+            trial(view, wallet, call.clone(), gauges.into(), arrives_whole),
+            view.gas_price(),
+            view.data_fee(&call.data),
+        )?;
+        Ok(Some(match tried {
+            // The pipeline's margins, and room for gas to get dearer before the commit.
+            Ok(gas) => {
+                let fee = U256::from(2 * gas) * gas_price.fees().max_fee + data_fee * U256::from(3);
+                Ok(Move { amount: token.amount(raw), token, fee })
+            }
+            Err(why) => Err(skip(&token, why)),
+        }))
+    }
+
+    async fn positions(&self) -> Result<Vec<Skipped>> {
+        let counts = collections(self.view).map(|(name, collection)| async move {
+            let count =
+                self.view.try_read(collection, IERC20::balanceOfCall { owner: self.wallet });
+            let count = count.await?.filter(|count| !count.is_zero());
+            Ok(count
+                .map(|count| skip(&format!("{count} NFT of {name}"), "positions are not moved")))
+        });
+        Result::map(try_join_all(counts).await, |held| held.into_iter().flatten().collect())
+    }
+}
