@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use bardo_tools::text::is_visible;
+use bardo_tools::text::{is_name, is_visible};
 use bardo_tools::{Code, Error, Result, json};
 use serde::Serialize;
 
@@ -17,6 +17,19 @@ pub(crate) struct Console {
 impl Console {
     pub(crate) fn new(json: bool) -> Self {
         Self { json }
+    }
+
+    pub(crate) fn is_for_people(self) -> bool {
+        !self.json
+    }
+
+    /// Asks on stderr. Anything but a yes, the end of input too, is a no.
+    pub(crate) fn confirm(self, question: &str) -> bool {
+        let mut answer = String::new();
+        write!(io::stderr(), "\n{question} ")
+            .and_then(|()| io::stdin().read_line(&mut answer))
+            .ok();
+        ["y", "yes"].iter().any(|yes| is_name(&answer, yes))
     }
 
     /// Prints a command's result on stdout: one line of JSON, or else what `for_people` makes.

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use bardo_tools::{Code, Result};
 
 use crate::cli::{Parsed, USAGE};
+use crate::commands::call::NOT_CONFIRMED;
 use crate::console::Console;
 use crate::session::Session;
 
@@ -26,6 +27,8 @@ pub fn run() -> ExitCode {
     let console = Console::new(words.iter().any(|word| word == "--json"));
     match execute(&words, console) {
         Ok(()) => ExitCode::SUCCESS,
+        // Its outcome has been printed, as the result.
+        Err(error) if error.is(NOT_CONFIRMED) => ExitCode::FAILURE,
         Err(error) => {
             console.error(&error);
             ExitCode::from(if error.is(USAGE) { 2 } else { 1 })

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use bardo_tools::config::Environment;
-use bardo_tools::{Code, RegistryBuilder, Result, Settings};
+use bardo_tools::text::is_name;
+use bardo_tools::{Call, Code, RegistryBuilder, Result, Settings, Value};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -33,6 +34,14 @@ impl Session {
     /// The owner's registry, open to a command's own flags.
     pub(crate) fn registry(&self) -> Result<RegistryBuilder> {
         self.settings().map(RegistryBuilder::from)
+    }
+
+    /// The result of a tool that reports to the owner, whether or not the agent may use it.
+    pub(crate) async fn report(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let mut settings = self.settings()?;
+        settings.tools.disable.retain(|name| !is_name(name, tool));
+        let registry = RegistryBuilder::from(settings).enable(tool).build()?;
+        registry.invoke(&registry.owner().caller(&[]), Call::new(tool, arguments)).await?.to_value()
     }
 }
 

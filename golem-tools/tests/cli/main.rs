@@ -4,6 +4,10 @@
 mod call;
 mod catalog;
 mod devnet;
+mod keys;
 mod listings;
 mod owner;
+mod policy;
 mod usage;
+mod wallet;
+mod writes;

@@ -55,6 +55,12 @@ fn flag(Parameter { name, schema, presence, description }: Parameter) -> Arg {
 pub(super) struct Flags(BTreeMap<String, Vec<String>>);
 
 impl Flags {
+    /// Adds an option of `call` itself that the tool takes as an argument.
+    pub(super) fn with(mut self, name: &str, typed: Option<String>) -> Self {
+        self.0.extend(typed.map(|text| (name.to_owned(), vec![text])));
+        self
+    }
+
     /// The tool's arguments: those of `--args`, and the flags.
     pub(super) fn arguments(self, tool: &ToolDef, json: Option<&str>) -> Result<Value> {
         let mut arguments = match json.map(parse).transpose().map_err(|e| e.within("--args"))? {

@@ -1,11 +1,16 @@
 //! `call`.
 
 pub(crate) mod flags;
+mod screen;
+mod write;
 
-use bardo_tools::{Caller, Result, ToolDef};
+use bardo_tools::{IDEMPOTENCY_KEY, Result, Rule, ToolDef, Write};
 use clap::Args;
 
 use self::flags::Flags;
+pub(crate) use self::write::NOT_CONFIRMED;
+use self::write::Writer;
+use crate::cli::USAGE;
 use crate::render;
 use crate::session::Session;
 
@@ -21,6 +26,18 @@ pub(crate) struct Call {
     #[arg(long, value_name = "JSON")]
     args: Option<String>,
 
+    /// Send a write without asking
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Free this one write of a limit or an allowlist; the audit log records it
+    #[arg(long, value_name = "RULE")]
+    waive: Vec<String>,
+
+    /// Make a retry safe: a write with a key that was used gives the first outcome
+    #[arg(long, alias = IDEMPOTENCY_KEY, value_name = "KEY")]
+    idempotency_key: Option<String>,
+
     #[command(flatten)]
     flags: Flags,
 }
@@ -29,11 +46,29 @@ impl Call {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
         let registry = session.registry()?.build()?;
         let tool = registry.tool(&self.tool)?;
-        let arguments = self.flags.arguments(tool, self.args.as_deref())?;
-        let call = bardo_tools::Call::new(tool.name, arguments);
-        let result = registry.invoke(&Caller::local(), call).await?;
+        let is_write = tool.write == Write::OnChain;
+        if !is_write && self.idempotency_key.is_some() {
+            return Err(USAGE.error("--idempotency-key goes with a tool that sends transactions."));
+        }
+        if !is_write && tool.name != "preview_action" && !self.waive.is_empty() {
+            return Err(USAGE.error("--waive goes with a write, or with `preview_action`."));
+        }
+        let waived = self.waive.iter().map(|rule| rule.parse()).collect::<Result<Vec<Rule>>>()?;
+        let flags = self.flags.with(IDEMPOTENCY_KEY, self.idempotency_key);
+        let arguments = flags.arguments(tool, self.args.as_deref())?;
+
+        let (caller, console) = (registry.owner().caller(&waived), session.console);
+        let writer = Writer { registry: &registry, caller, console };
+        if is_write {
+            return writer.write(tool, arguments, self.yes).await;
+        }
+        if tool.name == "commit_action" {
+            return writer.see_through(&arguments).await;
+        }
+        let result =
+            registry.invoke(&writer.caller, bardo_tools::Call::new(tool.name, arguments)).await?;
         let tree = result.to_value()?;
-        session.console.result(&result, || render::outline(&tree))
+        console.result(&result, || render::outline(&tree))
     }
 }
 

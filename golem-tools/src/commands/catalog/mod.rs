@@ -59,11 +59,11 @@ fn generate(tools: &[&'static ToolDef]) -> Files {
         (format!("{CATALOG}/profiles.json"), json!({ "profiles": profiles::listings(tools) })),
         (format!("{CATALOG}/skills.json"), json!({ "skills": skills })),
     ];
-    let entries = tools
-        .iter()
+    let model_tools = catalog::model_tools();
+    let entries = (tools.iter().chain(&model_tools))
         .map(|&tool| (format!("{SCHEMAS}/{}.json", tool.name), json!(Entry::from(tool))));
     let data = entries.chain(lists).map(|(path, value)| (path.into(), json_file(value)));
-    let pages = reference::pages(tools).map(|(name, page)| {
+    let pages = reference::pages(tools, &model_tools).map(|(name, page)| {
         (format!("{REFERENCE}/{name}").into(), format!("<!-- {NOTICE} -->\n\n{page}"))
     });
     data.chain(pages).collect()

@@ -8,34 +8,45 @@ use super::SCHEMAS;
 use crate::commands::call;
 use crate::render;
 
-type ByCategory = BTreeMap<Category, Vec<&'static ToolDef>>;
+/// The page of the tools that stand in front of the catalog.
+const MODEL_FACING: &str = "model-facing";
 
-/// The index and a page for each category that has tools, by file name.
-pub(super) fn pages(tools: &[&'static ToolDef]) -> impl Iterator<Item = (String, String)> {
-    let mut categories = ByCategory::new();
-    for tool in tools {
+type Page = (&'static str, Vec<&'static ToolDef>);
+
+/// The index, and a page for the model-facing tools and for each category that has tools, by file name.
+pub(super) fn pages(
+    tools: &[&'static ToolDef],
+    model_tools: &[&'static ToolDef],
+) -> impl Iterator<Item = (String, String)> {
+    let mut categories = BTreeMap::<Category, Vec<_>>::new();
+    for &tool in tools {
         categories.entry(tool.category).or_default().push(tool);
     }
-    let index = ("README.md".to_owned(), index(&categories, tools.len()));
-    let pages = categories.into_iter().map(|(category, tools)| {
+    let categories = categories.into_iter().map(|(category, tools)| (category.name(), tools));
+    let pages: Vec<Page> =
+        [(MODEL_FACING, model_tools.to_vec())].into_iter().chain(categories).collect();
+    let index = ("README.md".to_owned(), index(&pages, tools.len()));
+    let pages = pages.into_iter().map(|(title, tools)| {
         let sections: String = tools.into_iter().map(section).collect();
-        let page = format!("# `{category}` tools\n\n[All tools](README.md)\n{sections}");
-        (format!("{category}.md"), page)
+        let page = format!("# `{title}` tools\n\n[All tools](README.md)\n{sections}");
+        (format!("{title}.md"), page)
     });
     [index].into_iter().chain(pages)
 }
 
-fn index(categories: &ByCategory, count: usize) -> String {
-    let sections = categories.iter().map(|(category, tools)| {
+fn index(pages: &[Page], count: usize) -> String {
+    let sections = pages.iter().map(|(title, tools)| {
         let rows = tools.iter().map(|tool| {
-            let link = format!("[`{0}`]({category}.md#{0})", tool.name);
+            let link = format!("[`{0}`]({title}.md#{0})", tool.name);
             [link, render::effect(tool).to_owned(), tool.summary().to_owned()]
         });
-        format!("\n## [{category}]({category}.md)\n{}", table(["Tool", "Effect", "Summary"], rows))
+        format!("\n## [{title}]({title}.md)\n{}", table(["Tool", "Effect", "Summary"], rows))
     });
     format!(
-        "# Tools\n\nThere are {count} tools. A `read` changes nothing, a `local` changes only local \
-         state, and a `write` sends transactions. The examples run on the devnet.\n{}",
+        "# Tools\n\nThere are {count} tools, besides the model-facing ones that every profile has. A \
+         `read` changes nothing, a `local` changes only local state, and a `write` sends \
+         transactions. The examples run on the devnet, some only once an address is allowed, a \
+         position is open or an id is filled in.\n{}",
         sections.collect::<String>()
     )
 }

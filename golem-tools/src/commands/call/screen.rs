@@ -1,0 +1,143 @@
+//! A preview and an outcome, as a wallet would show them.
+
+use alloy_sol_types::SolCall;
+use bardo_tools::plan::{BalanceChange, OtherChange, Tally};
+use bardo_tools::prelude::*;
+use bardo_tools::runtime::chain::erc20::IERC20;
+use bardo_tools::runtime::permit2::IPermit2;
+use bardo_tools::runtime::{ChainSpec, clock, price};
+use bardo_tools::{ToolRegistry, Value};
+
+use crate::render;
+
+type Row = (&'static str, String);
+
+/// What the owner is asked to agree to.
+pub(super) async fn preview(registry: &ToolRegistry, preview: &Value) -> Result<String> {
+    let (ctx, chain) = (registry.context(), text(&preview["chain"]));
+    let (view, tally) = (ctx.view(Some(chain.parse()?)).await?, tally(preview));
+    let (spec, wallet) = (view.spec(), text(&preview["wallet"]));
+
+    let mut rows = vec![("Wallet", format!("{wallet} on {chain}"))];
+    rows.extend(changes(&tally, Some(wallet)));
+    let transactions = preview["transactions"].as_array().map_or(&[][..], Vec::as_slice);
+    for transaction in transactions {
+        for permit in transaction["permits"].as_array().into_iter().flatten() {
+            rows.extend(
+                approval(&view, &transaction["to"], permit).await.map(|it| ("Permits", it)),
+            );
+        }
+        let approval = approval(&view, &transaction["to"], &transaction["data"]).await;
+        rows.extend(approval.map(|it| ("Approves", it)));
+    }
+    let (coin, fee) = (&spec.native.token, tally.fee.value.parse::<Decimal>()?);
+    let fee_usd = price::usd(ctx, &view, coin).await.ok().map(|price| (price.usd * fee).round(2));
+    let count = transactions.len();
+    rows.push((
+        "Gas",
+        format!(
+            "{} {coin}{}, in {count} transaction(s)",
+            tally.fee.value,
+            in_usd(fee_usd.as_ref())
+        ),
+    ));
+    rows.push(match preview["exit"].as_bool() {
+        Some(true) => ("Budget", "an exit, which no budget or halt blocks".to_owned()),
+        _ => ("Budget", format!("{} USD", text(&preview["value_usd"]))),
+    });
+    let seconds = preview["expires_at"].as_u64().unwrap_or_default().saturating_sub(clock::now());
+    rows.push(("Valid", format!("for {seconds} s")));
+    Ok(page(Some(spec), text(&preview["summary"]), rows))
+}
+
+/// What became of an action.
+pub(super) fn outcome(registry: &ToolRegistry, result: &Value) -> String {
+    let chain = text(&result["chain"]).parse().ok();
+    let spec = registry.chains().get(chain.as_ref()).ok().map(|chain| chain.spec());
+    let (actual, wallet) = (tally(&result["actual"]), registry.wallet().map(|at| at.to_string()));
+    let each = |label, list: &Value| -> Vec<Row> {
+        list.as_array().into_iter().flatten().map(|item| (label, text(item).to_owned())).collect()
+    };
+    let mut rows = vec![("Action", text(&result["action_id"]).to_owned())];
+    rows.extend(changes(&actual, wallet.as_deref()));
+    rows.extend(spec.map(|spec| ("Gas", format!("{} {}", actual.fee.value, spec.native.token))));
+    rows.extend(each("Sent", &result["tx_hashes"]));
+    rows.extend(each("Warning", &result["warnings"]));
+    rows.extend(
+        (!actual.verified).then(|| ("Warning", "The receipts do not confirm every amount.".into())),
+    );
+    let error = serde_json::from_value::<Error>(result["error"].clone());
+    rows.extend(error.map(|error| ("Error", error.to_string())));
+    page(spec, &format!("{}: {}", text(&result["status"]), text(&result["summary"])), rows)
+}
+
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn tally(value: &Value) -> Tally {
+    serde_json::from_value(value.clone()).expect("a preview and a result hold tallies")
+}
+
+fn changes(tally: &Tally, wallet: Option<&str>) -> Vec<Row> {
+    let balances = tally.balance_changes.iter().map(|change| {
+        let BalanceChange { account, symbol, amount, at_worst, usd, .. } = change;
+        let size = |signed: &str| signed.trim_start_matches('-').to_owned();
+        let moved = format!("{} {symbol}{}", size(&amount.value), in_usd(usd.as_ref()));
+        let worst = at_worst.as_ref().filter(|worst| *worst != amount).map(|worst| {
+            // A floor can lie on the other side of zero.
+            let is_across = worst.value.starts_with('-') != amount.value.starts_with('-');
+            format!(
+                ", at worst {}",
+                if is_across { worst.value.clone() } else { size(&worst.value) }
+            )
+        });
+        let worst = worst.unwrap_or_default();
+        match (wallet == Some(&account.to_string()), amount.value.starts_with('-')) {
+            (true, true) => ("Leaves", format!("{moved}{worst}")),
+            (true, false) => ("Arrives", format!("{moved}{worst}")),
+            (false, _) => ("Pays", format!("{moved} to {account}{worst}")),
+        }
+    });
+    let others = tally.other_changes.iter().map(|OtherChange { what, before, after }| {
+        ("Changes", format!("{what}, from {before} to {after}"))
+    });
+    let mut rows: Vec<Row> = balances.chain(others).collect();
+    rows.sort_by_key(|(label, _)| {
+        ["Leaves", "Arrives", "Pays", "Changes"].iter().position(|it| it == label)
+    });
+    rows
+}
+
+/// The allowance that this calldata sets, unless it sets none or revokes one.
+async fn approval(view: &View, to: &Value, data: &Value) -> Option<String> {
+    let (to, data) = (text(to).parse::<Addr>().ok()?, text(data).parse::<HexBytes>().ok()?);
+    let (token, spender, raw) = match IERC20::approveCall::abi_decode(&data) {
+        Ok(call) => (*to, call.spender, call.value),
+        Err(_) => {
+            let call = IPermit2::approveCall::abi_decode(&data).ok()?;
+            (call.token, call.spender, U256::from(call.amount))
+        }
+    };
+    let amount = match view.token_at(token).await {
+        Ok(token) => format!("{} {token}", token.amount(raw)),
+        Err(_) => format!("{raw} units of {token}"),
+    };
+    (!raw.is_zero()).then(|| format!("{amount} to {spender}"))
+}
+
+fn in_usd(usd: Option<&Decimal>) -> String {
+    usd.map(|usd| format!(" ({usd} USD)")).unwrap_or_default()
+}
+
+/// Known addresses go by their names, so that an unknown one stands out.
+fn page(spec: Option<&ChainSpec>, title: &str, rows: Vec<Row>) -> String {
+    let rows = rows.iter().map(|(label, row)| format!("  {label:9} {}\n", render::one_line(row)));
+    let mut page = format!("{}\n\n{}", render::one_line(title), rows.collect::<String>());
+    let tokens = spec.iter().flat_map(|spec| spec.tokens.iter());
+    let tokens = tokens.map(|listed| (&*listed.token.symbol, *listed.token.address));
+    for (name, address) in tokens.chain(spec.iter().flat_map(|spec| spec.spenders())) {
+        page = page.replace(&address.to_string(), name);
+    }
+    page
+}

@@ -1,0 +1,147 @@
+//! The owner's controls, while a Golem runs in another process.
+
+use bardo_tools::prelude::*;
+use bardo_tools::{Settings, ToolRegistry, Value, json};
+use bardo_tools_testkit::{Devnet, assert_has, devnet};
+
+use crate::owner::{Owner, Ran};
+use crate::writes::owner;
+
+const TRANSFER: &str = "wallet_transfer_token";
+const FRIEND: &str = "0x7777777777777777777777777777777777777777";
+
+/// The commands that a message names, each as its words after `golem-tools`.
+pub(crate) fn commands(message: &str) -> Vec<Vec<String>> {
+    let quoted = message.split('`').filter_map(|piece| piece.strip_prefix("golem-tools "));
+    quoted.map(|line| line.split(' ').map(Into::into).collect()).collect()
+}
+
+/// An owner, and a Golem that shares their store.
+struct Household {
+    owner: Owner,
+    golem: ToolRegistry,
+    devnet: Devnet,
+}
+
+impl Household {
+    async fn start() -> Self {
+        let devnet = devnet().await;
+        let owner = owner(&devnet, 120);
+        let config = std::fs::read_to_string(owner.home().join("golem.toml")).unwrap();
+        let mut settings = Settings::from_toml(&config).unwrap();
+        settings.home = Some(owner.home().to_owned());
+        Self { golem: ToolRegistry::from_settings(settings).unwrap(), owner, devnet }
+    }
+
+    /// The commands in the refusal of a write.
+    async fn refusal(&self, code: &str, tool: &str, arguments: &Value) -> Vec<Vec<String>> {
+        let error = self.golem.call(tool, arguments.clone()).await.unwrap_err();
+        assert_eq!(error.code(), code, "{error}");
+        commands(error.message())
+    }
+
+    async fn confirm(&self, tool: &str, arguments: &Value) {
+        assert_eq!(self.golem.call(tool, arguments.clone()).await.unwrap()["status"], "confirmed");
+    }
+
+    fn obey(&self, words: &[String]) {
+        let ran = Ran::of(&mut self.owner.command(words));
+        assert_eq!(ran.code, Some(0), "{words:?}: {ran:?}");
+    }
+}
+
+fn transfer(amount: &str) -> Value {
+    json!({ "token": "USDC", "recipient": FRIEND, "amount": amount })
+}
+
+#[tokio::test]
+async fn the_allow_command_in_a_refusal_lifts_it_and_disallow_brings_it_back() {
+    let home = Household::start().await;
+    let token = home.devnet.odd_token("UNLISTED");
+    let swap = json!({ "token_in": "ETH", "token_out": token, "amount": "0.01" });
+    let approval = json!({ "token": "DAI", "spender": FRIEND, "amount": "1" });
+    for (code, tool, arguments) in [
+        ("SAFETY_RECIPIENT_NOT_ALLOWED", TRANSFER, transfer("5")),
+        ("SAFETY_TOKEN_NOT_ALLOWED", "uniswap_execute_swap", swap),
+        ("SAFETY_VENUE_NOT_ALLOWED", "uniswap_approve_token", approval),
+    ] {
+        let mut command = home.refusal(code, tool, &arguments).await.remove(0);
+        home.obey(&command);
+        home.confirm(tool, &arguments).await;
+        assert_has!(home.owner.text(&["allow", "list"]), command[1], "31337", command[2]);
+
+        command[0] = "disallow".into();
+        home.obey(&command);
+        home.refusal(code, tool, &arguments).await;
+    }
+    assert_eq!(home.owner.json(&["allow", "list"]), json!([]));
+    assert_eq!(home.owner.json(&["disallow", "venue", FRIEND]), json!({ "removed": false }));
+    assert_has!(home.owner.error(&["allow", "recipient", &Address::ZERO.to_string()]), "is lost");
+    assert_has!(home.owner.error(&["allow", "token", "USDC"]), "Expected an address");
+}
+
+#[tokio::test]
+async fn a_limit_is_waived_once_or_set_by_the_commands_in_its_refusal() {
+    let home = Household::start().await;
+    let large = transfer("12000");
+    home.owner.text(&["allow", "recipient", FRIEND]);
+    let [mut set, mut waive] =
+        home.refusal("CAP_VALUE_PER_TX", TRANSFER, &large).await.try_into().unwrap();
+
+    waive.extend([TRANSFER, "--yes", "--args", &large.to_string()].map(Into::into));
+    home.obey(&waive);
+    home.refusal("CAP_VALUE_PER_TX", TRANSFER, &large).await;
+    let log = home.golem.call("safety_get_audit_log", json!({})).await.unwrap();
+    assert_has!(log, "\"waived\"");
+
+    *set.last_mut().unwrap() = "15000".into();
+    home.obey(&set);
+    home.confirm(TRANSFER, &large).await;
+    assert_eq!(home.owner.json(&["limits"])["limits"]["max_value_per_day"]["used"], "24000");
+    assert_has!(home.owner.text(&["limits"]), "max_value_per_tx", "15000", "24000", "strict");
+    assert_eq!(home.owner.json(&["limits", "reset", "Max-Value-Per-Tx"])["value"], "10000");
+    home.refusal("CAP_VALUE_PER_TX", TRANSFER, &large).await;
+
+    let first = home.owner.json(&["history", "--limit", "1"]);
+    let rest = home.owner.text(&["history", "--before", &first["next_before"].to_string()]);
+    assert_eq!((&first["actions"][0]["caller"], rest.lines().count()), (&json!("local"), 2));
+    assert_has!(rest, "confirmed", "owner", "Send 12000 USDC");
+}
+
+#[tokio::test]
+async fn a_halt_spares_exits_a_full_one_only_the_owner_s_and_resume_lifts_both() {
+    const REVOKE: &str = "safety_batch_revoke_approvals";
+    let home = Household::start().await;
+    let approval = |token| json!({ "token": token, "spender": "permit2", "amount": "1" });
+    for token in ["DAI", "USDC"] {
+        home.confirm("uniswap_approve_token", &approval(token)).await;
+    }
+    assert_eq!(home.owner.json(&["halt", "odd", "prices"])["reason"], "odd prices");
+    assert_has!(home.owner.text(&["limits"]), "halted", "odd prices");
+    home.refusal("SAFETY_HALTED", "uniswap_approve_token", &approval("DAI")).await;
+    home.confirm(REVOKE, &json!({ "tokens": ["DAI"] })).await;
+
+    home.owner.text(&["halt", "--all"]);
+    let resume = home.refusal("SAFETY_HALTED", REVOKE, &json!({})).await.remove(0);
+    assert_eq!(home.owner.json(&["call", REVOKE, "--yes"])["status"], "confirmed");
+
+    home.obey(&resume);
+    home.confirm("uniswap_approve_token", &approval("DAI")).await;
+    assert_eq!(home.owner.json(&["resume"]), json!({ "resumed": false }));
+}
+
+#[test]
+fn the_controls_need_no_chain_wallet_or_profile_and_refuse_bad_values() {
+    let tools = "[tools]\nprofile = 'minimal'\ndisable = ['Safety_Get_Limits']";
+    let owner = Owner::with_config(&format!("public_endpoints = false\n{tools}"));
+    assert_eq!(owner.json(&["history"])["actions"], json!([]));
+    for (name, value) in [
+        ("max_slippage_bps", "0.5"),
+        ("max_value_per_tx", "-1"),
+        ("max_value_per_tx", "1,000"),
+        ("max_valeu_per_tx", "1"),
+    ] {
+        assert_has!(owner.error(&["limits", "set", name, value]), "VALIDATION_INVALID_ARGUMENT");
+    }
+    assert_eq!(owner.json(&["limits"])["limits"]["max_value_per_tx"]["value"], "10000");
+}
