@@ -23,7 +23,15 @@ impl Environment {
 
     /// A variable's value, without outer spaces.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim())
+        self.verbatim(name).map(str::trim)
+    }
+
+    pub(super) fn verbatim(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(super) fn has_prefix(&self, prefix: &str) -> bool {
+        self.0.keys().any(|name| name.starts_with(prefix))
     }
 
     /// Puts a variable's value in `setting`, if it is set.
@@ -49,7 +57,7 @@ impl Environment {
         self.set("BARDO_DATABASE_URL", &mut settings.database_url)?;
         let Settings { tools, wallet, safety, .. } = settings;
         self.set("BARDO_PROFILE", &mut tools.profile)?;
-        self.set("BARDO_WALLET_PRIVATE_KEY", &mut wallet.private_key)?;
+        wallet.apply(self)?;
         self.set("BARDO_CAP_MAX_VALUE_PER_TX", &mut safety.max_value_per_tx)?;
         self.set("BARDO_CAP_MAX_VALUE_PER_DAY", &mut safety.max_value_per_day)?;
         self.set("BARDO_RATE_LIMIT_MAX_OPS", &mut safety.max_writes_per_hour)?;

@@ -14,6 +14,8 @@ pub(super) fn read(path: &Path) -> Result<Settings> {
     for file in settings.token_lists.iter_mut().chain(&mut settings.home) {
         *file = beside(folder, file);
     }
+    settings.wallet.paths().for_each(|file| *file = beside(folder, file));
+    folder.clone_into(&mut settings.server.folder);
     Ok(settings)
 }
 

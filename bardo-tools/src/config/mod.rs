@@ -20,7 +20,7 @@ use serde_json::Value;
 
 pub use self::environment::Environment;
 pub use self::safety::{AllowlistMode, Limit, SafetyConfig};
-pub use self::wallet::{CustodyConfig, WalletSettings};
+pub use self::wallet::{CustodyConfig, DelegationSettings, PrivySettings, WalletSettings};
 
 /// A Golem's three choices. Endpoints, secrets and paths come from the owner's [`Settings`].
 #[derive(Clone, Debug)]

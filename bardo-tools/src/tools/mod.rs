@@ -2,6 +2,7 @@
 //! no other crate can name the pipeline and get it from a context.
 
 mod actions;
+mod delegation;
 mod limits;
 mod wallet;
 

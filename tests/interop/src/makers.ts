@@ -1,6 +1,7 @@
 // What the makers' packages publish, in the address book's terms.
 
 import { createRequire } from "node:module";
+import { DELEGATOR_CONTRACTS } from "@metamask/delegation-deployments";
 import { loadPacked } from "./packed.ts";
 
 // The ES module builds of Uniswap's SDKs import paths without extensions, which Node refuses.
@@ -106,6 +107,7 @@ export function contracts(chain: ChainName): Record<string, string | undefined> 
   return {
     multicall3: common.multicall3.address,
     permit2: permit2Address(id),
+    delegation_manager: DELEGATOR_CONTRACTS["1.3.0"]?.[id]?.DelegationManager,
     // Where 2.0 was never deployed, the SDK repeats 1.2 under its name.
     universal_router: router === versions?.["1.2"]?.address ? undefined : router,
     v2_factory: sdk.V2_FACTORY_ADDRESSES[id],

@@ -8,6 +8,7 @@ mod failure;
 mod node;
 mod secret_url;
 
+pub use self::endpoint::retry_after;
 pub use self::failure::{BEHIND, Refusal, RpcError, UNAVAILABLE};
 pub use self::node::{EndpointHealth, Node};
 pub use self::secret_url::SecretUrl;

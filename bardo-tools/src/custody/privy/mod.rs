@@ -1,0 +1,106 @@
+//! A key that Privy holds.
+//!
+//! It is asked to sign whole transactions and typed data, never a bare hash, so that the wallet's
+//! policies can read them. Only the signature is taken from its answer.
+
+mod client;
+mod verify;
+
+use alloy_consensus::TxEip1559;
+use alloy_primitives::{Address, Signature, U64, U128};
+use bardo_tools_core::Result;
+use bardo_tools_runtime::permit2::{self, PermitDetails, PermitSingle};
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+
+use self::client::Client;
+use super::missing;
+use crate::config::PrivySettings;
+
+#[derive(Debug)]
+pub(super) struct Privy {
+    address: Address,
+    client: Box<Client>,
+}
+
+impl Privy {
+    pub(super) fn new(settings: &PrivySettings) -> Result<Self> {
+        let PrivySettings { app_id, app_secret, wallet_id, address, .. } = settings;
+        let texts = [
+            app_id.as_deref(),
+            app_secret.as_ref().map(ExposeSecret::expose_secret),
+            wallet_id.as_deref(),
+        ];
+        let texts = texts.map(|text| text.map(str::trim).filter(|text| !text.is_empty()));
+        let ([Some(app_id), Some(app_secret), Some(wallet_id)], Some(address)) = (texts, address)
+        else {
+            let names = ["APP_ID", "APP_SECRET", "WALLET_ID"].into_iter().zip(texts);
+            let unset = names.filter(|(_, text)| text.is_none()).map(|(name, _)| name);
+            let unset = unset.chain(address.is_none().then_some("WALLET_ADDRESS"));
+            let unset: Vec<_> = unset.map(|name| format!("BARDO_PRIVY_{name}")).collect();
+            return Err(missing(format!("For Privy, the owner must set {}.", unset.join(", "))));
+        };
+        let client = Box::new(Client::new(app_id, app_secret, wallet_id, settings)?);
+        Ok(Self { address: **address, client })
+    }
+
+    pub(super) fn address(&self) -> Address {
+        self.address
+    }
+
+    pub(super) async fn sign_transaction(&self, asked: &TxEip1559) -> Result<Signature> {
+        let transaction = json!({
+            "type": 2,
+            "chain_id": asked.chain_id,
+            "nonce": asked.nonce,
+            "to": asked.to,
+            "value": asked.value,
+            "data": asked.input,
+            "gas_limit": U64::from(asked.gas_limit),
+            "max_fee_per_gas": U128::from(asked.max_fee_per_gas),
+            "max_priority_fee_per_gas": U128::from(asked.max_priority_fee_per_gas),
+        });
+        let params = json!({ "transaction": transaction });
+        let raw = self.client.call("eth_signTransaction", params, "signed_transaction").await?;
+        verify::transaction(asked, &raw, self.address)
+    }
+
+    pub(super) async fn sign_permit(
+        &self,
+        permit: &PermitSingle,
+        chain_id: u64,
+        permit2: Address,
+    ) -> Result<Signature> {
+        let params = json!({ "typed_data": typed_data(permit, chain_id, permit2) });
+        let signature = self.client.call("eth_signTypedData_v4", params, "signature").await?;
+        verify::permit(permit2::signing_hash(permit, chain_id, permit2), &signature, self.address)
+    }
+}
+
+fn typed_data(permit: &PermitSingle, chain_id: u64, permit2: Address) -> Value {
+    let fields = |fields: &[(&str, &str)]| -> Value {
+        fields.iter().map(|(name, kind)| json!({ "name": name, "type": kind })).collect()
+    };
+    let PermitDetails { token, amount, expiration, nonce } = permit.details;
+    json!({
+        "domain": { "name": "Permit2", "chainId": chain_id, "verifyingContract": permit2 },
+        "types": {
+            "EIP712Domain":
+                fields(&[("name", "string"), ("chainId", "uint256"), ("verifyingContract", "address")]),
+            "PermitSingle":
+                fields(&[("details", "PermitDetails"), ("spender", "address"), ("sigDeadline", "uint256")]),
+            "PermitDetails": fields(&[
+                ("token", "address"),
+                ("amount", "uint160"),
+                ("expiration", "uint48"),
+                ("nonce", "uint48"),
+            ]),
+        },
+        "primary_type": "PermitSingle",
+        "message": {
+            "details": { "token": token, "amount": amount, "expiration": expiration, "nonce": nonce },
+            "spender": permit.spender,
+            "sigDeadline": permit.sigDeadline,
+        },
+    })
+}
