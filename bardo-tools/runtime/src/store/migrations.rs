@@ -11,6 +11,7 @@ const NEWER_STORE: Code = Code::new("CONFIG_STORE_TOO_NEW");
 const MIGRATIONS: &[(i64, &str, &str)] = &[
     (1, "writes", include_str!("migrations/0001_writes.sql")),
     (2, "a2a tasks", include_str!("migrations/0002_a2a_tasks.sql")),
+    (3, "auth", include_str!("migrations/0003_auth.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

@@ -1,0 +1,53 @@
+//! All the keys at one moment, in memory, so that checking one needs no query.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use bardo_tools_core::{Hash32, Result};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::store::{failed, sqlx};
+
+use super::{Keys, Tier, hash};
+use crate::Caller;
+
+/// The keys as they were when [`Keys::ring`] read them.
+#[derive(Default)]
+pub struct KeyRing(HashMap<Hash32, Holder>);
+
+struct Holder {
+    caller: Caller,
+    expires_at: Option<u64>,
+}
+
+impl KeyRing {
+    /// Whose secret this is, if it is in force. The time that this takes depends only on the
+    /// secret's hash, which tells nothing of any other secret.
+    pub fn caller(&self, secret: &str) -> Option<&Caller> {
+        let Holder { caller, expires_at } = self.0.get(&hash(secret))?;
+        expires_at.is_none_or(|end| clock::now() < end).then_some(caller)
+    }
+}
+
+impl Keys {
+    /// Reads every key, in one query.
+    pub async fn ring(&self) -> Result<KeyRing> {
+        if !self.0.may_exist() {
+            return Ok(KeyRing::default());
+        }
+        let all = sqlx::query_as(
+            "SELECT hash, id, tier, expires_at FROM api_key_hashes JOIN api_keys USING (name)",
+        );
+        let rows = all.fetch_all(self.0.pool().await?).await.map_err(failed)?;
+        let entry = |(hash, id, tier, expires_at): (String, String, String, Option<i64>)| {
+            let caller = Caller::remote(&id, tier.parse::<Tier>()?.into());
+            Ok((hash.parse()?, Holder { caller, expires_at: expires_at.map(i64::unsigned_abs) }))
+        };
+        rows.into_iter().map(entry).collect::<Result<_>>().map(KeyRing)
+    }
+}
+
+impl fmt::Debug for KeyRing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "KeyRing({} secrets)", self.0.len())
+    }
+}
