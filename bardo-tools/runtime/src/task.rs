@@ -9,5 +9,6 @@ pub fn detached<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> BoxFuture<'static, Result<T>> {
     let stopped = |_| Err(Code::INTERNAL.error("A background task stopped unexpectedly."));
-    tokio::spawn(work).map(move |joined| joined.unwrap_or_else(stopped)).boxed()
+    let task = tokio::spawn(crate::budget::inherit(work));
+    task.map(move |joined| joined.unwrap_or_else(stopped)).boxed()
 }

@@ -97,6 +97,7 @@ impl Endpoint {
     async fn post<T: DeserializeOwned>(&self, body: &impl serde::Serialize) -> Result<T, Failure> {
         let client = self.client.get_or_init(|| self.url.client(self.timeout));
         let client = client.as_ref().map_err(|error| Failure::Down(error.message().to_owned()))?;
+        crate::budget::count_request();
         let request = client.post(self.url.expose().clone());
         let mut response = request.json(body).send().await.map_err(transport_failure)?;
 
@@ -164,8 +165,8 @@ fn too_large() -> Failure {
     Failure::Refused(Refusal { code: 413, message, revert_data: None })
 }
 
-/// `Retry-After` is a number of seconds or a date.
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+/// The pause that `Retry-After` asks for, in seconds or as a date, up to ten minutes.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     let pause = match value.parse() {
         Ok(seconds) => Duration::from_secs(seconds),

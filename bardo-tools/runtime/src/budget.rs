@@ -1,0 +1,156 @@
+//! One allowance of RPC requests for all outside callers, so that they cannot starve the owner.
+//!
+//! Requests are counted where they are sent, retries and failures included, but never held back
+//! there: the owner's reads may share a batch with an outsider's. Instead a call is refused while
+//! the budget is spent, and dropped if it runs far past it.
+
+use std::future::poll_fn;
+use std::num::NonZeroU16;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use bardo_tools::{Code, Result};
+use futures_util::future::Either;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tokio::sync::Semaphore;
+
+/// Outside callers have used up what they share.
+pub const BUDGET_SPENT: Code = Code::retryable("CAP_OUTSIDER_BUDGET");
+/// An idle budget holds this much of its rate, and running calls may overdraw it by as much again.
+const BURST: Duration = Duration::from_secs(10);
+
+tokio::task_local! {
+    static PAYING: Arc<Budget>;
+}
+
+/// The `[outsiders]` table: what callers who only signed in or paid may use, all together.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default)]
+pub struct BudgetSettings {
+    /// RPC requests a second. Each call counts as one more. 0 lifts the limit.
+    pub rpc_rate: u32,
+    /// Calls that run at once.
+    pub concurrent_calls: NonZeroU16,
+}
+
+impl Default for BudgetSettings {
+    fn default() -> Self {
+        let concurrent_calls = const { NonZeroU16::new(16).expect("it is not zero") };
+        Self { rpc_rate: 20, concurrent_calls }
+    }
+}
+
+/// A rate of RPC requests and a number of running calls, which its users share.
+#[derive(Debug)]
+pub struct Budget {
+    /// The time that pays for one request.
+    cost: Duration,
+    /// When all that was spent will have been paid for.
+    paid_at: Mutex<Instant>,
+    running: Semaphore,
+}
+
+impl Budget {
+    /// A full budget.
+    pub fn new(settings: BudgetSettings) -> Self {
+        Self {
+            cost: Duration::from_secs(1).checked_div(settings.rpc_rate).unwrap_or_default(),
+            paid_at: Mutex::new(Instant::now()),
+            running: Semaphore::new(settings.concurrent_calls.get().into()),
+        }
+    }
+
+    /// Runs one call at this budget's expense. A call within a call is part of it.
+    pub async fn spend_on<T>(self: &Arc<Self>, call: impl Future<Output = Result<T>>) -> Result<T> {
+        if PAYING.try_with(|_| ()).is_ok() {
+            return call.await;
+        }
+        self.check(BURST)?;
+        let _slot = self.running.try_acquire().map_err(|_| {
+            BUDGET_SPENT.error("Too many calls of outside callers are running. Try again shortly.")
+        })?;
+        self.charge();
+        let mut call = pin!(PAYING.scope(Arc::clone(self), call));
+        poll_fn(|cx| match self.check(2 * BURST) {
+            Ok(()) => call.as_mut().poll(cx),
+            Err(spent) => Poll::Ready(Err(spent)),
+        })
+        .await
+    }
+
+    fn check(&self, credit: Duration) -> Result<()> {
+        let debt = self.paid_at.lock().saturating_duration_since(Instant::now());
+        if debt <= credit {
+            return Ok(());
+        }
+        Err(BUDGET_SPENT.error(format!(
+            "Outside callers have used up their share of this server's RPC requests. Try again in \
+             {} s, or ask for less. The owner can raise [outsiders] rpc_rate.",
+            (debt - BURST).as_secs() + 1
+        )))
+    }
+
+    fn charge(&self) {
+        let mut paid_at = self.paid_at.lock();
+        *paid_at = Instant::now().max(*paid_at) + self.cost;
+    }
+}
+
+/// Counts one RPC request, if it is made for a call on a budget.
+pub(crate) fn count_request() {
+    PAYING.try_with(|budget| budget.charge()).ok();
+}
+
+/// Keeps `work` on the current call's budget when it moves to a task of its own.
+pub(crate) fn inherit<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    match PAYING.try_get() {
+        Ok(budget) => Either::Left(PAYING.scope(budget, work)),
+        Err(_) => Either::Right(work),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::task::detached;
+
+    fn budget(rpc_rate: u32) -> Arc<Budget> {
+        Arc::new(Budget::new(BudgetSettings { rpc_rate, concurrent_calls: NonZeroU16::MIN }))
+    }
+
+    #[tokio::test]
+    async fn a_call_that_never_stops_asking_is_dropped_and_the_next_is_refused() {
+        let (budget, sent) = (budget(1), AtomicU32::new(0));
+        let scan = budget.spend_on(async {
+            while sent.fetch_add(100, Ordering::Relaxed) < 10_000 {
+                let page = async {
+                    (0..100).for_each(|_| count_request());
+                    Ok(())
+                };
+                detached(page).await?;
+            }
+            Ok(())
+        });
+        assert!(scan.await.unwrap_err().is(BUDGET_SPENT));
+        assert_eq!(sent.into_inner(), 100);
+        assert!(budget.spend_on(async { Ok(()) }).await.unwrap_err().is(BUDGET_SPENT));
+    }
+
+    #[tokio::test]
+    async fn a_call_holds_one_slot_until_it_is_dropped() {
+        let budget = budget(0);
+        let mut stuck = Box::pin(budget.spend_on(pending::<Result<()>>()));
+        assert!((&mut stuck).now_or_never().is_none());
+        assert!(budget.spend_on(async { Ok(()) }).await.unwrap_err().is(BUDGET_SPENT));
+        drop(stuck);
+        budget.spend_on(budget.spend_on(async { Ok(()) })).await.unwrap();
+    }
+}
