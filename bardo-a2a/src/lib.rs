@@ -24,7 +24,7 @@ mod settings;
 mod task;
 mod wire;
 
-pub use crate::auth::AuthSettings;
+pub use crate::auth::{AuthSettings, OAuthSettings, SiweSettings};
 pub use crate::cli::run;
 pub use crate::server::Server;
 pub use crate::settings::{Limits, ServerSettings, TlsFiles};

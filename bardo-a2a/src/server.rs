@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::ServerSettings;
 use crate::agent::{Agent, ToolAgent};
-use crate::auth::Auth;
+use crate::auth::{Auth, first_key};
 use crate::card::Cards;
 use crate::http::{App, Gate, Listener};
 use crate::rpc::Endpoint;
@@ -59,13 +59,14 @@ impl Server {
         settings.check()?;
         let listener = Listener::bind(&settings).await?;
         let origin = settings.origin(listener.address());
-        let (auth, made_key) = Auth::new(settings.auth.clone(), &registry, &origin).await?;
+        let auth = Auth::new(settings.auth.clone(), &registry, &origin).await?;
         let cards = Arc::new(Cards::new(&registry, &origin, auth.schemes(), &settings)?);
         let webhooks = Webhooks::new(&settings.private_webhooks);
         let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
         let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards));
         let app = App::new(Gate::new(auth, &settings), endpoint, cards, registry.clone());
         registry.recover().await?;
+        let made_key = first_key(&settings.auth, &registry).await?;
         Ok(Self { listener, app, tasks, registry, origin, made_key })
     }
 

@@ -1,35 +1,42 @@
 //! Establishes who is calling. What that caller may do is for [`Caller`] to say.
+//!
+//! Every credential is a bearer token. Its form decides which one check it gets, so a token of one
+//! kind can never pass as another.
 
+mod jwt;
+mod mirror;
+mod oauth;
+mod settings;
+mod siwe;
+
+use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderValue};
-use bardo_tools::config::Environment;
+use bardo_tools::keys::{self, KeyRing, Keys, Tier};
 use bardo_tools::{Caller, Code, Error, Result, Rights, ToolRegistry};
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use secrecy::{ExposeSecret, SecretString};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
+use self::mirror::{Mirror, Pace};
+use self::oauth::OAuth;
+pub use self::settings::{AuthSettings, OAuthSettings, SiweSettings};
+use self::siwe::Siwe;
+use crate::settings::invalid;
+
 const REQUIRED: Code = Code::new("AUTH_REQUIRED");
 const INVALID: Code = Code::new("AUTH_INVALID_CREDENTIAL");
+const UNAVAILABLE: Code = Code::retryable("AUTH_UNAVAILABLE");
 
-/// The `[server.auth]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct AuthSettings {
-    /// A bearer token that opens the whole profile.
-    pub token: Option<SecretString>,
-}
-
-impl AuthSettings {
-    pub(crate) fn apply(&mut self, environment: &Environment) -> Result<()> {
-        environment.set("BARDO_AUTH_TOKEN", &mut self.token)
-    }
-}
+const KEYS_PACE: Pace =
+    Pace { max_age: Duration::from_secs(1), spacing: Duration::from_millis(200) };
+/// The name of the key that a server makes when it has no credential.
+const FIRST_KEY: &str = "first";
 
 /// Why a request has no caller. It is answered with 401, or with 503 if the error is retryable.
 #[derive(Debug)]
@@ -50,63 +57,144 @@ pub(crate) struct Scheme {
     pub(crate) v0_3: Value,
 }
 
+impl Scheme {
+    /// Both versions have the same `fields`, and differ in how they name the kind.
+    fn new(name: &'static str, v1_kind: &str, v0_3_kind: &str, mut fields: Value) -> Self {
+        let v1 = json!({ v1_kind: fields });
+        fields["type"] = v0_3_kind.into();
+        Self { name, v1, v0_3: fields }
+    }
+
+    fn bearer(name: &'static str, description: &str) -> Self {
+        let fields = json!({ "scheme": "bearer", "description": description });
+        Self::new(name, "httpAuthSecurityScheme", "http", fields)
+    }
+}
+
 /// The credentials that the server accepts.
-#[derive(Debug)]
 pub(crate) struct Auth {
-    token_hash: [u8; 32],
-    owner: Caller,
+    /// The hash of the configured token, and its holder.
+    token: Option<([u8; 32], Caller)>,
+    keys: Mirror<KeyRing>,
+    siwe: Option<Arc<Siwe>>,
+    oauth: Option<OAuth>,
 }
 
 impl Auth {
-    /// Also returns the key that it made, if no credential is configured.
-    ///
-    /// `_origin` is where callers reach the server, such as `https://tools.example.com`.
+    /// `origin` is where callers reach the server, such as `https://tools.example.com`.
     pub(crate) async fn new(
         settings: AuthSettings,
-        _registry: &ToolRegistry,
-        _origin: &str,
-    ) -> Result<(Self, Option<SecretString>)> {
-        let made = settings.token.is_none();
-        let token = settings.token.unwrap_or_else(|| {
-            let secret = BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>());
-            format!("bardo_write_{secret}").into()
-        });
-        let auth = Self {
-            token_hash: Sha256::digest(token.expose_secret().trim()).into(),
-            owner: Caller::remote("token", Rights::Write),
-        };
-        Ok((auth, made.then_some(token)))
+        registry: &ToolRegistry,
+        origin: &str,
+    ) -> Result<Self> {
+        let AuthSettings { token, siwe, oauth } = settings;
+        let keys = Keys::new(Arc::clone(registry.store()));
+        Ok(Self {
+            token: token.as_ref().map(token_holder).transpose()?,
+            oauth: oauth.map(|oauth| OAuth::new(oauth, origin)).transpose()?,
+            siwe: match siwe {
+                Some(siwe) => Some(Arc::new(Siwe::new(siwe, registry, origin).await?)),
+                None => None,
+            },
+            keys: Mirror::new(KEYS_PACE, move || {
+                let keys = keys.clone();
+                async move { keys.ring().await }
+            }),
+        })
     }
 
-    /// Runs on every request, so the usual case should touch neither the store nor the network.
+    /// Runs on every request, so the usual case touches neither the store nor the network.
     pub(crate) async fn authenticate(&self, headers: &HeaderMap) -> Result<Caller, Challenge> {
-        let token = bearer(headers).ok_or_else(|| Challenge {
-            error: REQUIRED.error("Send the header `Authorization: Bearer <key>`."),
-            header: HeaderValue::from_static("Bearer"),
-        })?;
-        if Sha256::digest(token).ct_eq(&self.token_hash).into() {
-            return Ok(self.owner.clone());
+        let Some(credential) = bearer(headers) else {
+            let error = REQUIRED.error("Send the header `Authorization: Bearer <key>`.");
+            return Err(self.challenge(error));
+        };
+        self.identify(credential).await.map_err(|error| self.challenge(error))
+    }
+
+    async fn identify(&self, credential: &str) -> Result<Caller> {
+        let unknown =
+            || INVALID.error("This server does not know that key. It may have been revoked.");
+        if let Some((hash, holder)) = &self.token
+            && Sha256::digest(credential).ct_eq(hash).into()
+        {
+            return Ok(holder.clone());
         }
-        Err(Challenge {
-            error: INVALID.error("This server does not know that key."),
-            header: HeaderValue::from_static(r#"Bearer error="invalid_token""#),
-        })
+        if credential.starts_with(keys::PREFIX) {
+            return self
+                .keys
+                .find(|ring| ring.caller(credential).cloned())
+                .await?
+                .ok_or_else(unknown);
+        }
+        let header = jsonwebtoken::decode_header(credential).map_err(|_| unknown())?;
+        match (&self.siwe, &self.oauth) {
+            (Some(siwe), _) if header.alg == siwe::ALGORITHM => siwe.identify(credential),
+            (_, Some(oauth)) => Box::pin(oauth.identify(credential, &header)).await,
+            _ => Err(unknown()),
+        }
+    }
+
+    fn challenge(&self, error: Error) -> Challenge {
+        let problem = error.is(INVALID).then_some(r#"error="invalid_token""#);
+        let parameters: Vec<_> =
+            problem.into_iter().chain(self.oauth.as_ref().map(OAuth::challenge)).collect();
+        let header = format!("Bearer {}", parameters.join(", "));
+        let header = header.trim_end().parse().expect("an origin is printable ASCII");
+        let is_callers_fault = error.is(INVALID) || error.is(REQUIRED);
+        Challenge { error: if is_callers_fault { error } else { unavailable() }, header }
     }
 
     /// The enabled schemes. Any one of them is enough.
     pub(crate) fn schemes(&self) -> Vec<Scheme> {
-        vec![Scheme {
-            name: "bearer",
-            v1: json!({ "httpAuthSecurityScheme": { "scheme": "bearer" } }),
-            v0_3: json!({ "type": "http", "scheme": "bearer" }),
-        }]
+        // The owner can make a key at any time, so this one is always enabled.
+        let keys = Scheme::bearer("bearer", "An API key or the token, from this server's owner.");
+        let others =
+            [self.siwe.as_deref().map(Siwe::scheme), self.oauth.as_ref().map(OAuth::scheme)];
+        [keys].into_iter().chain(others.into_iter().flatten()).collect()
     }
 
     /// Routes that need no credential, such as a sign-in. The server limits their rate by address,
     /// and the size and the time of their bodies.
-    pub(crate) fn routes(self: &Arc<Self>) -> Router {
-        Router::new()
+    pub(crate) fn routes(&self) -> Router {
+        let routes = [self.siwe.as_ref().map(Siwe::routes), self.oauth.as_ref().map(OAuth::routes)];
+        routes.into_iter().flatten().fold(Router::new(), Router::merge)
     }
+}
+
+impl fmt::Debug for Auth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.schemes().iter().map(|scheme| scheme.name)).finish()
+    }
+}
+
+/// The cause is in the log. A stranger learns nothing of the owner's database or issuer.
+fn unavailable() -> Error {
+    UNAVAILABLE.error("The server cannot check credentials just now. Try again shortly.")
+}
+
+/// Makes a key if no credential is configured. Of several replicas that start together, one makes
+/// it and all accept it. Call this last: a start that fails afterwards would never show the key.
+pub(crate) async fn first_key(
+    AuthSettings { token, siwe, oauth }: &AuthSettings,
+    registry: &ToolRegistry,
+) -> Result<Option<SecretString>> {
+    let keys = Keys::new(Arc::clone(registry.store()));
+    if token.is_some() || siwe.is_some() || oauth.is_some() || !keys.list().await?.is_empty() {
+        return Ok(None);
+    }
+    match keys.create(FIRST_KEY, Tier::Write).await {
+        Err(error) if error.is(keys::NAME_TAKEN) => Ok(None),
+        made => made.map(|issued| Some(issued.secret)),
+    }
+}
+
+fn token_holder(token: &SecretString) -> Result<([u8; 32], Caller)> {
+    let token = token.expose_secret().trim();
+    if token.is_empty() || !token.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Err(invalid("The token goes in a header, so it must be printable ASCII text."));
+    }
+    Ok((Sha256::digest(token).into(), Caller::remote("token", Rights::Write)))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
