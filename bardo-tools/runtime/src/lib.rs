@@ -12,11 +12,13 @@ pub mod metrics;
 pub mod outbound;
 pub mod permit2;
 mod planning;
+pub mod positions;
 pub mod price;
 pub mod rehearsal;
 pub mod rpc;
 pub mod spec;
 pub mod store;
+pub mod stream;
 pub mod task;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
@@ -32,5 +34,5 @@ pub mod prelude {
     pub use futures_util::future::{join_all, try_join_all};
     pub use futures_util::{join, try_join};
 
-    pub use crate::{ChainAccess, HistoryAccess, Planning, View};
+    pub use crate::{ChainAccess, HistoryAccess, Planning, View, stream};
 }

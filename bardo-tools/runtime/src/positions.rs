@@ -1,0 +1,154 @@
+//! What an account has in protocols, gathered from whichever families are linked.
+//!
+//! A family that registers a source joins the portfolio, the health and stress reports, alerts and
+//! the emergency exit, and none of those is edited.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use alloy_primitives::Address;
+use bardo_tools::plan::Quantity;
+use bardo_tools::{
+    Addr, Amount, Bps, Code, Decimal, Error, Plan, Result, Token, ToolContext, output,
+};
+pub use futures_util::future::BoxFuture;
+use futures_util::future::join_all;
+
+use crate::View;
+use crate::history::Coverage;
+
+const NOT_TRANSFERABLE: Code = Code::new("VALIDATION_NOT_TRANSFERABLE");
+
+/// Every linked way to find positions. A family adds its own with `#[linkme::distributed_slice]`.
+#[linkme::distributed_slice]
+pub static POSITION_SOURCES: [PositionSource];
+
+/// One protocol's way to find an account's positions.
+#[derive(Debug)]
+pub struct PositionSource {
+    /// The protocol, such as `uniswap_v3`.
+    pub protocol: &'static str,
+    /// Finds them. On a chain without the protocol it finds none, which is no error.
+    pub find: for<'a> fn(&'a ToolContext, &'a View, Address) -> BoxFuture<'a, Result<Found>>,
+}
+
+/// What one source found.
+#[derive(Debug, Default)]
+pub struct Found {
+    /// The positions that hold or owe anything.
+    pub positions: Vec<Position>,
+    /// The logs that were searched, if finding all of them takes logs.
+    pub logs: Option<Coverage>,
+}
+
+/// Something that an account has in a protocol.
+#[output]
+#[derive(Clone)]
+pub struct Position {
+    /// The protocol, such as `uniswap_v3` or `erc4626`.
+    pub protocol: &'static str,
+    /// What names it within the protocol, such as an NFT's id or a vault's address.
+    pub id: String,
+    /// What it is, in a few words.
+    pub label: String,
+    /// The contract that holds it.
+    pub venue: Addr,
+    /// What it would pay out now.
+    pub assets: Vec<Part>,
+    /// Fees and rewards that wait to be collected.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unclaimed: Vec<Part>,
+    /// What it owes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub debts: Vec<Part>,
+    /// For a loan: it can be liquidated below 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health_factor: Option<Decimal>,
+    /// For concentrated liquidity: whether it earns fees at the current price.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_range: Option<bool>,
+    /// The token in the wallet that stands for it, such as a vault's shares. Count only one of the two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt_token: Option<Addr>,
+    /// What can be done with it.
+    #[serde(skip)]
+    pub handle: Arc<dyn Handle>,
+}
+
+/// An amount of one token within a position.
+#[output]
+#[derive(Clone)]
+pub struct Part {
+    /// The token.
+    pub token: Token,
+    /// The amount.
+    pub amount: Amount,
+}
+
+/// The protocol's own knowledge of one position.
+pub trait Handle: Debug + Send + Sync {
+    /// Adds to `plan` the steps and effects that take out all that can be taken out now, with
+    /// floors `slippage` below today's amounts.
+    fn exit<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        view: &'a View,
+        plan: Plan,
+        slippage: Bps,
+    ) -> BoxFuture<'a, Result<Plan>>;
+
+    /// Adds to `plan` the step and effects that hand the position to another account.
+    fn transfer(&self, _plan: Plan, _to: Address) -> Result<Plan> {
+        Err(NOT_TRANSFERABLE
+            .error("This kind of position cannot be transferred. Close it instead."))
+    }
+
+    /// How it would stand if each token's price were multiplied by `factor(token)`. `None` if it
+    /// would hold the same amounts, and has no health factor.
+    fn stressed(&self, _factor: &dyn Fn(Address) -> Decimal) -> Option<Stressed> {
+        None
+    }
+}
+
+/// A position at other prices.
+#[derive(Clone, Debug)]
+pub struct Stressed {
+    /// What it would pay out, in place of its `assets`.
+    pub assets: Vec<Quantity>,
+    /// Its health factor, if it has one.
+    pub health_factor: Option<Decimal>,
+}
+
+/// How far one protocol was searched.
+#[output]
+#[derive(Clone)]
+pub struct Searched {
+    /// The protocol.
+    pub protocol: &'static str,
+    /// The logs that were searched. Absent if none were needed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Coverage>,
+    /// Why its positions are missing from the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+/// An account's positions in every linked protocol. One that fails is reported, and hides no other.
+pub async fn of_account(
+    ctx: &ToolContext,
+    view: &View,
+    account: Address,
+) -> (Vec<Position>, Vec<Searched>) {
+    let mut sources: Vec<&PositionSource> = POSITION_SOURCES.iter().collect();
+    sources.sort_by_key(|source| source.protocol);
+    let found = join_all(sources.iter().map(|source| (source.find)(ctx, view, account))).await;
+
+    let (mut positions, mut searched) = (Vec::new(), Vec::new());
+    for (&PositionSource { protocol, .. }, found) in sources.into_iter().zip(found) {
+        let error = found.as_ref().err().cloned();
+        let found = found.unwrap_or_default();
+        positions.extend(found.positions);
+        searched.push(Searched { protocol, logs: found.logs, error });
+    }
+    (positions, searched)
+}
