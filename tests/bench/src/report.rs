@@ -27,6 +27,12 @@ impl Report {
         self.row([what, &ours.to_string(), &peer, &ratio_text, &target], ratio >= speedup);
     }
 
+    /// A comparison that has no target, and puts the row above it in proportion.
+    pub(crate) fn beside(&mut self, what: &str, ours: Nanos, peer: (&str, Nanos)) {
+        let ratio = format!("{:.2}×", peer.1.0 / ours.0.max(1.0));
+        print_row([what, &ours.to_string(), &format!("{} {}", peer.0, peer.1), &ratio, "", ""]);
+    }
+
     /// A count or a size that must not pass `limit`.
     pub(crate) fn at_most<T: Display + PartialOrd>(&mut self, what: &str, ours: T, limit: T) {
         self.row([what, &ours.to_string(), "", "", &format!("≤ {limit}")], ours <= limit);
