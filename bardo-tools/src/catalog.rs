@@ -74,6 +74,8 @@ pub struct Entry {
     example: Value,
     input_schema: &'static Value,
     output_schema: &'static Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event_schema: Option<&'static Value>,
 }
 
 impl From<&'static ToolDef> for Entry {
@@ -93,6 +95,7 @@ impl From<&'static ToolDef> for Entry {
             example: tool.example(),
             input_schema: tool.input_schema(),
             output_schema: tool.output_schema(),
+            event_schema: tool.event_schema(),
         }
     }
 }

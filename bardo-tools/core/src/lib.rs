@@ -8,6 +8,7 @@ mod category;
 mod context;
 mod error;
 pub mod plan;
+mod subscription;
 pub mod text;
 mod tool;
 mod value;
@@ -18,6 +19,7 @@ pub use crate::category::Category;
 pub use crate::context::{Services, ToolContext};
 pub use crate::error::{Code, Error, Result};
 pub use crate::plan::Plan;
+pub use crate::subscription::{Subscribed, Subscription, Update};
 pub use crate::text::Untrusted;
 pub use crate::tool::{
     ALL_TOOL_DEFS, Deprecation, IDEMPOTENCY_KEY, Outcome, Output, ParamDef, PriceClass, Risk,
@@ -35,7 +37,8 @@ pub mod prelude {
     pub use crate::plan::{Call, Draw, Effect, Step};
     pub use crate::{
         Addr, Amount, AmountInput, AmountOrMax, Bps, ChainRef, Code, Decimal, Error, Hash32,
-        HexBytes, Plan, Result, Token, TokenRef, ToolContext, Untrusted, input, output, sol, tool,
+        HexBytes, Plan, Result, Subscription, Token, TokenRef, ToolContext, Untrusted, input,
+        output, sol, tool,
     };
 }
 

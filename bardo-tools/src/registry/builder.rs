@@ -129,8 +129,9 @@ impl RegistryBuilder {
             timeout: seconds(settings.rpc_timeout_seconds.get()),
         };
         let networks = Networks::new(network_settings, Arc::clone(&metrics))?;
-        let custody = Custody::new(&custody, &settings.wallet)?;
-        let wallet = custody.as_ref().map(Custody::wallet);
+        let custody =
+            Custody::new(&custody, &settings.wallet, settings.home.as_deref(), networks.chains())?;
+        let wallet = custody.as_ref().ok().map(Custody::wallet);
         let services = services.with(Arc::clone(networks.chains()));
         let services = services.with(Arc::new(History::new(settings.cache_dir.as_deref())));
         let pipeline = Arc::new(Pipeline {
@@ -155,6 +156,7 @@ impl RegistryBuilder {
             outsider_context,
             outsiders: Arc::new(Budget::new(settings.outsiders)),
             pipeline,
+            subscriptions: Arc::default(),
             recovery: Once::new(),
         })))
     }

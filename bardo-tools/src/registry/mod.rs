@@ -5,12 +5,15 @@ pub(crate) mod guard;
 #[expect(unsafe_code, reason = "linkme registers these tools through a link section")]
 mod model_tools;
 mod selection;
+mod streams;
 
 use std::sync::{Arc, Once};
 use std::time::Instant;
 
 use alloy_primitives::Address;
-use bardo_tools_core::{Code, Output, Result, ToolContext, ToolDef, Write};
+use bardo_tools_core::{Category, Code, Output, Result, ToolContext, ToolDef, Write};
+use bardo_tools_runtime::budget::Budget;
+use bardo_tools_runtime::stream::Subscriptions;
 use bardo_tools_runtime::{Chains, Metrics, Store};
 use serde_json::Value;
 
@@ -49,7 +52,9 @@ struct Inner {
     local: Caller,
     owner_context: ToolContext,
     outsider_context: ToolContext,
+    outsiders: Arc<Budget>,
     pipeline: Arc<Pipeline>,
+    subscriptions: Arc<Subscriptions>,
     recovery: Once,
 }
 
@@ -83,7 +88,12 @@ impl ToolRegistry {
     pub async fn invoke(&self, caller: &Caller, call: Call<'_>) -> Result<Output> {
         let loaded = self.0.selection.get(call.tool)?;
         let start = Instant::now();
-        let result = self.run(caller, loaded, call).await;
+        let result = if caller.is_outsider() {
+            // Boxed, so that the owner's future stays small.
+            Box::pin(self.outsiders().spend_on(self.run(caller, loaded, call))).await
+        } else {
+            self.run(caller, loaded, call).await
+        };
         loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result
     }
@@ -108,6 +118,9 @@ impl ToolRegistry {
             return write.await.map(Output::new);
         } else {
             caller.may_call(tool)?;
+            if tool.streams() || tool.category == Category::Streaming {
+                return Box::pin(self.run_streaming(caller, tool, ctx, arguments)).await;
+            }
         }
         guard::run(tool, ctx, arguments, pipeline.tool_timeout).await?.into_output()
     }
@@ -146,6 +159,12 @@ impl ToolRegistry {
     /// The owner's controls. Hand them to no agent.
     pub fn owner(&self) -> Owner<'_> {
         Owner(&self.0.pipeline)
+    }
+
+    /// What all outsiders share. Their tool calls are charged to it here; charge any other work
+    /// that a stranger can cause.
+    pub fn outsiders(&self) -> &Arc<Budget> {
+        &self.0.outsiders
     }
 
     /// The database.
@@ -192,6 +211,11 @@ impl ToolRegistry {
     /// The account that writes act for, if there is one.
     pub fn wallet(&self) -> Option<Address> {
         self.0.owner_context.wallet().ok()
+    }
+
+    /// Who holds the key. The error says what the owner has yet to set up.
+    pub fn custody(&self) -> Result<&crate::Custody> {
+        self.0.pipeline.custody()
     }
 
     /// A context for calling a tool's function directly, with typed arguments.

@@ -9,14 +9,29 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::decode::{decode, match_fields};
-use crate::{Code, Outcome, Output, ParamDef, Plan, PriceClass, Result, Running, ToolContext};
+use crate::{
+    Code, Outcome, Output, ParamDef, Plan, PriceClass, Result, Running, Subscribed, Subscription,
+    ToolContext, Update,
+};
 
 pub struct Generated {
     pub price: Option<PriceClass>,
     pub example: fn() -> Value,
-    pub output_schema: fn(SchemaGenerator) -> Schema,
+    pub output_schema: OutputSchema,
     pub schemas: &'static SchemaCache,
     pub handler: for<'a> fn(&'a ToolContext, Value) -> Result<Running<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct OutputSchema {
+    pub(super) result: fn(SchemaGenerator) -> Schema,
+    pub(super) update: Option<fn(SchemaGenerator) -> Schema>,
+}
+
+impl OutputSchema {
+    const fn of<T: JsonSchema>() -> Self {
+        Self { result: SchemaGenerator::into_root_schema_for::<T>, update: None }
+    }
 }
 
 /// Schemas are built on first use, so a program that only calls tools never pays for them.
@@ -24,11 +39,12 @@ pub struct Generated {
 pub struct SchemaCache {
     pub(super) input: OnceLock<Value>,
     pub(super) output: OnceLock<Value>,
+    pub(super) update: OnceLock<Value>,
 }
 
 impl SchemaCache {
     pub const fn new() -> Self {
-        Self { input: OnceLock::new(), output: OnceLock::new() }
+        Self { input: OnceLock::new(), output: OnceLock::new(), update: OnceLock::new() }
     }
 }
 
@@ -116,17 +132,29 @@ impl<T> ToolResult for Result<T> {
     note = "to return a `Plan`, say `write = true`"
 )]
 pub trait ResultValue: Sized {
-    const SCHEMA: fn(SchemaGenerator) -> Schema;
+    const SCHEMA: OutputSchema;
 
-    fn into_output(self) -> Output;
+    fn into_outcome(self) -> Outcome;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + JsonSchema + Send + Sync + 'static> ResultValue for T {
-    const SCHEMA: fn(SchemaGenerator) -> Schema = SchemaGenerator::into_root_schema_for::<T>;
+    const SCHEMA: OutputSchema = OutputSchema::of::<T>();
 
-    fn into_output(self) -> Output {
-        Output::new(self)
+    fn into_outcome(self) -> Outcome {
+        Outcome::Value(Output::new(self))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Serialize + JsonSchema + Send + Sync + 'static> ResultValue for Subscription<E> {
+    const SCHEMA: OutputSchema = OutputSchema {
+        update: Some(SchemaGenerator::into_root_schema_for::<Update<E>>),
+        ..OutputSchema::of::<Subscribed>()
+    };
+
+    fn into_outcome(self) -> Outcome {
+        Outcome::Subscription(Box::new(self.into_json()))
     }
 }
 
@@ -142,21 +170,18 @@ pub trait PlanResult: Sized {
 #[diagnostic::do_not_recommend]
 impl PlanResult for Result<Plan> {
     const RETURNS: Returns<Self> = Returns {
-        schema: SchemaGenerator::into_root_schema_for::<crate::plan::ActionResult>,
+        schema: OutputSchema::of::<crate::plan::ActionResult>(),
         outcome: |result| result.map(|plan| Outcome::Plan(Box::new(plan))),
     };
 }
 
 pub struct Returns<R> {
-    pub schema: fn(SchemaGenerator) -> Schema,
+    pub schema: OutputSchema,
     outcome: fn(R) -> Result<Outcome>,
 }
 
 pub const fn returns_value<R: ToolResult<Ok = T>, T: ResultValue>() -> Returns<R> {
-    Returns {
-        schema: T::SCHEMA,
-        outcome: |result| result.into_result().map(|value| Outcome::Value(value.into_output())),
-    }
+    Returns { schema: T::SCHEMA, outcome: |result| result.into_result().map(T::into_outcome) }
 }
 
 pub const fn returns_plan<R: PlanResult>() -> Returns<R> {

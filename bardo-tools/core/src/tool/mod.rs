@@ -86,7 +86,18 @@ impl ToolDef {
     /// The JSON Schema of the result.
     pub fn output_schema(&self) -> &'static Value {
         let generated = &self.__generated;
-        generated.schemas.output.get_or_init(|| schema::output(generated.output_schema))
+        generated.schemas.output.get_or_init(|| schema::output(generated.output_schema.result))
+    }
+
+    /// Whether the function returns a [`Subscription`](crate::Subscription).
+    pub const fn streams(&self) -> bool {
+        self.__generated.output_schema.update.is_some()
+    }
+
+    /// The JSON Schema of each [`Update`](crate::Update), if it [`streams`](Self::streams).
+    pub fn event_schema(&self) -> Option<&'static Value> {
+        let Generated { output_schema, schemas, .. } = &self.__generated;
+        output_schema.update.map(|update| schemas.update.get_or_init(|| schema::output(update)))
     }
 
     /// Checks what the compiler cannot: that each `#[default]` is valid for its parameter.

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::{Code, Plan, Result};
+use crate::{Code, Plan, Result, Subscription};
 
 /// A tool's function, under way.
 pub type Running<'a> = Pin<Box<dyn Future<Output = Result<Outcome>> + Send + 'a>>;
@@ -18,20 +18,34 @@ pub enum Outcome {
     Value(Output),
     /// What a write wants done.
     Plan(Box<Plan>),
+    /// The events of a streaming tool.
+    Subscription(Box<Subscription<Value>>),
 }
 
 impl Outcome {
-    /// The result of a tool that is no write.
+    /// The result of a tool that neither writes nor streams.
     pub fn into_output(self) -> Result<Output> {
         match self {
             Self::Value(output) => Ok(output),
             Self::Plan(_) => Err(Code::INTERNAL.error("A plan is for the write pipeline alone.")),
+            Self::Subscription(_) => Err(Code::INTERNAL.error("A subscription has no one result.")),
         }
     }
 }
 
 /// A tool's result, still in its own type, so that each interface serialises it once.
-pub struct Output(Box<dyn erased_serde::Serialize + Send + Sync>);
+pub struct Output(Box<dyn Typed>);
+
+trait Typed: erased_serde::Serialize + Send + Sync {
+    /// Compiled for each type, which spares a virtual call for every field.
+    fn to_value(&self) -> serde_json::Result<Value>;
+}
+
+impl<T: Serialize + Send + Sync> Typed for T {
+    fn to_value(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
+}
 
 impl Output {
     /// Wraps a result.
@@ -40,15 +54,16 @@ impl Output {
     }
 
     /// The result as a JSON tree.
+    #[inline]
     pub fn to_value(&self) -> Result<Value> {
-        serde_json::to_value(self)
+        Typed::to_value(&*self.0)
             .map_err(|error| Code::INTERNAL.error(format!("The result is not JSON: {error}.")))
     }
 }
 
 impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
+        erased_serde::serialize(&*self.0, serializer)
     }
 }
 
