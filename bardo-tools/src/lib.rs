@@ -42,6 +42,7 @@ pub mod catalog;
 pub mod config;
 mod custody;
 mod health;
+pub mod keys;
 mod profile;
 mod registry;
 mod skill;
@@ -52,11 +53,11 @@ pub use bardo_tools_core::*;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
-use {bardo_tools_account as _, bardo_tools_uniswap as _};
+use {bardo_tools_account as _, bardo_tools_streams as _, bardo_tools_uniswap as _};
 
 pub use crate::access::{Caller, Rights, Scope};
 pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};
-pub use crate::custody::{Custody, SignedTransaction};
+pub use crate::custody::{Custody, Keystore, SignedTransaction};
 pub use crate::health::{ChainHealth, HealthStatus, health_check};
 pub use crate::profile::{PROFILES, Profile, ProfileRegistry, resolve_profile_categories};
 pub use crate::registry::{Call, RegistryBuilder, ToolRegistry};

@@ -11,5 +11,6 @@ mod profiles;
 mod reads;
 mod settings;
 mod specification;
+mod streams;
 mod support;
 mod tokens;

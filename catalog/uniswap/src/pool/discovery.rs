@@ -22,12 +22,12 @@ const BASE_TIERS: [(u32, i32); 3] = [(200, 4), (300, 6), (400, 8)];
 
 /// What a currency counts as in a pair: the native coin and the wrapped one are a single asset,
 /// which goes by the wrapped one's address.
-pub(crate) fn asset(spec: &ChainSpec, token: &Token) -> Address {
+pub fn asset(spec: &ChainSpec, token: &Token) -> Address {
     *spec.as_erc20(token).address
 }
 
 /// The assets of two tokens, which a pool can exist between only if they differ.
-pub(crate) fn assets(spec: &ChainSpec, a: &Token, b: &Token) -> Result<[Address; 2]> {
+pub fn assets(spec: &ChainSpec, a: &Token, b: &Token) -> Result<[Address; 2]> {
     if asset(spec, a) != asset(spec, b) {
         return Ok([asset(spec, a), asset(spec, b)]);
     }
@@ -76,8 +76,8 @@ pub(super) fn find(
     async { Ok(try_join_all(probes).await?.into_iter().flatten().collect()) }
 }
 
-/// What [`find`] looks for on a chain, and what it misses, in words.
-pub(crate) fn coverage(spec: &ChainSpec) -> String {
+/// What probing looks for on a chain, and what it misses, in words.
+pub fn coverage(spec: &ChainSpec) -> String {
     let list = |tiers: &[(u32, i32)]| {
         tiers.iter().map(|(fee, _)| fee.to_string()).collect::<Vec<_>>().join(", ")
     };

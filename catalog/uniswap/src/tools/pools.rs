@@ -26,11 +26,7 @@ pub async fn data_get_pool_info(
 ) -> Result<PoolInfo> {
     let view = ctx.view(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let key = pool.resolve(&pools).await?;
-    let state = pools.state(&key).await?.ok_or_else(|| {
-        NO_PRICE_YET.error("The pool has not been given a price, so nothing can trade in it yet.")
-    })?;
-    let summary = PoolSummary::read(&view, &key, state).await?;
+    let summary = PoolSummary::of(&pools, &pool.resolve(&pools).await?).await?;
     Ok(PoolInfo { summary, chain: view.chain_name(), block: view.block().number })
 }
 
@@ -97,6 +93,7 @@ pub struct PairPools {
 
 /// How a pool stands.
 #[output]
+#[derive(Clone, PartialEq)]
 pub struct PoolSummary {
     /// Its address, or its v4 id.
     pub pool: PoolRef,
@@ -140,6 +137,15 @@ pub struct PoolSummary {
 }
 
 impl PoolSummary {
+    /// Reads one pool, which must have been given a price.
+    pub async fn of(pools: &Pools, key: &PoolKey) -> Result<Self> {
+        let state = pools.state(key).await?.ok_or_else(|| {
+            NO_PRICE_YET
+                .error("The pool has not been given a price, so nothing can trade in it yet.")
+        })?;
+        Self::read(pools.view(), key, state).await
+    }
+
     async fn read(view: &View, key: &PoolKey, state: State) -> Result<Self> {
         let (token0, token1, reserves) = try_join!(
             view.token_at(key.currency0),

@@ -5,6 +5,7 @@
 
 mod actions;
 mod approvals;
+mod streams;
 mod wallet;
 
 use super::scene::Scene;
@@ -12,5 +13,6 @@ use super::scene::Scene;
 pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
     approvals::set(scene).await;
+    streams::set(scene).await;
     wallet::set(scene).await;
 }
