@@ -58,7 +58,9 @@ pub(crate) fn start(environment: &Environment) -> Result<()> {
     let redactor = Redactor(values.map(|value| value.trim_start_matches("0x").into()).collect());
     let json = tracing_subscriber::fmt::layer().json().flatten_event(true);
     let json = json.with_writer(std::sync::Arc::new(redactor));
-    tracing_subscriber::registry().with(json.with_filter(targets)).try_init().ok();
+    if tracing_subscriber::registry().with(json.with_filter(targets)).try_init().is_ok() {
+        std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "a task panicked")));
+    }
     Ok(())
 }
 

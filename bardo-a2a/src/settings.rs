@@ -108,6 +108,10 @@ impl ServerSettings {
     /// The `[server]` table of `settings`, under `environment`.
     pub fn load(settings: &Settings, environment: &Environment) -> Result<Self> {
         let mut server: Self = settings.server.decode().map_err(|e| e.within("[server]"))?;
+        let tls_files = server.tls.iter_mut().flat_map(|tls| [&mut tls.cert, &mut tls.key]);
+        for path in tls_files.chain(&mut server.card_key) {
+            *path = settings.server.locate(path);
+        }
         environment.set("BARDO_A2A_RATE_LIMIT", &mut server.limits.rate)?;
         server.auth.apply(environment)?;
         Ok(server)

@@ -124,6 +124,7 @@ impl Gate {
             .map_err(|wait| Refusal::too_fast("wrong credentials from this address", wait))?;
         let caller = match self.auth.authenticate(&head.headers).await {
             Ok(caller) => caller,
+            Err(challenge) if challenge.error.retryable() => return Err(challenge.into()),
             Err(challenge) if head.headers.contains_key(AUTHORIZATION) => {
                 self.failures.take(&source, now).ok();
                 return Err(challenge.into());

@@ -4,8 +4,8 @@
 
 use std::borrow::Cow;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use super::{Kind, RpcError};
@@ -13,51 +13,57 @@ use crate::wire::Dialect;
 
 const MAX_DEPTH: usize = 64;
 
+/// A JSON object that may be a request. Its fields take anything, so that even a faulty one is
+/// answered under its id.
 #[derive(Deserialize)]
 pub(super) struct Request<'a> {
     #[serde(borrow)]
-    jsonrpc: Cow<'a, str>,
+    jsonrpc: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub(super) method: Cow<'a, str>,
-    /// Absent for a notification; `null` counts as an id.
-    #[serde(borrow, default, deserialize_with = "present")]
+    method: Option<&'a RawValue>,
+    #[serde(borrow)]
     pub(super) id: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub(super) params: Option<&'a RawValue>,
-}
-
-fn present<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Option<&'a RawValue>, D::Error> {
-    Deserialize::deserialize(from).map(Some)
+    params: Option<&'a RawValue>,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, RpcError> {
-        let invalid = |message| Err(Kind::InvalidRequest.error(message));
+        let invalid = |message: &str| Err(Kind::InvalidRequest.error(message));
         if is_too_deep(body) {
-            return invalid(format!("A request may nest at most {MAX_DEPTH} levels."));
+            return invalid(&format!("A request may nest at most {MAX_DEPTH} levels."));
         }
         let text = str::from_utf8(body).map_err(|_| Kind::Parse.error("The body is not UTF-8."))?;
-        let text = text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
-        let request = serde_json::from_str::<Self>(text);
-        if let Err(error) = &request
-            && let Err(error) = match error.classify() {
-                // It may have stopped at a wrong type, short of a fault in the syntax.
-                Category::Data => {
-                    serde_json::from_str::<&RawValue>(text).map(drop).map_err(|e| e.to_string())
-                }
-                _ => Err(error.to_string()),
+        let text = text.trim_start_matches('\u{feff}').trim_ascii_start();
+        match serde_json::from_str::<Self>(text).ok().filter(|_| text.starts_with('{')) {
+            Some(Self { id: Some(id), .. }) if id.get().starts_with(['{', '[', 't', 'f']) => {
+                invalid("`id` must be a string or a number.")
             }
-        {
-            return Err(Kind::Parse.error(format!("The body is not JSON: {error}.")));
+            Some(request) => Ok(request),
+            None => match serde_json::from_str::<IgnoredAny>(text) {
+                Ok(_) => invalid("Send one request at a time, as an object with each field once."),
+                Err(error) => Err(Kind::Parse.error(format!("The body is not JSON: {error}."))),
+            },
         }
-        let is_id = |id: &RawValue| !id.get().starts_with(['{', '[', 't', 'f']);
-        match request {
-            _ if text.starts_with('[') => invalid("Send one request at a time, not a batch.".into()),
-            Ok(request) if request.jsonrpc == "2.0" && request.id.is_none_or(is_id) => Ok(request),
-            _ => invalid(
-                r#"A request needs "jsonrpc": "2.0", a "method", and a string or a number as "id"."#
-                    .into(),
-            ),
+    }
+
+    pub(super) fn method(&self) -> Result<Cow<'a, str>, RpcError> {
+        #[derive(Deserialize)]
+        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        let method = self.method.filter(|_| self.jsonrpc.is_some_and(|v| v.get() == r#""2.0""#));
+        let name = method.and_then(|method| serde_json::from_str::<Name<'a>>(method.get()).ok());
+        let message = r#"A request needs "jsonrpc": "2.0" and a "method"."#;
+        name.map(|name| name.0).ok_or_else(|| Kind::InvalidRequest.error(message))
+    }
+
+    /// The text of an object.
+    pub(super) fn params(&self) -> Result<Option<&'a str>, RpcError> {
+        match self.params.map(RawValue::get) {
+            Some(json) if !json.starts_with('{') => {
+                Err(RpcError::params("`params` must be an object."))
+            }
+            params => Ok(params),
         }
     }
 }

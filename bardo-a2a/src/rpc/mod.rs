@@ -36,19 +36,17 @@ impl Endpoint {
     }
 
     pub(crate) async fn answer(&self, caller: Caller, head: &Parts, body: &[u8]) -> Response {
-        let (id, method, answer) = match Request::parse(body) {
-            Ok(request) => {
-                let answer = self.dispatch(caller, head, &request).await;
-                (request.id, Some(request.method), answer)
-            }
-            Err(error) => (None, None, Err(error)),
+        let request = Request::parse(body);
+        let id = request.as_ref().ok().and_then(|request| request.id).unwrap_or(RawValue::NULL);
+        let fail = |error, dialect| http::json(envelope::failure(id, error, dialect));
+        let mut response = match check_media_type(&head.headers).and(request) {
+            Ok(request) => self.dispatch(caller, head, &request).await.unwrap_or_else(|error| {
+                // Only the older dialects have a slash in their methods.
+                let older = request.method().is_ok_and(|method| method.contains('/'));
+                fail(error, if older { Dialect::V0_3 } else { Dialect::V1 })
+            }),
+            Err(error) => fail(error, Dialect::V1),
         };
-        let mut response = answer.unwrap_or_else(|error| {
-            // Only the older dialects have a slash in their methods.
-            let older = method.is_some_and(|method| method.contains('/'));
-            let dialect = if older { Dialect::V0_3 } else { Dialect::V1 };
-            http::json(envelope::failure(id.unwrap_or(RawValue::NULL), error, dialect))
-        });
         confirm_extensions(&head.headers, response.headers_mut());
         response
     }
@@ -59,16 +57,13 @@ impl Endpoint {
         head: &Parts,
         request: &Request<'_>,
     ) -> Result<Response, RpcError> {
-        check_media_type(&head.headers)?;
         Dialect::requested(head)?;
-        let (method, params) = (&*request.method, request.params.map(RawValue::get));
+        let (method, params) = (&*request.method()?, request.params()?);
         tracing::debug!(caller = caller.id(), method, "request");
-        // The specification's own example has no id, and expects an answer.
-        let id = request.id.or(method.starts_with("tasks/send").then_some(RawValue::NULL));
-        let id = id.ok_or_else(|| Kind::InvalidRequest.error("The request needs an `id`."));
+        // A2A has no notifications, and the specification's example has no id but expects an answer.
+        let id = request.id.unwrap_or(RawValue::NULL);
 
         if let Some(MethodCallback::Async(call)) = self.unary.method(method) {
-            let id = id?;
             let mut extensions = Extensions::new();
             extensions.insert(caller);
             let (known_id, params) = (parse_id(id), Params::new(params).into_owned());
@@ -84,7 +79,7 @@ impl Endpoint {
             let names = self.unary.method_names().chain(stream::METHODS.map(|(name, _)| name));
             return Err(Kind::NoMethod.error(unknown("method", method, names)));
         };
-        Box::pin(opening.open(&self.tasks, &caller, id?, params)).await
+        Box::pin(opening.open(&self.tasks, &caller, id, params)).await
     }
 }
 
@@ -117,3 +112,6 @@ fn confirm_extensions(request: &HeaderMap, response: &mut HeaderMap) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::{State, Task};
 
@@ -11,18 +11,24 @@ use super::{State, Task};
 pub(crate) struct Watch {
     pub(crate) task: Arc<Task>,
     updates: Option<mpsc::UnboundedReceiver<Arc<Task>>>,
+    /// A subscriber may wait for ever, so it takes the place of a running task.
+    _place: Option<OwnedSemaphorePermit>,
 }
 
 impl Watch {
     /// For a task that has nothing more to show.
     pub(super) fn ended(task: Arc<Task>) -> Self {
-        Self { task, updates: None }
+        Self { task, updates: None, _place: None }
     }
 
     /// The channel needs no bound: a task has few states, and its turns are limited.
     pub(super) fn open(task: Arc<Task>) -> (mpsc::UnboundedSender<Arc<Task>>, Self) {
         let (sender, updates) = mpsc::unbounded_channel();
-        (sender, Self { task, updates: Some(updates) })
+        (sender, Self { task, updates: Some(updates), _place: None })
+    }
+
+    pub(super) fn holding(self, place: OwnedSemaphorePermit) -> Self {
+        Self { _place: Some(place), ..self }
     }
 
     /// Moves on to the next state, if there is one.

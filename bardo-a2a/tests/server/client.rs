@@ -1,6 +1,8 @@
 //! A plain client, which shows the JSON as it is on the wire.
 
-use reqwest::{Method, RequestBuilder};
+use std::time::Duration;
+
+use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug)]
@@ -42,6 +44,65 @@ impl Client {
     pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Value {
         self.ok("SendMessage", json!({ "message": call(tool, arguments) })).await["task"].take()
     }
+
+    /// The id of the task that a message begins, without waiting for its end.
+    pub(crate) async fn begin(&self, message: Value) -> Value {
+        let params = json!({ "message": message, "configuration": { "returnImmediately": true } });
+        self.ok("SendMessage", params).await["task"]["id"].take()
+    }
+
+    /// The task that text ends as, or waits as. `task_id` is null for a new one.
+    pub(crate) async fn say(&self, text: &str, task_id: &Value) -> Value {
+        let mut message = message(json!({ "text": text }));
+        message["taskId"] = task_id.clone();
+        self.ok("SendMessage", json!({ "message": message })).await["task"].take()
+    }
+
+    /// A task, once it is no longer working.
+    pub(crate) async fn settled(&self, id: &Value) -> Value {
+        let get = async || Some(self.ok("GetTask", json!({ "id": id })).await);
+        until(async || get().await.filter(|task| state(task) != "TASK_STATE_WORKING")).await
+    }
+
+    /// The code of a method that must fail.
+    pub(crate) async fn code(&self, method: &str, params: Value) -> i64 {
+        let response = self.rpc(method, params).await;
+        response["error"]["code"].as_i64().unwrap_or_else(|| panic!("{response}"))
+    }
+
+    /// A stream that the server has begun.
+    pub(crate) async fn open(&self, method: &str, params: Value) -> Response {
+        let response = self.post().json(&envelope(method, params)).send().await.unwrap();
+        assert_eq!(response.headers()["content-type"], "text/event-stream");
+        response
+    }
+}
+
+/// The result of each event, once the stream has ended.
+pub(crate) async fn events(stream: Response) -> Vec<Value> {
+    let text = stream.text().await.unwrap();
+    let data = text.lines().filter_map(|line| line.strip_prefix("data: "));
+    data.map(|line| serde_json::from_str::<Value>(line).unwrap()["result"].take()).collect()
+}
+
+/// Asks again and again until there is an answer.
+pub(crate) async fn until<T>(mut ask: impl AsyncFnMut() -> Option<T>) -> T {
+    for _ in 0..4000 {
+        if let Some(answer) = ask().await {
+            return answer;
+        }
+        tokio::time::sleep(Duration::from_millis(30)).await;
+    }
+    panic!("it never happened")
+}
+
+pub(crate) fn state(task: &Value) -> &str {
+    task["status"]["state"].as_str().unwrap_or_default()
+}
+
+/// The error of a task that did not complete.
+pub(crate) fn error(task: &Value) -> &Value {
+    &task["status"]["message"]["parts"][0]["data"]["error"]
 }
 
 /// The status and the JSON body.
@@ -66,8 +127,7 @@ pub(crate) fn call(tool: &str, arguments: Value) -> Value {
 /// What the tool of a completed task gave.
 #[track_caller]
 pub(crate) fn result(task: &Value) -> &Value {
-    let state = task["status"]["state"].as_str();
-    assert!(matches!(state, Some("TASK_STATE_COMPLETED" | "completed")), "{task}");
+    assert!(matches!(state(task), "TASK_STATE_COMPLETED" | "completed"), "{task}");
     &task["artifacts"][0]["parts"][0]["data"]
 }
 

@@ -61,6 +61,11 @@ impl Process {
         assert!(Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().unwrap().success());
     }
 
+    pub(crate) fn kill(&mut self) {
+        self.child.0.kill().unwrap();
+        self.wait();
+    }
+
     pub(crate) fn wait(&mut self) -> ExitStatus {
         self.child.0.wait().unwrap()
     }

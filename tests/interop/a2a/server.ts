@@ -10,6 +10,9 @@ function variable(name: string): string {
 
 export const url: string = variable("A2A_URL");
 
+/** A URL that the server accepts as a webhook. */
+export const webhook: string = variable("A2A_WEBHOOK");
+
 /** `fetch`, with the server's key. */
 export const fetchImpl: typeof fetch = (input, init) => {
   const headers = new Headers(init?.headers);
@@ -33,4 +36,13 @@ export function assertQuote(data: unknown): void {
   const bought = BigInt(quote.amount_out.raw);
   assert.ok(bought > 1000_000000n);
   assert.equal(BigInt(quote.min_amount_out.raw), (bought * 99n) / 100n);
+}
+
+export const PRICE_FEED = { tool: "stream_price_feed", arguments: { token: "WETH" } };
+
+/** Checks an update of PRICE_FEED. */
+export function assertPriceEvent(data: unknown): void {
+  const update = data as { type: string; data: { usd: string } };
+  assert.equal(update.type, "event");
+  assert.ok(Number(update.data.usd) > 1000);
 }

@@ -19,6 +19,7 @@ use self::words::{Kind, Lexicon, Word, terms};
 
 /// The most text that is read, over all turns.
 const MAX_BYTES: usize = 1000;
+const MAX_WORDS: usize = 64;
 const MAX_CANDIDATES: usize = 5;
 // What a word is worth, by where a definition has it.
 const IN_NAME: i32 = 3;
@@ -58,8 +59,8 @@ struct Entry {
 struct Reading {
     candidate: Candidate,
     reads: bool,
-    /// The worth of the words that it knows, and that of the best of them.
-    relevance: (i32, i32),
+    /// The worth of the best word that it knows.
+    best_word: i32,
     score: i32,
     /// The words that it cannot account for.
     unread: Vec<usize>,
@@ -80,11 +81,12 @@ impl Matcher {
 
     /// Reads the last turn as a whole request, and failing that as an answer to a question.
     pub(super) fn read(&self, caller: &Caller, earlier: &[&str], last: &str) -> Verdict {
-        if earlier.iter().map(|turn| turn.len()).sum::<usize>() + last.len() > MAX_BYTES {
-            return Verdict::Unsure(
-                format!("Text may have at most {MAX_BYTES} bytes."),
-                Vec::new(),
-            );
+        let turns = || earlier.iter().chain([&last]);
+        if turns().map(|turn| turn.len()).sum::<usize>() > MAX_BYTES
+            || turns().map(|turn| self.lexicon.read(turn).len()).sum::<usize>() > MAX_WORDS
+        {
+            let why = format!("A task's text may have {MAX_WORDS} words and {MAX_BYTES} bytes.");
+            return Verdict::Unsure(why, Vec::new());
         }
         let last = self.words(last);
         let alone = self.decide(caller, &last, 0);
@@ -128,8 +130,8 @@ impl Matcher {
                 .filter(|entry| {
                     entry.tool.write != Write::No || caller.may_call(entry.tool).is_ok()
                 })
+                .filter(|entry| words.iter().any(|word| entry.weight(word).is_some()))
                 .map(|entry| entry.read(words))
-                .filter(|reading| reading.relevance.0 > 0)
                 .collect(),
         };
         let rank = |r: &Reading| (r.knows_every_term, r.score, r.is_complete());
@@ -148,7 +150,7 @@ impl Matcher {
                 format!("`{}` needs: {}.", candidate.tool, candidate.missing.join(", "))
             }
             [best, second, ..] if rank(best) == rank(second) => "Several tools fit.".to_owned(),
-            [best, ..] if named.is_none() && best.relevance.1 < IN_KEYWORDS => {
+            [best, ..] if named.is_none() && best.best_word < IN_KEYWORDS => {
                 "No tool is a close match.".to_owned()
             }
             _ => return Verdict::Sure(readings.swap_remove(0).candidate),
@@ -173,9 +175,13 @@ impl Entry {
         Self { tool, weights: weights.collect(), subject: terms(tool.name).skip(1).collect() }
     }
 
+    fn weight(&self, word: &Word<'_>) -> Option<i32> {
+        self.weights.get(word.term()?).copied()
+    }
+
     fn read(&self, words: &[Word<'_>]) -> Reading {
         let arguments = Arguments::read(self.tool, words);
-        let weight = |word: &Word<'_>| self.weights.get(word.term()?).copied();
+        let weight = |word| self.weight(word);
         let is_read = |at: usize| {
             arguments.used[at] || words[at].kind == Kind::Filler || weight(&words[at]).is_some()
         };
@@ -186,12 +192,12 @@ impl Entry {
                 .any(|w| w.term() == Some(term) || (w.kind == Kind::Token && term == "token"))
         };
         let weights = || words.iter().filter_map(weight);
-        let relevance = (weights().sum(), weights().max().unwrap_or(0));
+
         let unasked: i32 = self.subject.iter().map(|term| i32::from(!is_mentioned(term))).sum();
         Reading {
             reads: self.tool.write == Write::No,
-            relevance,
-            score: relevance.0 - unasked,
+            best_word: weights().max().unwrap_or(0),
+            score: weights().sum::<i32>() - unasked,
             knows_every_term: unread.iter().all(|&at| words[at].term().is_none()),
             unread,
             candidate: Candidate {
