@@ -48,11 +48,16 @@ impl Console {
 
     /// Prints text on stdout. A reader that has gone, such as `head`, has had all that it wanted.
     pub(crate) fn text(self, text: &str) -> Result<()> {
+        self.offer(text).map(drop)
+    }
+
+    /// The same, saying whether the reader is still there.
+    pub(crate) fn offer(self, text: &str) -> Result<bool> {
         match print(io::stdout().lock(), text) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(CANNOT_PRINT.error(format!("Cannot print the result: {error}.")))
             }
-            _ => Ok(()),
+            printed => Ok(printed.is_ok()),
         }
     }
 

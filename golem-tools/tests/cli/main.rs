@@ -8,6 +8,7 @@ mod keys;
 mod listings;
 mod owner;
 mod policy;
+mod streams;
 mod usage;
 mod wallet;
 mod writes;

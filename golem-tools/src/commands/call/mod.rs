@@ -1,6 +1,7 @@
 //! `call`.
 
 pub(crate) mod flags;
+mod follow;
 mod screen;
 mod write;
 
@@ -65,8 +66,12 @@ impl Call {
         if tool.name == "commit_action" {
             return writer.see_through(&arguments).await;
         }
-        let result =
-            registry.invoke(&writer.caller, bardo_tools::Call::new(tool.name, arguments)).await?;
+        let call = bardo_tools::Call::new(tool.name, arguments);
+        if tool.streams() {
+            let subscription = registry.subscribe_as(&writer.caller, call).await?;
+            return follow::print(subscription, console).await;
+        }
+        let result = registry.invoke(&writer.caller, call).await?;
         let tree = result.to_value()?;
         console.result(&result, || render::outline(&tree))
     }
