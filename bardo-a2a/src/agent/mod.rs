@@ -11,6 +11,7 @@ use std::fmt;
 
 use bardo_tools::{Caller, Error, Result};
 use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
 use serde_json::json;
 
 pub(crate) use self::tools::ToolAgent;
@@ -30,10 +31,15 @@ pub trait Agent: Send + Sync + 'static {
     ) -> BoxFuture<'a, Result<Ending>>;
 }
 
+/// Opens a subscription, each update of which is an artifact.
+pub type Live = BoxFuture<'static, Result<BoxStream<'static, Artifact>>>;
+
 /// What a message calls for.
 pub enum Job {
     /// Work that changes nothing, and so can be canceled.
     Read(BoxFuture<'static, Ending>),
+    /// A subscription, for a caller who holds a stream open, and a read for any other.
+    Subscribe(Live, BoxFuture<'static, Ending>),
     /// Work that must run to its end. Its task is kept in the store.
     Write(BoxFuture<'static, Ending>),
     /// An answer that needs no task.
@@ -46,6 +52,7 @@ impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Read(_) => "Read",
+            Self::Subscribe(..) => "Subscribe",
             Self::Write(_) => "Write",
             Self::Reply(_) => "Reply",
             Self::Unreadable(_) => "Unreadable",

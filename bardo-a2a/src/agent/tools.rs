@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 use bardo_tools::runtime::store::STORE_UNAVAILABLE;
 use bardo_tools::text::is_name;
 use bardo_tools::{Call, Caller, Code, Output, Result, ToolRegistry, Write, decode};
+use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::text::{Candidate, Matcher, Verdict};
-use super::{Agent, Artifact, Ending, Job, Message, Part, Role, State};
+use super::{Agent, Artifact, Ending, Job, Live, Message, Part, Role, State};
 
 const SHAPE: &str = r#"A call is one data part {"tool": "<name>", "arguments": {...}}"#;
 
@@ -88,6 +89,7 @@ impl ToolAgent {
         // A caller who may not write gets a refusal, which is not worth storing.
         let writes = tool.write != Write::No
             && (caller.may_write().is_ok() || caller.may_call(tool).is_ok());
+        let live = self.live(caller, tool.name, &arguments);
         let (registry, caller) = (self.registry.clone(), caller.clone());
         let key = writes.then(|| message.id.clone());
         let work = Box::pin(async move {
@@ -95,7 +97,7 @@ impl ToolAgent {
             let output = registry.invoke(&caller, call).await;
             output.and_then(|output| completed(tool.name, &output)).unwrap_or_else(Ending::from)
         });
-        Ok(if writes { Job::Write(work) } else { Job::Read(work) })
+        Ok(if writes { Job::Write(work) } else { reading(live, work) })
     }
 
     fn converse(&self, caller: &Caller, earlier: &[Message], text: &str) -> Result<Job> {
@@ -127,8 +129,9 @@ impl ToolAgent {
 
     /// Runs a read that text asked for, and says how the text was taken.
     fn read(&self, caller: &Caller, tool: &'static str, arguments: Value) -> Job {
+        let live = self.live(caller, tool, &arguments);
         let (registry, caller) = (self.registry.clone(), caller.clone());
-        Job::Read(Box::pin(async move {
+        let work = Box::pin(async move {
             let taken_as = Part::Text(format!("Ran the read tool `{tool}` with {arguments}."));
             let output = registry.invoke(&caller, Call::new(tool, arguments)).await;
             match output.and_then(|output| completed(tool, &output)) {
@@ -139,7 +142,28 @@ impl ToolAgent {
                 }
                 Err(error) => error.into(),
             }
+        });
+        reading(live, work)
+    }
+
+    /// The call as a subscription, if its tool streams.
+    fn live(&self, caller: &Caller, tool: &'static str, arguments: &Value) -> Option<Live> {
+        self.registry.tool(tool).ok().filter(|tool| tool.streams())?;
+        let (registry, caller) = (self.registry.clone(), caller.clone());
+        let call = Call::new(tool, arguments.clone());
+        Some(Box::pin(async move {
+            let updates = registry.subscribe_as(&caller, call).await?;
+            let artifact =
+                move |update| Artifact { name: tool.into(), parts: vec![json!(update).into()] };
+            Ok(updates.map(artifact).boxed())
         }))
+    }
+}
+
+fn reading(live: Option<Live>, work: BoxFuture<'static, Ending>) -> Job {
+    match live {
+        Some(live) => Job::Subscribe(live, work),
+        None => Job::Read(work),
     }
 }
 

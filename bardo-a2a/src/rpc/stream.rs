@@ -8,9 +8,10 @@ use axum::response::{IntoResponse, Response};
 use bardo_tools::Caller;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::value::RawValue;
+use tokio::sync::mpsc;
 
 use super::{Kind, RpcError, envelope};
-use crate::task::{Sent, State, Submission, Task, Tasks, Watch};
+use crate::task::{Artifact, Sent, State, Submission, Task, Tasks, Watch};
 use crate::wire::Dialect::{self, V0_1, V0_3, V1};
 use crate::wire::{self, Event, SendParams, TaskParams};
 
@@ -42,8 +43,12 @@ impl Opening {
             Self::Send(dialect) => {
                 let (submission, history) = wire::parse::<SendParams<'_>>(params)?.read(dialect)?;
                 let writer = Writer { id, dialect, follows_turns: false };
-                Ok(match tasks.send(caller, Submission { blocking: false, ..submission }).await? {
-                    Sent::Task(watch) => writer.follow(watch, history),
+                let (sender, mut updates) = mpsc::channel(1);
+                let submission =
+                    Submission { blocking: false, updates: Some(sender), ..submission };
+                let updates = stream::poll_fn(move |cx| updates.poll_recv(cx));
+                Ok(match tasks.send(caller, submission).await? {
+                    Sent::Task(watch) => writer.follow(watch, history, updates),
                     Sent::Message(message, context_id) => {
                         respond(stream::iter([writer.line(Event::Message(&message, &context_id))]))
                     }
@@ -55,13 +60,15 @@ impl Opening {
                     return Err(Kind::Unsupported.error("The task has ended. Get it instead."));
                 }
                 let dialect = dialect.for_task(&watch.task);
-                Ok(Writer { id, dialect, follows_turns: dialect == V1 }.follow(watch, 0))
+                let writer = Writer { id, dialect, follows_turns: dialect == V1 };
+                Ok(writer.follow(watch, 0, stream::empty()))
             }
         }
     }
 }
 
 /// Writes the events of one stream.
+#[derive(Clone)]
 struct Writer {
     id: Box<RawValue>,
     dialect: Dialect,
@@ -70,13 +77,25 @@ struct Writer {
 }
 
 impl Writer {
-    fn follow(self, watch: Watch, history: usize) -> Response {
+    /// `updates` are those of a subscription, and end before the task's state changes.
+    fn follow(
+        self,
+        watch: Watch,
+        history: usize,
+        updates: impl Stream<Item = Artifact> + Send + 'static,
+    ) -> Response {
         let task = &watch.task;
         let first = match self.dialect {
             // The oldest dialect streams nothing but updates.
             V0_1 => self.changes(task),
             _ => vec![self.line(Event::Task(task, Some(history)))],
         };
+        // Each has the id of the last and so replaces it, which keeps a client's copy small.
+        let (writer, working) = (self.clone(), Arc::clone(task));
+        let updates = updates.map(move |update| {
+            let task = Task { artifacts: vec![update], ..Task::clone(&working) };
+            writer.line(Event::Artifact(&task, 0))
+        });
         let later = stream::unfold((self, watch), |(writer, mut watch)| async move {
             if watch.task.state != State::Working && !writer.follows_turns {
                 return None;
@@ -84,7 +103,7 @@ impl Writer {
             let lines = writer.changes(watch.next().await?);
             Some((stream::iter(lines), (writer, watch)))
         });
-        respond(stream::iter(first).chain(later.flatten()))
+        respond(stream::iter(first).chain(updates).chain(later.flatten()))
     }
 
     /// A task gets its artifacts as it settles, so they precede that state.

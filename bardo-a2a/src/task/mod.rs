@@ -4,6 +4,7 @@
 //! before its work begins.
 
 mod hooks;
+mod live;
 mod model;
 mod query;
 mod run;
@@ -19,7 +20,7 @@ use std::time::Duration;
 use bardo_tools::Caller;
 use bardo_tools::runtime::Store;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub use self::model::{Artifact, File, Message, Part, Role, State};
 pub(crate) use self::model::{Task, new_id};
@@ -45,6 +46,8 @@ pub(crate) struct Tasks {
     outsiders: Room,
     /// Each piece of background work holds a receiver.
     busy: tokio::sync::watch::Sender<()>,
+    /// Ends subscriptions, which have no end of their own to wait for.
+    stopping: tokio::sync::watch::Sender<bool>,
 }
 
 struct Room {
@@ -57,6 +60,12 @@ impl Room {
         let shelf = Mutex::new(Shelf::with_capacity(bytes));
         Self { shelf, running: Arc::new(Semaphore::new(running)) }
     }
+
+    fn place(&self) -> Result<OwnedSemaphorePermit, RpcError> {
+        Arc::clone(&self.running).try_acquire_owned().map_err(|_| {
+            Kind::Busy.error("The server is full or stopping. Nothing was begun; try again.")
+        })
+    }
 }
 
 impl Tasks {
@@ -68,6 +77,7 @@ impl Tasks {
             insiders: Room::new(8 << 20, 1024),
             outsiders: Room::new(4 << 20, 64),
             busy: tokio::sync::watch::Sender::new(()),
+            stopping: tokio::sync::watch::Sender::new(false),
         }
     }
 
@@ -101,9 +111,9 @@ impl Tasks {
         caller: &Caller,
         id: &str,
     ) -> Result<Watch, RpcError> {
-        let key = Key::new(caller, id);
+        let (key, place) = (Key::new(caller, id), self.room(caller).place()?);
         if let Some(watch) = self.in_memory(caller, &key, Slot::watch) {
-            return Ok(watch);
+            return Ok(watch.holding(place));
         }
         let task = self.in_store(&key).await?;
         if task.state != State::Working {
@@ -120,7 +130,7 @@ impl Tasks {
                 }
             }
         });
-        Ok(watch)
+        Ok(watch.holding(place))
     }
 
     pub(crate) async fn cancel(
@@ -159,6 +169,7 @@ impl Tasks {
     pub(crate) async fn close(&self) {
         let rooms = [&self.insiders, &self.outsiders];
         rooms.iter().for_each(|room| room.running.close());
+        self.stopping.send_replace(true);
         self.busy.closed().await;
         rooms.iter().for_each(|room| room.shelf.lock().hang_up());
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bardo_tools::Caller;
 use futures_util::FutureExt;
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use super::run::Run;
-use super::{Key, Message, State, Task, Tasks, Watch, Webhook, hooks, new_id};
+use super::{Artifact, Key, Message, State, Task, Tasks, Watch, Webhook, hooks, new_id};
 use crate::agent::{Ending, Job};
 use crate::rpc::{Kind, RpcError};
 use crate::wire::Dialect;
@@ -25,6 +25,8 @@ pub(crate) struct Submission {
     pub(crate) webhook: Option<Webhook>,
     /// Whether the caller wants nothing but the outcome.
     pub(crate) blocking: bool,
+    /// Where a subscription's updates go, if the caller holds a stream open.
+    pub(crate) updates: Option<mpsc::Sender<Artifact>>,
 }
 
 /// What a message led to.
@@ -41,7 +43,8 @@ impl Tasks {
         caller: &Caller,
         submission: Submission,
     ) -> Result<Sent, RpcError> {
-        let Submission { dialect, message, task_id, context_id, webhook, blocking } = submission;
+        let Submission { dialect, message, task_id, context_id, webhook, blocking, updates } =
+            submission;
         webhook.iter().try_for_each(|webhook| self.webhooks.check(webhook))?;
         let key = Key::new(caller, task_id.as_deref().map_or_else(new_id, Arc::from));
         let client_named = dialect == Dialect::V0_1;
@@ -68,6 +71,10 @@ impl Tasks {
         task.writes = matches!(job, Job::Write(_));
         let mut work = match job {
             Job::Read(work) | Job::Write(work) => work,
+            Job::Subscribe(live, read) => match updates {
+                Some(updates) => Box::pin(self.relay(live, updates)).await,
+                None => read,
+            },
             Job::Reply(parts) if task_id.is_none() => {
                 return Ok(Sent::Message(Message::from_agent(parts), task.context_id));
             }
@@ -78,9 +85,7 @@ impl Tasks {
             Box::pin(self.check_name_is_free(&key, &task)).await?;
         }
         let room = self.room(caller);
-        let place = Arc::clone(&room.running).try_acquire_owned().map_err(|_| {
-            Kind::Busy.error("The server is full or stopping. Nothing was begun; try again.")
-        })?;
+        let place = room.place()?;
         // A read that is served from a cache is over before anyone could ask about it.
         let unobserved = blocking && !task.writes && task_id.is_none() && webhook.is_none();
         if unobserved && let Some(ending) = (&mut work).now_or_never() {

@@ -21,11 +21,7 @@ const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 100;
 
 pub(crate) fn parse<'a, T: Deserialize<'a>>(params: Option<&'a str>) -> Result<T, RpcError> {
-    let json = params.unwrap_or("{}");
-    if !json.starts_with('{') {
-        return Err(RpcError::params("`params` must be an object."));
-    }
-    serde_json::from_str(json).map_err(|error| {
+    serde_json::from_str(params.unwrap_or("{}")).map_err(|error| {
         // serde quotes a string of the wrong type, which may be a secret in the wrong place.
         let cause = error.to_string();
         let cause = match (cause.split_once('"'), cause.rsplit_once('"')) {
@@ -131,6 +127,7 @@ impl SendParams<'_> {
             webhook: webhook.map(|webhook| webhook.read(dialect)).transpose()?,
             blocking: configuration.return_immediately != Some(true)
                 && configuration.blocking != Some(false),
+            updates: None,
         };
         Ok((submission, configuration.history_length.or(self.history_length).unwrap_or(0)))
     }

@@ -2,7 +2,18 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
+mod auth;
+mod cards;
 mod client;
 mod command;
+mod dialects;
+mod fixture;
+mod hardening;
 mod interop;
 mod process;
+mod push;
+mod streams;
+mod swaps;
+mod tasks;
+mod text;
+mod writes;
