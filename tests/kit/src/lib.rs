@@ -2,11 +2,14 @@
 //!
 //! This crate links no tools, so a family's own tests can use it.
 
+mod desk;
 pub mod interop;
+mod log_source;
 mod postgres;
 mod process;
 mod proxy;
 mod swaps;
+mod vendors;
 mod wallet;
 
 use std::collections::BTreeMap;
@@ -18,10 +21,13 @@ use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
 use bardo_tools_runtime::{History, Networks};
 
+pub use crate::desk::{Desk, assert_near, call, number};
+pub use crate::log_source::LogSource;
 pub use crate::postgres::Postgres;
 pub use crate::process::{Reaped, isolated};
 pub use crate::proxy::{Proxy, Request, Verdict};
 pub use crate::swaps::{SWAP_CASES, SwapCase};
+pub use crate::vendors::{FAR_CHAIN_ID, Vendors, far_chain};
 pub use crate::wallet::{SMALL_WALLET_KEY, fund_small_wallet};
 
 /// Asserts that a value's `Display` text holds each of the given pieces.
@@ -51,6 +57,16 @@ pub fn context_with(
     rpc_url: &str,
     edit: impl FnMut(&mut ChainSettings),
 ) -> ToolContext {
+    context_with_history(devnet, rpc_url, History::new(None), edit)
+}
+
+/// The same, with this cache of logs.
+pub fn context_with_history(
+    devnet: &Devnet,
+    rpc_url: &str,
+    history: History,
+    edit: impl FnMut(&mut ChainSettings),
+) -> ToolContext {
     #[derive(serde::Deserialize)]
     struct Config {
         chains: BTreeMap<String, ChainSettings>,
@@ -61,6 +77,6 @@ pub fn context_with(
     let settings = NetworkSettings { chains, public_endpoints: false, ..Default::default() };
     let networks = Networks::new(settings, Arc::default()).expect("valid chains");
     let services = Services::default().with(Arc::clone(networks.chains()));
-    let services = services.with(Arc::new(History::new(None)));
+    let services = services.with(Arc::new(history));
     ToolContext::new(services).for_wallet(Some(devnet.account(0).address))
 }

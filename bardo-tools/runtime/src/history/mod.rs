@@ -19,6 +19,7 @@
 mod branch;
 mod cache;
 mod pace;
+mod page;
 mod progress;
 mod record;
 mod route;
@@ -36,6 +37,7 @@ use bardo_tools::{Result, ToolContext, output};
 
 use self::branch::Branches;
 use self::cache::Cache;
+pub use self::page::{Cursor, Limit, PageInfo, Paging, Place};
 pub use self::progress::{Progress, with_progress};
 pub use self::record::Record;
 pub use self::scan::{MAX_LOGS, MAX_REQUESTS, Scan, TOO_LONG};

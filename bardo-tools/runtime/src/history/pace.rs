@@ -8,6 +8,8 @@ const SPANS: [u64; 19] = [
     200_000, 500_000, 1_000_000,
 ];
 const FIRST_RUNG: usize = 12;
+/// The size to fall back on when a larger page gets no answer at all.
+const CAUTIOUS_RUNG: usize = 8;
 const MAX_WIDTH: usize = 8;
 /// A page with more logs than this, or one that took longer, is large enough.
 const FULL_PAGE: usize = 2_500;
@@ -16,6 +18,8 @@ const SLOW_PAGE: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub(super) struct Pace {
     rung: usize,
+    /// The highest rung that may be tried.
+    ceiling: usize,
     width: usize,
     /// Light pages in a row at this size, and how many it takes to try the next.
     calm: u32,
@@ -28,7 +32,15 @@ pub(super) struct Pace {
 
 impl Pace {
     pub(super) fn new() -> Self {
-        Self { rung: FIRST_RUNG, width: 2, calm: 0, patience: 0, longest: 0, is_served: true }
+        Self {
+            rung: FIRST_RUNG,
+            ceiling: SPANS.len() - 1,
+            width: 2,
+            calm: 0,
+            patience: 0,
+            longest: 0,
+            is_served: true,
+        }
     }
 
     pub(super) fn span(&self) -> u64 {
@@ -54,8 +66,19 @@ impl Pace {
         self.is_served = true;
         self.calm = if logs < FULL_PAGE && took < SLOW_PAGE { self.calm + 1 } else { 0 };
         if self.calm > self.patience {
-            (self.rung, self.calm) = ((self.rung + 1).min(SPANS.len() - 1), 0);
+            (self.rung, self.calm) = ((self.rung + 1).min(self.ceiling), 0);
         }
+    }
+
+    /// A node with no cap may time out on a page where another would refuse it. False if the page
+    /// was too small for that to be the cause, or if this has been tried.
+    pub(super) fn slow_down(&mut self, blocks: u64) -> bool {
+        let may_help = blocks > SPANS[CAUTIOUS_RUNG] && self.ceiling > CAUTIOUS_RUNG + 1;
+        if may_help {
+            (self.rung, self.ceiling) = (self.rung.min(CAUTIOUS_RUNG), CAUTIOUS_RUNG + 1);
+            (self.width, self.calm) = (1, 0);
+        }
+        may_help
     }
 
     pub(super) fn refused(&mut self, blocks: u64) {

@@ -16,6 +16,7 @@ use super::route::{Blocks, Leg, Route, length};
 use super::{Coverage, Filter, History, Record, branch, times};
 use crate::View;
 use crate::chain::LOGS_REFUSED;
+use crate::task::detached;
 
 /// A scan is past its budget.
 pub const TOO_LONG: Code = Code::new("DATA_WINDOW_TOO_LONG");
@@ -26,11 +27,13 @@ pub const MAX_LOGS: u64 = 2_000_000;
 /// A backfill asks for no further page after this many, or this long.
 const BACKFILL_REQUESTS: u64 = 100;
 const BACKFILL_TIME: Duration = Duration::from_secs(10);
+/// Longer than the pause that an endpoint gets after its first run of failures.
+const RECOVERY: Duration = Duration::from_millis(2_500);
 
 /// A page's logs and how long they took, or `None` if its source does not give it.
 type Answer = Result<Option<(Vec<Record>, Duration)>>;
 
-/// A walk over logs. It holds a few pages at a time, and fetches ahead while it is awaited.
+/// A walk over logs. It holds a few pages at a time, and fetches ahead.
 pub struct Scan {
     history: History,
     view: View,
@@ -73,7 +76,9 @@ impl Scan {
         }
     }
 
-    pub(super) fn into_backfill(self) -> Self {
+    /// Makes it a [backfill](super::HistoryAccess::backfill) from its last block.
+    #[must_use]
+    pub fn into_backfill(self) -> Self {
         Self { backfill: Some(Instant::now()), ..self.newest_first() }
     }
 
@@ -106,6 +111,10 @@ impl Scan {
                         self.pace.refused(length(&leg.blocks));
                     }
                     self.rewind(Leg { segment: None, ..leg });
+                }
+                Err(error) if error.retryable() && self.pace.slow_down(length(&leg.blocks)) => {
+                    self.rewind(leg);
+                    tokio::time::sleep(RECOVERY).await;
                 }
                 Err(error) => {
                     self.rewind(leg);
@@ -168,7 +177,8 @@ impl Scan {
                 Some(id) => Box::pin(async move {
                     Ok(cache.read(id, &blocks).await.map(|records| (records, Duration::ZERO)))
                 }),
-                None => Box::pin(fetch(self.view.clone(), self.filter.clone(), blocks)),
+                // A task of its own, or its request would time out while the caller is busy.
+                None => detached(fetch(self.view.clone(), self.filter.clone(), blocks)),
             });
             self.requests += u64::from(!is_cached);
             self.asked.push_back(leg);
