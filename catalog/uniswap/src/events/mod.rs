@@ -22,7 +22,7 @@ use std::ops::RangeInclusive;
 use alloy_primitives::{Address, B256, I256, U256};
 use alloy_sol_types::SolEvent;
 use bardo_tools::{Decimal, Result, ToolContext};
-use bardo_tools_runtime::history::{Filter, HistoryAccess, Scan};
+use bardo_tools_runtime::history::{Filter, HistoryAccess, Place, Scan};
 use bardo_tools_runtime::{ChainSpec, View};
 
 use self::abi::{V2, V3, V4};
@@ -100,6 +100,12 @@ pub struct Level {
 }
 
 impl PoolEvent {
+    /// Where and when it was logged, for a result.
+    pub fn place(&self) -> Place {
+        let Self { block, time, time_is_estimate, transaction, log_index, .. } = *self;
+        Place { block, time, time_is_estimate, transaction: transaction.into(), log_index }
+    }
+
     /// The trade, if it is one.
     pub fn swap(&self) -> Option<&Swap> {
         match &self.action {

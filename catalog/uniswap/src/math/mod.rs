@@ -3,15 +3,19 @@
 //! [`Ladder`] and [`Reserves`] agree with the contracts to the wei. [`Curve`] approximates both in
 //! floating point; it ranks routes and never supplies an amount.
 
+mod book;
 mod course;
 mod curve;
+mod depth;
 mod ladder;
 mod range;
 mod reserves;
 pub mod tick;
 
+pub use book::{Book, largest};
 pub use course::{Course, Stop};
 pub(crate) use curve::{Curve, Estimate};
+pub use depth::Depth;
 pub use ladder::Ladder;
 pub use reserves::Reserves;
 

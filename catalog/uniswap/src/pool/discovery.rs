@@ -14,7 +14,7 @@ use super::{PoolId, PoolKey, contract};
 use crate::abi::{V2Factory, V3Factory, V4StateView};
 
 /// The standard fees, each with its tick spacing.
-const TIERS: [(u32, i32); 4] = [(100, 1), (500, 10), (3_000, 60), (10_000, 200)];
+pub const TIERS: [(u32, i32); 4] = [(100, 1), (500, 10), (3_000, 60), (10_000, 200)];
 
 const BASE: u64 = 8453;
 /// The further tiers that governance has enabled in Base's v3 factory.

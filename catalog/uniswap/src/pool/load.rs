@@ -13,6 +13,7 @@ use super::lens::{self, Answer};
 use super::reach::{self, Reach, Request};
 use super::state::Reading;
 use super::{Lane, Pair, Pool, PoolId, PoolKey, State, discovery, plain};
+use crate::math::Direction;
 
 /// Uniswap's pools on one chain at one block.
 #[derive(Clone, Debug)]
@@ -93,6 +94,32 @@ impl Pools {
             self.cache.store(chain, assets, Pair { block, entries: entries.collect() })
         });
         Ok(stored.collect())
+    }
+
+    /// The standard and the configured pools of two assets. Queues its reads at once.
+    pub fn keys(&self, assets: [Address; 2]) -> impl Future<Output = Result<Vec<PoolKey>>> + use<> {
+        discovery::find(&self.view, assets)
+    }
+
+    /// Those of these pools that have a price, with the ticks near it, in one round trip.
+    pub async fn with_ticks(&self, keys: &[PoolKey]) -> Result<Vec<Pool>> {
+        let wanted: Vec<_> = keys.iter().map(|key| (*key, [0; 2])).collect();
+        let mut readings = self.read_near(&wanted).await?;
+        Ok(keys
+            .iter()
+            .filter_map(|key| Some(Pool::new(*key, readings.remove(&key.id)??)))
+            .collect())
+    }
+
+    /// Loads as many ticks as a swap could cross in each direction that `is_short` of them.
+    pub async fn deepen(&self, pools: &[Pool], is_short: impl Fn(Lane<'_>) -> bool) -> Result<()> {
+        let [down, up] = Direction::BOTH.map(|direction| {
+            let lanes = pools.iter().map(|pool| pool.lane(direction));
+            lanes.filter(|lane| lane.is_extensible() && is_short(*lane)).collect::<Vec<_>>()
+        });
+        let loads = [&down, &up].into_iter().filter(|lanes| !lanes.is_empty());
+        let loads: Vec<_> = loads.map(|lanes| self.extend(lanes)).collect();
+        try_join_all(loads).await.map(drop)
     }
 
     /// Loads as many ticks as a swap could cross, for lanes of distinct pools.

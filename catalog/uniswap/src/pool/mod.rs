@@ -12,7 +12,7 @@ mod state;
 
 pub use self::cache::Pair;
 pub use self::discovery::coverage;
-pub use self::discovery::{asset, assets};
+pub use self::discovery::{TIERS, asset, assets};
 pub use self::key::{PoolId, PoolKey};
 pub use self::load::Pools;
 pub use self::state::price_at;

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use alloy_primitives::{Address, U256, U512};
-use bardo_tools::Decimal;
+use bardo_tools::{Bps, Decimal};
 
 use super::PoolKey;
 use crate::math::{
-    Course, Curve, Direction, Exact, Fill, Ladder, Reserves, Shortfall, Stop, WHOLE_FEE,
+    Course, Curve, Depth, Direction, Exact, Fill, Ladder, Reserves, Shortfall, Stop, WHOLE_FEE,
 };
 
 /// The price and fees of a v3 or v4 pool.
@@ -60,7 +60,7 @@ impl State {
 }
 
 /// [`State::price`] at a square-root price.
-pub(crate) fn price_at(sqrt_price: U256, decimals: [u8; 2]) -> Option<Decimal> {
+pub fn price_at(sqrt_price: U256, decimals: [u8; 2]) -> Option<Decimal> {
     ratio([U512::ONE << 192, sqrt_price.widening_mul(sqrt_price)], decimals)
 }
 
@@ -161,7 +161,7 @@ pub struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     /// What the pool's own arithmetic gives, to the wei. It knows nothing of hooks.
-    pub(crate) fn quote(self, exact: Exact, amount: u128) -> Result<Fill, Shortfall> {
+    pub fn quote(self, exact: Exact, amount: u128) -> Result<Fill, Shortfall> {
         let (pricing, is_final) = self.pricing();
         match &pricing.model {
             Model::Reserves(reserves) => reserves.quote(exact, amount),
@@ -169,6 +169,27 @@ impl<'a> Lane<'a> {
                 .quote(exact, amount)
                 .map_err(|why| if is_final { Shortfall::Dry } else { why }),
         }
+    }
+
+    /// What the pool trades while its price moves by the fraction `by`. It knows nothing of hooks.
+    pub fn depth(self, by: Bps) -> Depth {
+        match &self.pricing().0.model {
+            Model::Reserves(reserves) => reserves.depth(self.direction, by),
+            Model::Ladder(ladder) => ladder.course().depth(by),
+        }
+    }
+
+    /// The ticks that are loaded, nearest first. A v2 pair has none.
+    pub fn stops(self) -> &'a [Stop] {
+        match &self.pricing().0.model {
+            Model::Reserves(_) => &[],
+            Model::Ladder(ladder) => &ladder.course().stops,
+        }
+    }
+
+    /// Roughly the output per input of the first unit traded, after the fee. `None` if it is empty.
+    pub fn opening_rate(self) -> Option<f64> {
+        self.curve().opening_rate()
     }
 
     pub(crate) fn curve(self) -> &'a Curve {

@@ -1,7 +1,8 @@
 //! Finds the best way to fill a trade: one or two hops, across versions, split between paths, and
 //! net of gas.
 
-mod gas;
+mod capacity;
+pub mod gas;
 mod hooked;
 mod market;
 mod search;
@@ -11,6 +12,7 @@ mod trade;
 
 use bardo_tools::Result;
 
+pub use self::capacity::largest;
 use self::market::Market;
 use self::search::Search;
 pub(crate) use self::shape::apportion;

@@ -10,6 +10,8 @@ mod pools;
 #[cfg(feature = "trading")]
 mod quote;
 #[cfg(feature = "trading")]
+mod routes;
+#[cfg(feature = "trading")]
 mod swap;
 #[cfg(feature = "trading")]
 mod wrapping;
@@ -27,6 +29,10 @@ pub use self::pools::{
 };
 #[cfg(feature = "trading")]
 pub use self::quote::{Quote, QuotedHop, QuotedPath, uniswap_get_quote};
+#[cfg(feature = "trading")]
+pub use self::routes::{
+    ComparedRoute, RouteComparison, RouteKind, uniswap_compare_routes, uniswap_get_max_trade_size,
+};
 #[cfg(feature = "trading")]
 pub use self::swap::{SwapOrder, uniswap_execute_swap};
 #[cfg(feature = "trading")]

@@ -146,7 +146,7 @@ impl Quote {
 }
 
 impl QuotedPath {
-    fn new(path: &Path, trade: &Trade<'_>) -> Self {
+    pub(super) fn new(path: &Path, trade: &Trade<'_>) -> Self {
         Self {
             amount_in: trade.token_in.amount(U256::from(path.amount_in())),
             amount_out: trade.token_out.amount(U256::from(path.amount_out())),

@@ -3,6 +3,7 @@
 
 extern crate bardo_tools_core as bardo_tools;
 
+mod comparing;
 mod contracts;
 mod exactness;
 mod execution;
