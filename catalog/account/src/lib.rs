@@ -2,12 +2,19 @@
 
 extern crate bardo_tools_core as bardo_tools;
 
+pub mod abi;
 pub mod approvals;
+pub mod blocks;
 pub mod chains;
+pub mod contracts;
+pub mod feeds;
+pub mod logs;
 pub mod migration;
 pub mod prices;
+pub mod search;
 pub mod simulation;
 pub mod tokens;
+pub mod transactions;
 pub mod transfers;
 mod trial;
 pub mod validation;

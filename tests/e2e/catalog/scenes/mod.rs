@@ -6,6 +6,7 @@
 mod actions;
 mod approvals;
 mod streams;
+mod data;
 mod wallet;
 
 use super::scene::Scene;
@@ -14,5 +15,6 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
     approvals::set(scene).await;
     streams::set(scene).await;
+    data::set(scene).await;
     wallet::set(scene).await;
 }

@@ -1,0 +1,183 @@
+//! Blocks, and what gas costs.
+
+use alloy_primitives::keccak256;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use jiff::Timestamp;
+use serde_json::Value;
+
+const BEFORE_THE_CHAIN: Code = Code::new("DATA_BLOCK_NOT_FOUND");
+const GWEI: u8 = 9;
+/// Typical transactions, each with its gas and the bytes of its calldata that do not compress.
+const TYPICAL: [(&str, u64, usize); 3] =
+    [("native_transfer", 21_000, 0), ("token_transfer", 65_000, 36), ("swap", 180_000, 300)];
+
+/// A time: Unix seconds, a date, or a date and time.
+#[input]
+#[derive(Clone, Copy)]
+#[serde(try_from = "Value")]
+#[schemars(with = "String")]
+pub struct Moment(pub u64);
+
+impl TryFrom<Value> for Moment {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+        let time = match text.trim_end_matches(".0").parse() {
+            Ok(seconds) => Timestamp::from_second(seconds).ok(),
+            Err(_) => {
+                ["", "Z", "T00:00Z"].iter().find_map(|end| format!("{text}{end}").parse().ok())
+            }
+        };
+        time.and_then(|time| time.as_second().try_into().ok()).map(Self).ok_or(
+            "Expected Unix seconds (not milliseconds), or a time such as \"2026-01-31T12:00:00Z\".",
+        )
+    }
+}
+
+/// Get a block's number, hash, time and base fee: the latest, the one with a number, or the last one
+/// at or before a date and time.
+#[tool(
+    category = Data,
+    write = false,
+    public,
+    keywords = ["height", "timestamp", "when", "current", "head"],
+    example = { "number": 1 },
+)]
+pub async fn data_get_block(
+    ctx: &ToolContext,
+    /// The block's number. The default is the latest.
+    number: Option<u64>,
+    /// In place of `number`: Unix seconds, or a time such as "2026-01-31T12:00:00Z". With no zone it
+    /// is UTC.
+    time: Option<Moment>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<BlockInfo> {
+    let view = ctx.view(chain).await?;
+    let block = match (number, time) {
+        (Some(_), Some(_)) => {
+            return Err(Code::INVALID_ARGUMENT.error("Give `number` or `time`, not both."));
+        }
+        (number, None) => view.block_at(number.unwrap_or(view.block().number)).await?,
+        (None, Some(Moment(time))) => view.block_at_time(time).await?.ok_or_else(|| {
+            BEFORE_THE_CHAIN.error(format!("{} had no block yet at that time.", view.spec().name))
+        })?,
+    };
+    let utc = Timestamp::from_second(block.timestamp.cast_signed()).unwrap_or(Timestamp::MAX);
+    Ok(BlockInfo {
+        number: block.number,
+        hash: block.hash.into(),
+        time: block.timestamp,
+        utc: utc.to_string(),
+        base_fee_gwei: Decimal::scaled(U256::from(block.base_fee), GWEI),
+        latest_block: view.block().number,
+        chain: view.chain_name(),
+    })
+}
+
+/// One block.
+#[output]
+pub struct BlockInfo {
+    /// Its number.
+    pub number: u64,
+    /// Its hash.
+    pub hash: Hash32,
+    /// Its time, in Unix seconds.
+    pub time: u64,
+    /// The same as a date and time.
+    pub utc: String,
+    /// Its base fee per gas.
+    pub base_fee_gwei: Decimal,
+    /// The number of the chain's latest block.
+    pub latest_block: u64,
+    /// The chain that was read.
+    pub chain: String,
+}
+
+/// Get the current gas price, and what a transfer and a swap cost in the native coin and in USD. On
+/// Optimism, Base and other OP Stack chains, the L1 data fee is included.
+#[tool(
+    category = Data,
+    write = false,
+    public,
+    keywords = ["fees", "gwei", "transaction cost", "priority", "eip-1559", "expensive"],
+)]
+pub async fn data_get_gas_price(
+    ctx: &ToolContext,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<GasPrices> {
+    let view = &ctx.view(chain).await?;
+    let coin = &view.spec().native.token;
+    let data_fees = TYPICAL.map(|(.., bytes)| async move {
+        let noise: Vec<u8> =
+            (0..=u8::MAX).flat_map(|seed| keccak256([seed]).0).take(bytes).collect();
+        view.data_fee(&noise).await
+    });
+    let (gas, data_fees, coin_price) =
+        join!(view.gas_price(), try_join_all(data_fees), price::usd(ctx, view, coin));
+    let coin_price = match coin_price {
+        Err(error) if error.is(NO_PRICE) => None,
+        price => Some(price?),
+    };
+    let gas = gas?;
+    let costs = TYPICAL.into_iter().zip(data_fees?).map(|((action, units, _), data_fee)| {
+        let total = coin.amount(gas.current() * U256::from(units) + data_fee);
+        let usd = coin_price.as_ref().map(|price| price.value_of(total).round(6));
+        Cost { action, gas: units, l1_data_fee: coin.amount(data_fee), total, usd }
+    });
+    Ok(GasPrices {
+        gas_price_gwei: Decimal::scaled(gas.current(), GWEI),
+        base_fee_gwei: Decimal::scaled(gas.base, GWEI),
+        priority_fee_gwei: Decimal::scaled(gas.tip, GWEI),
+        max_fee_gwei: Decimal::scaled(gas.fees().max_fee, GWEI),
+        costs: costs.collect(),
+        coin: coin.symbol.clone(),
+        coin_price,
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+/// What gas costs at one block.
+#[output]
+pub struct GasPrices {
+    /// What a unit of gas costs now: the sum of the next two.
+    pub gas_price_gwei: Decimal,
+    /// The base fee.
+    pub base_fee_gwei: Decimal,
+    /// The tip that the node suggests.
+    pub priority_fee_gwei: Decimal,
+    /// A cap that survives six full blocks.
+    pub max_fee_gwei: Decimal,
+    /// What typical transactions cost. Arbitrum and zkSync charge for data as further gas, which is
+    /// not in these; a preview has a real transaction's whole cost.
+    pub costs: Vec<Cost>,
+    /// The symbol of the coin that pays.
+    pub coin: Untrusted,
+    /// Its USD price and where that came from, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coin_price: Option<Price>,
+    /// The chain that was read.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// What a typical transaction costs.
+#[output]
+pub struct Cost {
+    /// `native_transfer`, `token_transfer` or `swap`.
+    pub action: &'static str,
+    /// The gas that it is taken to use.
+    pub gas: u64,
+    /// What an OP Stack chain charges for its data. Zero elsewhere.
+    pub l1_data_fee: Amount,
+    /// Gas and data together, in the native coin.
+    pub total: Amount,
+    /// The same in USD.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usd: Option<Decimal>,
+}

@@ -1,0 +1,268 @@
+//! Token transfers and other logs, over a window.
+
+use alloy_sol_types::SolEvent;
+use bardo_tools_runtime::chain::NOT_A_TOKEN;
+use bardo_tools_runtime::chain::erc20::IERC20::Transfer;
+use bardo_tools_runtime::history::{
+    Cursor, Filter, Hours, Limit, PageInfo, Paging, Place, Record, Window,
+};
+use bardo_tools_runtime::prelude::*;
+
+use crate::abi::{self, Argument};
+
+/// A log's data is shown and decoded up to this many bytes.
+const MAX_DATA: usize = 4_096;
+
+/// List ERC-20 transfers over a window, oldest first: of one token, to and from one account, or
+/// both. Transfers of the native coin leave no log, and are not listed. An unlisted token can log
+/// transfers that never happened.
+#[tool(
+    category = Data,
+    write = false,
+    public,
+    timeout = 120,
+    keywords = ["payments", "received", "sent", "history", "activity", "deposits"],
+    example = { "token": "USDC", "from_block": 0, "limit": 5 },
+)]
+pub async fn data_get_token_transfers(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address. The default is every token.
+    token: Option<TokenRef>,
+    /// The sender or recipient. With no `token`, the default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+    /// How many hours back from the window's end. The default is 24.
+    hours: Option<Hours>,
+    /// The window's first block, in place of `hours`.
+    from_block: Option<u64>,
+    /// The window's last block. The default is the latest.
+    to_block: Option<u64>,
+    /// The most transfers to give.
+    #[default(100)]
+    limit: Limit,
+    /// The `next_cursor` of the page before.
+    cursor: Option<Cursor>,
+    /// Whether to begin with the latest.
+    #[default(false)]
+    newest_first: bool,
+) -> Result<TokenTransfers> {
+    let account =
+        if token.is_some() { account.map(Into::into) } else { Some(ctx.account(account)?) };
+    let view = ctx.view(chain).await?;
+    let mut filter = Filter::new().event_signature(Transfer::SIGNATURE_HASH);
+    if let Some(token) = token {
+        let token = view.token(&token).await?;
+        if token.is_native() {
+            return Err(Code::INVALID_ARGUMENT.error(format!(
+                "{token} is the native coin, whose transfers leave no log. Name an ERC-20 token."
+            )));
+        }
+        filter = filter.address(*token.address);
+    }
+    let filters = match account.map(|account: Address| account.into_word()) {
+        Some(account) => vec![filter.clone().topic1(account), filter.topic2(account)],
+        None => vec![filter],
+    };
+    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let listed =
+        Paging { limit, cursor, newest_first }.list(ctx, &view, filters, period, transfers_in);
+    let (logged, page) = listed.await?;
+    Ok(TokenTransfers { transfers: describe(&view, logged).await?, page })
+}
+
+/// The ERC-20 transfers among these logs, each with its token.
+pub(crate) fn transfers_in(records: &[Record]) -> Vec<(Place, (Address, Transfer))> {
+    let transfer = |record: &Record| Some((record.into(), (record.log.address, record.decode()?)));
+    records.iter().filter_map(transfer).collect()
+}
+
+/// Reads all their tokens in one round trip.
+pub(crate) async fn describe(
+    view: &View,
+    logged: Vec<(Place, (Address, Transfer))>,
+) -> Result<Vec<TokenTransfer>> {
+    try_join_all(logged.into_iter().map(|(place, (contract, transfer))| async move {
+        let token = match view.token_at(contract).await {
+            Err(error) if error.is(NOT_A_TOKEN) => None,
+            token => Some(token?),
+        };
+        Ok(TokenTransfer {
+            place,
+            token: contract.into(),
+            listed: token.as_ref().is_some_and(|token| token.listed),
+            from: transfer.from.into(),
+            to: transfer.to.into(),
+            amount: token.as_ref().map(|token| token.amount(transfer.value)),
+            raw_amount: token.is_none().then(|| transfer.value.to_string()),
+            symbol: token.map(|token| token.symbol),
+        })
+    }))
+    .await
+}
+
+/// One page of transfers.
+#[output]
+pub struct TokenTransfers {
+    /// The transfers.
+    pub transfers: Vec<TokenTransfer>,
+    /// What the list covers.
+    #[serde(flatten)]
+    pub page: PageInfo,
+}
+
+/// One transfer of an ERC-20 token.
+#[output]
+pub struct TokenTransfer {
+    /// Where and when.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The token's address.
+    pub token: Addr,
+    /// Its symbol. An unlisted token chooses its own, and may imitate another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<Untrusted>,
+    /// Whether it is on the chain's token list.
+    pub listed: bool,
+    /// The sender. Zero for a mint.
+    pub from: Addr,
+    /// The recipient. Zero for a burn.
+    pub to: Addr,
+    /// How much.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<Amount>,
+    /// In place of `amount` for a token with no `decimals()`: its smallest units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_amount: Option<String>,
+}
+
+/// List the event logs of any contract over a window, oldest first, decoded if you give the event's
+/// signature.
+#[tool(
+    category = Data,
+    write = false,
+    public,
+    timeout = 120,
+    keywords = ["eth_getLogs", "emitted", "topics", "history"],
+    example = {
+        "event": "PoolCreated(address indexed token0, address indexed token1, uint24 indexed fee, int24 tickSpacing, address pool)",
+        "from_block": 0,
+        "limit": 5,
+    },
+)]
+pub async fn data_get_logs(
+    ctx: &ToolContext,
+    /// The contract that emitted them. Give this, `event` or both.
+    contract: Option<Addr>,
+    /// The event's signature with its `indexed` words, such as
+    /// "Transfer(address indexed from, address indexed to, uint256 value)".
+    event: Option<String>,
+    /// Only logs whose first indexed field is this address, number or 32-byte word.
+    topic1: Option<Topic>,
+    /// The same for the second.
+    topic2: Option<Topic>,
+    /// The same for the third.
+    topic3: Option<Topic>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+    /// How many hours back from the window's end. The default is 24.
+    hours: Option<Hours>,
+    /// The window's first block, in place of `hours`.
+    from_block: Option<u64>,
+    /// The window's last block. The default is the latest.
+    to_block: Option<u64>,
+    /// The most logs to give.
+    #[default(100)]
+    limit: Limit,
+    /// The `next_cursor` of the page before.
+    cursor: Option<Cursor>,
+    /// Whether to begin with the latest.
+    #[default(false)]
+    newest_first: bool,
+) -> Result<Logs> {
+    let event = event.as_deref().map(abi::event).transpose()?;
+    if contract.is_none() && event.is_none() {
+        return Err(Code::INVALID_ARGUMENT.error("Give a `contract`, an `event` or both."));
+    }
+    let [topic1, topic2, topic3] =
+        [topic1, topic2, topic3].map(|topic| topic.map(|Topic(word)| word));
+    let topics = [event.as_ref().map(|event| event.selector()), topic1, topic2, topic3];
+    let filter = Filter {
+        address: contract.into_iter().map(Address::from).collect(),
+        topics: topics.map(|topic| topic.into_iter().collect()),
+        ..Filter::new()
+    };
+    let view = ctx.view(chain).await?;
+    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let listed =
+        Paging { limit, cursor, newest_first }.list(ctx, &view, vec![filter], period, |records| {
+            records.iter().map(|record| (record.into(), record.log.clone())).collect()
+        });
+    let (logs, page) = listed.await?;
+    let logs = logs.into_iter().map(|(place, log)| {
+        let data = &log.data.data;
+        let is_short = data.len() <= MAX_DATA;
+        LogEntry {
+            place,
+            contract: log.address.into(),
+            topics: log.topics().iter().map(|topic| Hash32(*topic)).collect(),
+            data: data.slice(..data.len().min(MAX_DATA)).into(),
+            data_size: data.len(),
+            fields: event
+                .as_ref()
+                .filter(|_| is_short)
+                .and_then(|event| abi::decode_event(event, &log.data)),
+        }
+    });
+    Ok(Logs { logs: logs.collect(), page })
+}
+
+/// An indexed field's value.
+#[input]
+#[derive(Clone, Copy)]
+#[serde(try_from = "serde_json::Value")]
+#[schemars(with = "String")]
+pub struct Topic(pub B256);
+
+impl TryFrom<serde_json::Value> for Topic {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+        let (is_negative, digits) =
+            text.strip_prefix('-').map_or((false, &*text), |rest| (true, rest));
+        let word = digits.parse::<U256>().ok().filter(|_| !digits.is_empty());
+        let word = word.map(|word| if is_negative { word.wrapping_neg() } else { word });
+        word.map(|word| Self(word.into()))
+            .ok_or("Expected an address, a whole number or a 32-byte word.")
+    }
+}
+
+/// One page of logs.
+#[output]
+pub struct Logs {
+    /// The logs.
+    pub logs: Vec<LogEntry>,
+    /// What the list covers.
+    #[serde(flatten)]
+    pub page: PageInfo,
+}
+
+/// One log.
+#[output]
+pub struct LogEntry {
+    /// Where and when.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The contract that emitted it.
+    pub contract: Addr,
+    /// Its topics. The first is the hash of its event's signature.
+    pub topics: Vec<Hash32>,
+    /// Its data, up to 4,096 bytes.
+    pub data: HexBytes,
+    /// The size of all its data, in bytes.
+    pub data_size: usize,
+    /// Its fields, if it fits the `event` that was given, `indexed` words included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Vec<Argument>>,
+}
