@@ -3,14 +3,14 @@
 use crate::pool::PoolId;
 
 /// The transaction itself, and the router's own work.
-pub(super) const TRANSACTION: u64 = 58_000;
+pub const TRANSACTION: u64 = 58_000;
 /// The cap of EIP-7825.
 pub(super) const TRANSACTION_LIMIT: u64 = 1 << 24;
 /// Wrapping or unwrapping the native coin.
 pub(super) const CONVERSION: u64 = 15_000;
 
 /// A swap in one pool, with its token transfers.
-pub(super) fn hop(pool: PoolId, ticks_crossed: u32) -> u64 {
+pub fn hop(pool: PoolId, ticks_crossed: u32) -> u64 {
     let (swap, tick) = match pool {
         PoolId::V2(_) => (57_000, 0),
         PoolId::V3(_) => (66_000, 24_000),
