@@ -1,0 +1,8 @@
+//! Bardo tools that analyse Uniswap's markets: risk, order flow, MEV and simulation.
+//!
+//! The private `model` holds the arithmetic and does no I/O. [`tools`] reads the chain and feeds it.
+
+extern crate bardo_tools_core as bardo_tools;
+
+mod model;
+pub mod tools;

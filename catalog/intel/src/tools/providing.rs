@@ -1,0 +1,171 @@
+//! What providing liquidity costs.
+
+use bardo_tools_runtime::history::{Hours, Window};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::math::Book;
+use bardo_tools_uniswap::pool::Pools;
+use bardo_tools_uniswap::tools::PoolRef;
+
+use super::subject::{Pair, Subject};
+use super::support::{figure, invalid, percent, whole};
+use crate::model::holding::PriceRange;
+
+/// Compute a Uniswap pool's loss-versus-rebalancing (LVR) and set it against its fees: did providing
+/// liquidity pay? LVR is what the pool lost against making each interval's trades at that interval's
+/// closing price. On the full range it comes to σ²/8 of the value a year (Milionis, Moallemi,
+/// Roughgarden and Zhang, 2022). It needs 20 intervals in which the price moved.
+#[tool(
+    category = Intelligence,
+    write = false,
+    public,
+    timeout = 120,
+    keywords = ["lp profitability", "adverse selection", "arbitrage loss", "worth providing"],
+    example = { "token": "WETH", "hours": 3 }
+)]
+pub async fn intel_compute_lvr(
+    ctx: &ToolContext,
+    /// The token to price: symbol or address. With only a `pool`, its token0.
+    token: Option<TokenRef>,
+    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
+    quote_token: Option<TokenRef>,
+    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
+    pool: Option<PoolRef>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// The length of one interval. The default is 5, or what fits 10,000 in the window.
+    interval_minutes: Option<u32>,
+    /// How many hours back from the window's end. The default is 24.
+    hours: Option<Hours>,
+    /// The window's first block, in place of `hours`.
+    from_block: Option<u64>,
+    /// The window's last block. The default is the latest.
+    to_block: Option<u64>,
+) -> Result<Lvr> {
+    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
+    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let tape = subject.tape(ctx, interval_minutes).await?;
+    let Pair { base, ref quote_token, .. } = subject.pair;
+    let (volatility, total) = (tape.returns(base)?.volatility(), tape.rebalancing(base));
+    let [lvr, fees] = [total.loss, total.fees].map(|raw| whole(quote_token, raw));
+    Ok(Lvr {
+        net: &fees - &lvr,
+        fees_over_lvr: total.loss.is_positive().then(|| figure(fees.to_f64() / lvr.to_f64())),
+        lvr,
+        fees,
+        annual_volatility_percent: percent(volatility),
+        full_range_lvr_apr_percent: percent(volatility.powi(2) / 8.0),
+        interval_minutes: tape.minutes,
+        subject,
+    })
+}
+
+/// Calculate the impermanent loss of a liquidity position, on the full range or between two prices:
+/// its value against holding the tokens it was opened with, before fees. On the full range that is
+/// 1 - 2√r/(1+r) for a price ratio r. Give a `price`, or a `token` or `pool` for the present one.
+#[tool(
+    category = Intelligence,
+    write = false,
+    public,
+    keywords = ["divergence", "hodl", "lp risk", "range", "what if"],
+    example = { "entry_price": "2500", "price_lower": "2000", "price_upper": "4000", "token": "WETH" }
+)]
+pub async fn intel_calculate_il(
+    ctx: &ToolContext,
+    /// The price when the position was opened, in quote tokens per token.
+    entry_price: Decimal,
+    /// The price to value it at. The default is the pool's present one.
+    price: Option<Decimal>,
+    /// The lower end of its range. The default is 0.
+    price_lower: Option<Decimal>,
+    /// The upper end of its range. The default is none.
+    price_upper: Option<Decimal>,
+    /// The token to price: symbol or address. With only a `pool`, its token0.
+    token: Option<TokenRef>,
+    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
+    quote_token: Option<TokenRef>,
+    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
+    pool: Option<PoolRef>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+) -> Result<ImpermanentLoss> {
+    let (price, priced_by) = match price {
+        Some(price) => (price, None),
+        None if token.is_none() && pool.is_none() => {
+            return Err(invalid("Give a `price`, a `token` or a `pool`."));
+        }
+        None => {
+            let pools = Pools::new(ctx, &ctx.view(chain).await?);
+            let pair = Pair::choose(&pools, pool, [token, quote_token]).await?;
+            let now = pools
+                .with_ticks(&[pair.key])
+                .await?
+                .first()
+                .and_then(|pool| pair.price_at(Book::of(pool).sqrt_price()));
+            (now.ok_or_else(|| invalid("The pool has no price. Give a `price`."))?, Some(pair))
+        }
+    };
+    let lower = price_lower.map_or(0.0, |price| price.to_f64());
+    let range =
+        PriceRange { lower, upper: price_upper.map_or(f64::INFINITY, |price| price.to_f64()) };
+    let [entry, now] = [&entry_price, &price].map(Decimal::to_f64);
+    if !entry.is_normal() || !now.is_normal() {
+        return Err(invalid("`entry_price` and `price` must be more than 0."));
+    }
+    if range.lower.sqrt() >= range.upper.sqrt() {
+        return Err(invalid("`price_lower` must be less than `price_upper`."));
+    }
+
+    let (opened, held) = (range.holding_at(entry), range.holding_at(now));
+    Ok(ImpermanentLoss {
+        loss_percent: percent((1.0 - held.value_at(now) / opened.value_at(now)).max(0.0)),
+        position_change_percent: percent(held.value_at(now) / opened.value_at(entry) - 1.0),
+        hold_change_percent: percent(opened.value_at(now) / opened.value_at(entry) - 1.0),
+        token_share_percent: percent(held.token_share_at(now)),
+        in_range: (range.lower..range.upper).contains(&now),
+        price,
+        priced_by,
+    })
+}
+
+/// What a pool's liquidity providers lost and earned, together.
+#[output]
+pub struct Lvr {
+    /// The loss before fees, in the quote token.
+    pub lvr: Decimal,
+    /// The fees that traders paid in the same intervals, in the quote token, before any protocol fee.
+    pub fees: Decimal,
+    /// The fees less the loss: what hedged providers made.
+    pub net: Decimal,
+    /// Above 1, the fees covered the loss. Absent if there was no loss.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fees_over_lvr: Option<f64>,
+    /// The realised volatility σ, scaled to 365 days.
+    pub annual_volatility_percent: f64,
+    /// σ²/8: the fee yield at which a position on the full range breaks even.
+    pub full_range_lvr_apr_percent: f64,
+    /// The time between rebalancings.
+    pub interval_minutes: u64,
+    /// What was read.
+    #[serde(flatten)]
+    pub subject: Subject,
+}
+
+/// A position against holding, before fees. Values are in the quote token.
+#[output]
+pub struct ImpermanentLoss {
+    /// How much less it is worth than the tokens that it was opened with.
+    pub loss_percent: f64,
+    /// How its value has changed since it was opened.
+    pub position_change_percent: f64,
+    /// How the value of those tokens has.
+    pub hold_change_percent: f64,
+    /// How much of its value is now in the token, and not the quote token.
+    pub token_share_percent: f64,
+    /// Whether the price is within its range, so that it earns fees.
+    pub in_range: bool,
+    /// The price that it was valued at.
+    pub price: Decimal,
+    /// Where that came from, unless the caller gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priced_by: Option<Pair>,
+}

@@ -1,0 +1,123 @@
+//! The pool and the window that a statistic is about.
+
+use bardo_tools_market::candles;
+use bardo_tools_market::market::Market;
+use bardo_tools_runtime::history::{Period, Window};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
+use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, price_at};
+use bardo_tools_uniswap::tools::PoolRef;
+
+use crate::model::base::Base;
+use crate::model::tape::Tape;
+
+/// A pool, seen from one of its tokens.
+#[output]
+pub struct Pair {
+    /// The token that is priced.
+    pub token: Token,
+    /// The token that prices and values are in.
+    pub quote_token: Token,
+    /// The pool that was read.
+    pub pool: PoolRef,
+    #[serde(skip)]
+    pub(super) key: PoolKey,
+    #[serde(skip)]
+    pub(super) base: Base,
+}
+
+impl Pair {
+    /// `tokens` are the token and the quote token, as far as the caller named them.
+    pub(super) async fn choose(
+        pools: &Pools,
+        pool: Option<PoolRef>,
+        tokens: [Option<TokenRef>; 2],
+    ) -> Result<Self> {
+        if let (Some(PoolRef::Id(_)), [Some(token), Some(quote)]) = (pool, &tokens) {
+            // A v4 id is a hash, and reading a pair makes the ids of its pools known.
+            let view = pools.view();
+            let (token, quote) = try_join!(view.token(token), view.token(quote))?;
+            pools.pairs(&[assets(view.spec(), &token, &quote)?]).await?;
+        }
+        let (Market { pool, token0, token1, key, .. }, side) =
+            candles::choose(pools, pool, tokens).await?;
+        let [token, quote_token] = Base(side).orient([token0, token1]);
+        Ok(Self { token, quote_token, pool, key, base: Base(side) })
+    }
+
+    /// Currency 0 and currency 1.
+    pub(super) fn currencies(&self) -> [&Token; 2] {
+        self.base.orient([&self.token, &self.quote_token])
+    }
+
+    /// Whole quote tokens per token.
+    pub(super) fn price_at(&self, sqrt_price: U256) -> Option<Decimal> {
+        let ratio =
+            [price_at(sqrt_price, self.currencies().map(|token| token.decimals))?, 1_u32.into()];
+        let [top, bottom] = self.base.orient(ratio);
+        top.checked_div(&bottom)
+    }
+
+    /// The inverse of [`price_at`](Self::price_at), if a pool can have that price.
+    pub(super) fn sqrt_price_of(&self, price: &Decimal) -> Option<U256> {
+        let unit = |token: &Token| token.amount(U256::ONE).to_decimal();
+        let [one, zero] = self.base.orient([price * &unit(&self.token), unit(&self.quote_token)]);
+        let q128 =
+            (one * Decimal::scaled(U256::ONE << 128_usize, 0)).checked_div(&zero)?.to_units(0)?;
+        Some(q128.root(2) << 32).filter(|_| q128 > U256::ONE)
+    }
+}
+
+/// A pool over a window.
+#[output]
+pub struct Subject {
+    /// The pool.
+    #[serde(flatten)]
+    pub pair: Pair,
+    /// The window.
+    pub period: Period,
+    /// The chain that was read.
+    pub chain: String,
+    #[serde(skip)]
+    pub(super) view: View,
+}
+
+impl Subject {
+    pub(super) async fn choose(
+        ctx: &ToolContext,
+        view: View,
+        pool: Option<PoolRef>,
+        tokens: [Option<TokenRef>; 2],
+        window: Window,
+    ) -> Result<Self> {
+        let pools = Pools::new(ctx, &view);
+        let (pair, period) = try_join!(Pair::choose(&pools, pool, tokens), window.resolve(&view))?;
+        Ok(Self { pair, period, chain: view.chain_name(), view })
+    }
+
+    /// Hands `visit` the pool's events of each block, oldest first.
+    pub(super) async fn blocks(
+        &self,
+        ctx: &ToolContext,
+        mut visit: impl FnMut(&[PoolEvent]),
+    ) -> Result<()> {
+        let mut events = Events::of(ctx, &self.view, &self.pair.key, self.period.blocks())?;
+        while let Some(page) = events.next_page().await? {
+            page.chunk_by(|a, b| a.block == b.block).for_each(&mut visit);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn tape(&self, ctx: &ToolContext, minutes: Option<u32>) -> Result<Tape> {
+        let mut tape = Tape::new(self.period, minutes)?;
+        self.blocks(ctx, |block| {
+            swaps(block).for_each(|swap| tape.add(block[0].time, swap, self.pair.key.fee))
+        })
+        .await?;
+        Ok(tape)
+    }
+}
+
+pub(super) fn swaps(block: &[PoolEvent]) -> impl Iterator<Item = &Swap> {
+    block.iter().filter_map(PoolEvent::swap)
+}
