@@ -70,7 +70,10 @@ impl<'a> Request<'a> {
 
 fn is_too_deep(json: &[u8]) -> bool {
     // Counting is many times faster than following strings, and settles nearly every request.
-    if json.iter().filter(|byte| matches!(byte, b'{' | b'[')).count() <= MAX_DEPTH {
+    // A sum of bytes is what the compiler vectorises best.
+    let opened =
+        |run: &[u8]| run.iter().map(|byte| u8::from(matches!(byte, b'{' | b'['))).sum::<u8>();
+    if json.chunks(128).map(|run| usize::from(opened(run))).sum::<usize>() <= MAX_DEPTH {
         return false;
     }
     let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.iter());

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use bardo_tools::Caller;
 use jsonrpsee::RpcModule;
 use jsonrpsee_types::Params;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::{Kind, RpcError};
 use crate::card::Cards;
-use crate::task::{Message, Sent, Task, Tasks};
+use crate::task::{Sent, Tasks};
 use crate::wire::Dialect::{self, V0_1, V0_3, V1};
 use crate::wire::{self, Event, ListParams, SendParams, TaskParams, WebhookParams};
 
@@ -92,56 +93,41 @@ impl Call {
     }
 }
 
-/// A result that is written straight from the model, with at most so much history.
-#[derive(Clone)]
-enum Reply {
-    Sent(Dialect, Arc<Task>, usize),
-    Message(Dialect, Message, Arc<str>),
-    Task { dialect: Dialect, task: Arc<Task>, history: Option<usize>, artifacts: bool },
+/// Writes a result straight from the model, with no JSON tree between.
+fn written(result: impl Serialize) -> Box<RawValue> {
+    to_raw_value(&result).expect("the model is JSON")
 }
 
-impl Serialize for Reply {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Sent(dialect, task, history) => {
-                dialect.event(Event::Task(task, Some(*history))).serialize(to)
-            }
-            Self::Message(dialect, message, context_id) => {
-                dialect.event(Event::Message(message, context_id)).serialize(to)
-            }
-            Self::Task { dialect, task, history, artifacts } => {
-                dialect.for_task(task).task(task, *history, *artifacts).serialize(to)
-            }
-        }
-    }
-}
-
-async fn send(call: Call) -> Answer<Reply> {
+async fn send(call: Call) -> Answer<Box<RawValue>> {
     let (submission, history) = call.params::<SendParams<'_>>()?.read(call.dialect)?;
     let blocking = submission.blocking;
     Ok(match call.server.tasks.send(&call.caller, submission).await? {
-        Sent::Task(watch) if blocking => Reply::Sent(call.dialect, watch.settled().await, history),
-        Sent::Task(watch) => Reply::Sent(call.dialect, watch.task, history),
-        Sent::Message(message, context_id) => Reply::Message(call.dialect, message, context_id),
+        Sent::Task(watch) => {
+            let task = if blocking { watch.settled().await } else { watch.task };
+            written(call.dialect.event(Event::Task(&task, Some(history))))
+        }
+        Sent::Message(message, context_id) => {
+            written(call.dialect.event(Event::Message(&message, &context_id)))
+        }
     })
 }
 
-async fn get(call: Call) -> Answer<Reply> {
+async fn get(call: Call) -> Answer<Box<RawValue>> {
     let TaskParams { id, history_length } = call.params()?;
     let task = call.server.tasks.get(&call.caller, &id).await?;
-    Ok(Reply::Task { dialect: call.dialect, task, history: history_length, artifacts: true })
+    Ok(written(call.dialect.for_task(&task).task(&task, history_length, true)))
 }
 
-async fn cancel(call: Call) -> Answer<Reply> {
+async fn cancel(call: Call) -> Answer<Box<RawValue>> {
     let TaskParams { id, .. } = call.params()?;
     let task = call.server.tasks.cancel(&call.caller, &id).await?;
-    Ok(Reply::Task { dialect: call.dialect, task, history: Some(0), artifacts: true })
+    Ok(written(call.dialect.for_task(&task).task(&task, Some(0), true)))
 }
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct TaskList {
-    tasks: Vec<Reply>,
+    tasks: Vec<Box<RawValue>>,
     next_page_token: String,
     page_size: usize,
     total_size: usize,
@@ -153,9 +139,8 @@ async fn list(call: Call) -> Answer<TaskList> {
     let page = call.server.tasks.list(&call.caller, &filter).await?;
     let (history, artifacts) =
         (params.history_length.or(Some(0)), params.include_artifacts == Some(true));
-    let reply = |task| Reply::Task { dialect: call.dialect, task, history, artifacts };
     Ok(TaskList {
-        tasks: page.tasks.into_iter().map(reply).collect(),
+        tasks: page.tasks.iter().map(|task| written(V1.task(task, history, artifacts))).collect(),
         next_page_token: page.next.map(|cursor| cursor.to_string()).unwrap_or_default(),
         page_size: filter.page_size,
         total_size: page.total,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{Extensions, HeaderMap, HeaderValue};
+use axum::http::{Extensions, HeaderMap, HeaderName, HeaderValue};
 use axum::response::Response;
 use bardo_tools::Caller;
 use bardo_tools::text::{is_name, unknown};
@@ -105,7 +105,9 @@ fn check_media_type(headers: &HeaderMap) -> Result<(), RpcError> {
 
 /// Tells a client that asked for the schema extension that it has it.
 fn confirm_extensions(request: &HeaderMap, response: &mut HeaderMap) {
-    for name in ["a2a-extensions", "x-a2a-extensions"] {
+    static NAMES: [HeaderName; 2] =
+        [HeaderName::from_static("a2a-extensions"), HeaderName::from_static("x-a2a-extensions")];
+    for name in &NAMES {
         let lists = request.get_all(name).into_iter().filter_map(|list| list.to_str().ok());
         if lists.flat_map(|list| list.split(',')).any(|uri| uri.trim() == SCHEMAS_EXTENSION) {
             response.insert(name, HeaderValue::from_static(SCHEMAS_EXTENSION));

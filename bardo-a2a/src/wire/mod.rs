@@ -3,6 +3,7 @@
 mod read;
 mod write;
 
+use axum::http::HeaderName;
 use axum::http::request::Parts;
 use bardo_tools::text::{echo, is_name};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ pub(crate) use self::read::{ListParams, SendParams, TaskParams, WebhookParams, p
 pub(crate) use self::write::Event;
 use crate::rpc::{Kind, RpcError};
 use crate::task::{Role, State, Task};
+
+static VERSION_HEADER: HeaderName = HeaderName::from_static("a2a-version");
 
 /// A version of the protocol's JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +39,7 @@ const STATES: [(State, &str, &str); 6] = [
 impl Dialect {
     /// The version that a request names, in a header or in its query.
     pub(crate) fn requested(request: &Parts) -> Result<Option<Self>, RpcError> {
-        let in_header = request.headers.get("a2a-version").map(|v| v.to_str().unwrap_or("?"));
+        let in_header = request.headers.get(&VERSION_HEADER).map(|v| v.to_str().unwrap_or("?"));
         let in_query = || {
             let mut pairs = request.uri.query()?.split('&').filter_map(|pair| pair.split_once('='));
             Some(pairs.find(|(name, _)| is_name(name, "A2A-Version"))?.1)

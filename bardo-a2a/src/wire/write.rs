@@ -1,12 +1,15 @@
 //! Writes the model as each dialect spells it, straight into the reply.
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::Dialect::{self, V0_1, V0_3, V1};
 use crate::task::{Artifact, File, Message, Part, State, Task, Webhook};
+
+const MICROSECONDS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
 
 /// The result of a send, or one item of a stream.
 #[derive(Clone, Copy, Debug)]
@@ -182,7 +185,7 @@ impl Serialize for In<Status<'_>> {
             object.serialize_entry("message", &In(dialect, MessageView::of(task, note)))?;
         }
         let time = Timestamp::from_microsecond(task.updated_at).unwrap_or_default();
-        object.serialize_entry("timestamp", &format_args!("{time:.6}"))?;
+        object.serialize_entry("timestamp", &MICROSECONDS.timestamp_to_string(&time))?;
         object.end()
     }
 }
