@@ -66,7 +66,7 @@ async fn the_specifications_request_gets_the_price() {
         assert_eq!(price["token"]["address"], "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2");
     }
 
-    let task = server.say("What is the price?", &Value::Null).await;
+    let task = server.say("What is the token price?", &Value::Null).await;
     assert_eq!(state(&task), "TASK_STATE_INPUT_REQUIRED");
     let candidates = &task["status"]["message"]["parts"][1]["data"]["candidates"];
     assert_eq!(

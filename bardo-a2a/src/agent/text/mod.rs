@@ -68,8 +68,10 @@ struct Reading {
 }
 
 impl Reading {
-    fn is_complete(&self) -> bool {
-        self.unread.is_empty() && self.candidate.missing.is_empty()
+    /// Whether the text's values speak for this tool. That it needs none is no sign that it is meant.
+    fn fits_the_values(&self) -> bool {
+        let Candidate { arguments, missing, .. } = &self.candidate;
+        self.unread.is_empty() && missing.is_empty() && arguments.keys().any(|name| name != "chain")
     }
 }
 
@@ -134,7 +136,7 @@ impl Matcher {
                 .map(|entry| entry.read(words))
                 .collect(),
         };
-        let rank = |r: &Reading| (r.knows_every_term, r.score, r.is_complete());
+        let rank = |r: &Reading| (r.knows_every_term, r.score, r.fits_the_values());
         readings.sort_by_key(|reading| Reverse(rank(reading)));
         let why = match &readings[..] {
             [] => "No tool matches that.".to_owned(),

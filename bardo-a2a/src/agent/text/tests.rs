@@ -69,6 +69,7 @@ fn what_could_be_misread_is_asked_about() {
     let cases = [
         "",
         "WETH",
+        "What is the price on base?",
         "WETH price last Tuesday",
         "WETH price last Tuesday|on base",
         "PEPECOIN price",
