@@ -71,6 +71,15 @@ impl Ladder {
         Ok(fill)
     }
 
+    /// The square-root price after a swap of exactly `input`, which is more than nothing.
+    pub fn sqrt_price_after(&self, input: u128) -> Result<U256, Shortfall> {
+        let (below, above) = self.rungs_around(Exact::Input, input)?;
+        if above.total.amount_in == input {
+            return Ok(above.sqrt_price);
+        }
+        Ok(self.range(&below).after_input(input - below.total.amount_in))
+    }
+
     /// The last rung short of `amount`, and the next. The contract stops as soon as nothing
     /// remains, so of several rungs with one total it is the first that counts.
     fn rungs_around(&self, exact: Exact, amount: u128) -> Result<(Rung, Rung), Shortfall> {

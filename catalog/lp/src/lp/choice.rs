@@ -1,0 +1,198 @@
+//! From what a caller names to a pool, a range and a position.
+
+use bardo_tools_runtime::ChainSpec;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE, tick_at};
+use bardo_tools_uniswap::pool::{PoolKey, Pools, Slot, TIERS, asset, assets};
+
+use crate::market::{Market, NO_POOL, Version};
+use crate::nft::{Nft, v3_pool};
+use crate::range::Range;
+
+const NOT_OWNER: Code = Code::new("VALIDATION_NOT_THE_OWNER");
+
+/// The widest spacing that v4 takes.
+const MAX_SPACING: i32 = 32_767;
+/// v4's marker for a dynamic fee, which is the highest value of a key's fee.
+const MAX_FEE: u32 = 0x80_0000;
+
+/// Which of a pair's pools.
+#[derive(Clone, Copy)]
+pub(super) struct Tier {
+    pub(super) version: Version,
+    pub(super) fee: u32,
+    pub(super) tick_spacing: Option<i32>,
+    pub(super) hooks: Option<Addr>,
+}
+
+impl Tier {
+    /// Its key, whose address is zero if it is a v3 pool that does not exist.
+    pub(super) async fn key(self, view: &View, named: &[Token; 2]) -> Result<PoolKey> {
+        let Self { version, fee, tick_spacing, hooks } = self;
+        let (assets, hooks) =
+            (assets(view.spec(), &named[0], &named[1])?, hooks.map_or(Address::ZERO, Into::into));
+        let no_tier = || {
+            invalid(format!(
+                "{fee} is not a fee of Uniswap {}. Fees are in millionths, usually 100, 500, 3000 or \
+                 10000. Any other fee of v4 needs a `tick_spacing` from 1 to {MAX_SPACING}.",
+                version.name()
+            ))
+        };
+        if version == Version::V4 {
+            let usual = TIERS.iter().find(|tier| tier.0 == fee).map(|tier| tier.1);
+            let spacing = tick_spacing
+                .or(usual)
+                .filter(|by| (1..=MAX_SPACING).contains(by) && fee <= MAX_FEE);
+            let currencies = named.each_ref().map(|token| *token.address);
+            return Ok(PoolKey::v4(currencies, fee, spacing.ok_or_else(no_tier)?, hooks));
+        }
+        let (pool, spacing) = v3_pool(view, assets, fee).await?;
+        if spacing == 0 {
+            return Err(no_tier());
+        }
+        if !hooks.is_zero() || tick_spacing.is_some_and(|named| named != spacing) {
+            return Err(invalid(
+                "Only v4 takes `hooks` and `tick_spacing`. Set `version` to \"v4\".",
+            ));
+        }
+        Ok(PoolKey::v3(pool, assets, fee, spacing))
+    }
+
+    /// Its pool, paid in the tokens as they were named and priced in their order.
+    pub(super) async fn market(self, pools: &Pools, named: [Token; 2]) -> Result<Market> {
+        let key = self.key(pools.view(), &named).await?;
+        if crate::nft::word_of(&key).is_zero() {
+            return Err(NO_POOL.error(format!(
+                "Uniswap v3 has no pool of {} and {} with the fee {}. List the pair's pools with \
+                 `data_get_pools_by_token_pair`, or call `uniswap_lp_create_pool`.",
+                named[0], named[1], self.fee
+            )));
+        }
+        let mut market = Market::read(pools, key).await?;
+        market.base = market.side(pools.view().spec(), &named[0])?;
+        market.tokens = market.as_named(named);
+        Ok(market)
+    }
+}
+
+/// A token that a caller named. Where the coin is itself a token, pools hold only that.
+pub(super) async fn token(view: &View, named: &TokenRef) -> Result<Token> {
+    let (token, spec) = (view.token(named).await?, view.spec());
+    Ok(if spec.native_is_token { spec.as_erc20(&token).clone() } else { token })
+}
+
+pub(super) async fn pair(view: &View, a: &TokenRef, b: &TokenRef) -> Result<[Token; 2]> {
+    Ok(try_join!(token(view, a), token(view, b))?.into())
+}
+
+/// Which of two tokens is currency 0 in a pool with this key.
+pub(super) fn first_of(view: &View, key: &PoolKey, named: &[Token; 2]) -> usize {
+    let is_first =
+        |token: &Token| [*token.address, asset(view.spec(), token)].contains(&key.currency0);
+    usize::from(!is_first(&named[0]))
+}
+
+/// A position of the wallet's.
+pub(super) async fn own(pools: &Pools, plan: &Plan, version: Version, id: u64) -> Result<Nft> {
+    let nft = Nft::read(pools, version, id).await?;
+    if nft.owner != plan.wallet {
+        return Err(NOT_OWNER.error(format!(
+            "{nft} belongs to {}. List the wallet's positions with `data_get_positions_by_owner`.",
+            nft.owner
+        )));
+    }
+    Ok(nft)
+}
+
+/// The pool's form of a price of token number `base`, in whole units of the other. It is not held
+/// to the prices that a pool can have.
+pub(super) fn sqrt_price(price: &Decimal, decimals: [u8; 2], base: usize) -> U256 {
+    let [zero, one] = decimals.map(|decimals| Decimal::scaled(U256::ONE, decimals));
+    let ratio = if base == 0 {
+        (price * &zero).checked_div(&one)
+    } else {
+        zero.checked_div(&(price * &one))
+    };
+    let root = |bits: usize| {
+        let scaled = (ratio.as_ref()? * &Decimal::scaled(U256::ONE << bits, 0)).to_units(0)?;
+        Some(scaled.root(2) << (96 - bits / 2))
+    };
+    root(192).or_else(|| root(64)).unwrap_or(U256::MAX)
+}
+
+impl Market {
+    /// The same pool at another price.
+    pub(super) fn at(&self, sqrt_price: U256) -> Self {
+        Self { slot: Slot { sqrt_price, tick: tick_at(sqrt_price), ..self.slot }, ..self.clone() }
+    }
+
+    /// Has the wallet pay with `token`, and gives its side. v3 takes the coin in either form.
+    pub(super) fn paid_in(&mut self, spec: &ChainSpec, token: Token) -> Result<usize> {
+        let side = self.side(spec, &token)?;
+        let held = &self.tokens[side];
+        if self.version() == Version::V4 && held.address != token.address {
+            return Err(invalid(format!(
+                "This v4 pool holds {held}, not {token}. Pay with {held}."
+            )));
+        }
+        self.tokens[side] = token;
+        Ok(side)
+    }
+
+    /// The tick nearest to one of the caller's prices.
+    pub(super) fn tick_of(&self, price: &Decimal) -> i32 {
+        let decimals = self.tokens.each_ref().map(|token| token.decimals);
+        let root = sqrt_price(price, decimals, self.base).clamp(MIN_SQRT_PRICE, MAX_SQRT_PRICE);
+        // Half a tick is a 40,000th of the root.
+        tick_at(root + root / U256::from(40_000))
+    }
+
+    /// The usable range nearest to the caller's prices; `None` if there are none.
+    pub(super) fn range(
+        &self,
+        lower: Option<Decimal>,
+        upper: Option<Decimal>,
+    ) -> Result<Option<Range>> {
+        let prices = match (lower, upper) {
+            (None, None) => return Ok(None),
+            (Some(lower), Some(upper)) if lower < upper => [lower, upper],
+            (Some(_), Some(_)) => {
+                return Err(invalid("`price_lower` must be below `price_upper`."));
+            }
+            _ => return Err(invalid("Give both `price_lower` and `price_upper`, or neither.")),
+        };
+        let ([lower, upper], spacing) =
+            (self.as_named(prices.map(|at| self.tick_of(&at))), self.key.tick_spacing);
+        let range = Range::snapped(lower, upper, spacing);
+        if range.width() == 0 {
+            return Err(invalid(format!(
+                "Both prices snap to {}. This pool's ranges end on every {spacing}th tick, and a \
+                 tick is 0.01%. Widen the range.",
+                self.span(range).price_lower
+            )));
+        }
+        Ok(Some(range))
+    }
+
+    /// The same, or else the full range.
+    pub(super) fn range_or_full(
+        &self,
+        lower: Option<Decimal>,
+        upper: Option<Decimal>,
+    ) -> Result<Range> {
+        Ok(self.range(lower, upper)?.unwrap_or(Range::full(self.key.tick_spacing)))
+    }
+
+    /// The caller's amounts, in the pool's order.
+    pub(super) fn limits(&self, named: [Option<AmountInput>; 2]) -> Result<[Option<U256>; 2]> {
+        let [zero, one] = self.as_named(named);
+        let raw = |side: usize, amount: Option<AmountInput>| {
+            amount.map(|amount| amount.of(&self.tokens[side]).map(|amount| amount.raw)).transpose()
+        };
+        Ok([raw(0, zero)?, raw(1, one)?])
+    }
+}
+
+pub(super) fn invalid(message: impl Into<String>) -> Error {
+    Code::INVALID_ARGUMENT.error(message)
+}

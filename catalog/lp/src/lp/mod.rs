@@ -1,0 +1,16 @@
+//! The `uniswap_lp_` tools.
+
+pub mod backtest;
+mod choice;
+pub mod close;
+mod deposit;
+pub mod open;
+pub mod optimize;
+pub mod pnl;
+pub mod pools;
+mod ratio;
+mod replay;
+pub mod reshape;
+mod simulation;
+pub mod v2;
+pub mod zap;

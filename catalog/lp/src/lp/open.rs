@@ -1,0 +1,219 @@
+//! Opening positions, and adding to them.
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::pool::Pools;
+
+use super::choice::{self, Tier, invalid};
+pub use super::deposit::PositionQuote;
+use super::deposit::{Deposit, Terms};
+use crate::market::Version;
+use crate::range::Range;
+
+/// Work out a Uniswap v3 or v4 liquidity position: the ticks that a price range snaps to, and how
+/// much of each token it takes. Sends nothing.
+#[tool(
+    category = Lp,
+    write = false,
+    public,
+    price = Quote,
+    keywords = ["concentrated", "ratio", "preview"],
+    example = { "token0": "WETH", "token1": "USDC", "fee": 500, "price_lower": "2800", "price_upper": "3200", "amount0": "1" }
+)]
+pub async fn uniswap_lp_quote_position(
+    ctx: &ToolContext,
+    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
+    token0: TokenRef,
+    /// The token that prices are in.
+    token1: TokenRef,
+    /// The pool's fee in millionths: 500 is 0.05%.
+    fee: u32,
+    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
+    price_lower: Option<Decimal>,
+    /// Its highest price.
+    price_upper: Option<Decimal>,
+    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
+    amount0: Option<AmountInput>,
+    /// The most of token1 to put in.
+    amount1: Option<AmountInput>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// The pool's version.
+    #[default("v3")]
+    version: Version,
+    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
+    tick_spacing: Option<i32>,
+    /// For a v4 pool with a hook: its address.
+    hooks: Option<Addr>,
+) -> Result<QuotedPosition> {
+    let (view, tier) = (ctx.view(chain).await?, Tier { version, fee, tick_spacing, hooks });
+    let market =
+        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
+    let (range, limits) =
+        (market.range_or_full(price_lower, price_upper)?, market.limits([amount0, amount1])?);
+    let position = Deposit::within(market, range, limits)?.quote();
+    Ok(QuotedPosition { position, chain: view.chain_name(), block: view.block().number })
+}
+
+/// Open a Uniswap v3 or v4 liquidity position on a price range, from two tokens that the wallet
+/// holds. Call `uniswap_lp_quote_position` first to see the amounts.
+#[tool(
+    category = Lp,
+    write = true,
+    public,
+    keywords = ["mint", "provide", "deposit", "concentrated"],
+    example = { "token0": "WETH", "token1": "USDC", "fee": 500, "price_lower": "2800", "price_upper": "3200", "amount0": "0.1" }
+)]
+pub async fn uniswap_lp_add_liquidity(
+    ctx: &ToolContext,
+    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
+    token0: TokenRef,
+    /// The token that prices are in.
+    token1: TokenRef,
+    /// The pool's fee in millionths: 500 is 0.05%.
+    fee: u32,
+    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
+    price_lower: Option<Decimal>,
+    /// Its highest price.
+    price_upper: Option<Decimal>,
+    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
+    amount0: Option<AmountInput>,
+    /// The most of token1 to put in.
+    amount1: Option<AmountInput>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// The pool's version.
+    #[default("v3")]
+    version: Version,
+    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
+    tick_spacing: Option<i32>,
+    /// For a v4 pool with a hook: its address.
+    hooks: Option<Addr>,
+    /// How far the price may move, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+) -> Result<Plan> {
+    let ((view, plan), tier) = (ctx.plan(chain).await?, Tier { version, fee, tick_spacing, hooks });
+    let market =
+        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
+    let (range, limits) =
+        (market.range_or_full(price_lower, price_upper)?, market.limits([amount0, amount1])?);
+    let deposit = Deposit::within(market, range, limits)?;
+    let summary = format!("Open a {} position with {deposit}", deposit.market);
+    deposit.add_to(plan.summary(summary), Terms::mint(slippage_bps))
+}
+
+/// Add to one of the wallet's Uniswap v3 or v4 positions. Name an amount of one token; the other's
+/// follows from the price. On v4 this also pays out the uncollected fees.
+#[tool(
+    category = Lp,
+    write = true,
+    public,
+    keywords = ["top up", "deposit", "grow"],
+    example = { "position_id": 1, "version": "v3", "token": "USDC", "amount": "100" }
+)]
+pub async fn uniswap_lp_increase_liquidity(
+    ctx: &ToolContext,
+    /// The id of the position's NFT.
+    position_id: u64,
+    /// The position's version.
+    version: Version,
+    /// One of the position's tokens.
+    token: TokenRef,
+    /// The most of it to add, in whole tokens.
+    amount: AmountInput,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// How far the price may move, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let (pools, token) = (Pools::new(ctx, &view), choice::token(&view, &token).await?);
+    let nft = choice::own(&pools, &plan, version, position_id).await?;
+    let mut market = nft.market.clone();
+    market.base = market.paid_in(view.spec(), token)?;
+    let limits = market.limits([Some(amount), None])?;
+    let deposit = Deposit::within(market, nft.range, limits)?;
+    let terms = Terms { into: Some(&nft), ..Terms::mint(slippage_bps) };
+    deposit.add_to(plan.summary(format!("Add {deposit} to {nft}")), terms)
+}
+
+/// Sell a token gradually as its price rises through a range, and earn fees for it: a one-sided
+/// Uniswap position. Close it once the price has passed, or it trades back.
+#[tool(
+    category = Lp,
+    write = true,
+    public,
+    keywords = ["limit", "take profit", "single sided"],
+    example = { "token_in": "WETH", "token_out": "USDC", "amount": "0.1", "fee": 500, "price_lower": "3100", "price_upper": "3150" }
+)]
+pub async fn uniswap_lp_place_range_order(
+    ctx: &ToolContext,
+    /// Token to sell: symbol or address. ETH is the native coin, WETH the token.
+    token_in: TokenRef,
+    /// Token to buy.
+    token_out: TokenRef,
+    /// How much to sell, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// The pool's fee in millionths: 500 is 0.05%.
+    fee: u32,
+    /// The price at which selling begins, in token_out per token_in. It is snapped upwards.
+    price_lower: Decimal,
+    /// The price at which all is sold. The default makes the narrowest range.
+    price_upper: Option<Decimal>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// The pool's version.
+    #[default("v3")]
+    version: Version,
+    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
+    tick_spacing: Option<i32>,
+    /// For a v4 pool with a hook: its address.
+    hooks: Option<Addr>,
+    /// How far the price may move, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+) -> Result<Plan> {
+    let ((view, plan), tier) = (ctx.plan(chain).await?, Tier { version, fee, tick_spacing, hooks });
+    let market = tier
+        .market(&Pools::new(ctx, &view), choice::pair(&view, &token_in, &token_out).await?)
+        .await?;
+    let amount = view.spendable(&market.tokens[market.base], plan.wallet, &amount).await?;
+    if price_upper.as_ref().is_some_and(|upper| *upper <= price_lower) {
+        return Err(invalid("`price_lower` must be below `price_upper`."));
+    }
+
+    // With this sign, ticks rise with the caller's prices.
+    let (sign, spacing) = (market.as_named([1, -1])[0], market.key.tick_spacing);
+    let above = |price: &Decimal| {
+        (sign * market.tick_of(price) + spacing - 1).div_euclid(spacing) * spacing
+    };
+    let start = above(&price_lower);
+    let end = price_upper.as_ref().map_or(start, above).max(start + spacing);
+    let [lower, upper] = market.as_named([sign * start, sign * end]);
+    let range = Range::snapped(lower, upper, spacing);
+    if range.width() == 0 || !range.cost(u128::MAX, market.price())[1 - market.base].is_zero() {
+        return Err(invalid(format!(
+            "`price_lower` must be above the pool's price, {}. To sell now, use `uniswap_execute_swap`.",
+            market.shown_price(market.price())
+        )));
+    }
+    let limits = market.as_named([Some(amount.raw), None]);
+    let deposit = Deposit::within(market, range, limits)?;
+    deposit.add_to(
+        plan.summary(format!("Place a range order of {deposit}")),
+        Terms::mint(slippage_bps),
+    )
+}
+
+/// A position that could be opened.
+#[output]
+pub struct QuotedPosition {
+    /// The position.
+    #[serde(flatten)]
+    pub position: PositionQuote,
+    /// The chain that was read.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}

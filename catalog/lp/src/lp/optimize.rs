@@ -1,0 +1,174 @@
+//! Which range to choose.
+
+use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::pool::Pools;
+
+use super::backtest::YEAR_SECONDS;
+use super::choice::{self, Tier, invalid};
+use super::replay::{Earnings, Tape};
+pub use super::simulation::Outlook;
+use super::simulation::Simulation;
+use crate::market::{PoolFacts, Span, Version};
+use crate::range::{Range, value};
+
+const NO_SWAPS: Code = Code::new("DATA_NO_SWAPS");
+
+/// The widths that are tried besides the full range, in ticks: from about ±0.1% to ±70%.
+const WIDTHS: [u32; 9] = [20, 60, 200, 400, 1_000, 2_000, 4_000, 7_000, 11_000];
+/// The window's price is sampled this often, so that swaps back and forth are not taken for moves.
+const SAMPLES: u64 = 96;
+const MAX_PATHS: u16 = 10_000;
+
+/// Choose a price range for a Uniswap v3 or v4 position, by a seeded Monte Carlo simulation of fees
+/// and loss against holding. Volatility and fee yield come from the pool's recent swaps.
+#[tool(
+    category = Lp,
+    write = false,
+    public,
+    price = Simulation,
+    timeout = 120,
+    keywords = ["width", "best range", "forecast", "impermanent loss"],
+    example = { "token0": "WETH", "token1": "USDC", "fee": 500, "from_block": 0, "paths": 200 }
+)]
+pub async fn uniswap_lp_optimize_range(
+    ctx: &ToolContext,
+    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
+    token0: TokenRef,
+    /// The token that prices are in.
+    token1: TokenRef,
+    /// The pool's fee in millionths: 500 is 0.05%.
+    fee: u32,
+    /// How long the position would be held, in hours.
+    #[default(168)]
+    horizon_hours: Hours,
+    /// The least share of that time, in percent, for which the chosen range must hold the price.
+    #[default(80)]
+    min_time_in_range_percent: u8,
+    /// The yearly volatility to assume, in percent, in place of the window's.
+    volatility_percent: Option<Decimal>,
+    /// How many price paths to simulate.
+    #[default(1000)]
+    paths: u16,
+    /// The same seed and inputs give the same result.
+    #[default(0)]
+    seed: u64,
+    /// How many hours back from the window's end. The default is 24.
+    hours: Option<Hours>,
+    /// The window's first block, in place of `hours`.
+    from_block: Option<u64>,
+    /// The window's last block. The default is the latest.
+    to_block: Option<u64>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+    /// The pool's version.
+    #[default("v3")]
+    version: Version,
+    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
+    tick_spacing: Option<i32>,
+    /// For a v4 pool with a hook: its address.
+    hooks: Option<Addr>,
+) -> Result<RangeAdvice> {
+    let volatility = volatility_percent.map(|percent| percent.to_f64() / 100.0);
+    if !(1..=MAX_PATHS).contains(&paths)
+        || min_time_in_range_percent > 100
+        || volatility > Some(10.0)
+    {
+        return Err(invalid(format!(
+            "`paths` is from 1 to {MAX_PATHS}, `min_time_in_range_percent` at most 100, and \
+             `volatility_percent` at most 1000."
+        )));
+    }
+    let (view, tier) = (ctx.view(chain).await?, Tier { version, fee, tick_spacing, hooks });
+    let market =
+        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
+    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let tape = Tape::read(ctx, &view, &market, period.blocks()).await?;
+    if tape.moves.is_empty() || period.seconds() == 0 {
+        return Err(NO_SWAPS.error("The pool did not trade in that window. Take a longer one."));
+    }
+
+    let (spacing, years) =
+        (market.key.tick_spacing, |seconds: u64| seconds as f64 / YEAR_SECONDS as f64);
+    let volatility =
+        volatility.unwrap_or_else(|| (variance(&tape, period) / years(period.seconds())).sqrt());
+    let fee_yield = full_range_yield(&tape, spacing) / years(period.seconds());
+    let simulation =
+        Simulation { volatility, fee_yield, years: years(horizon_hours.seconds()?), paths, seed };
+
+    let around = WIDTHS.map(|width| Range::around(market.slot.tick, width, spacing));
+    let mut ranges = [&around[..], &[Range::full(spacing)]].concat();
+    ranges.dedup();
+    let relative = |range: &Range| {
+        let roots = range.prices().map(|end| f64::from(end) / f64::from(market.price()));
+        if market.base == 0 { roots } else { [1.0 / roots[1], 1.0 / roots[0]] }
+    };
+    let outlooks = simulation.run(&ranges.iter().map(relative).collect::<Vec<_>>());
+    let candidate = |(range, outlook)| Candidate { range: market.span(range), outlook };
+    let found = ranges.into_iter().zip(outlooks);
+    let best = found
+        .clone()
+        .filter(|(_, outlook)| outlook.time_in_range_percent >= min_time_in_range_percent.into())
+        .max_by(|(_, a), (_, b)| a.result_percent.total_cmp(&b.result_percent));
+    Ok(RangeAdvice {
+        pool: market.facts(),
+        recommended: best.map(candidate),
+        candidates: found.map(candidate).collect(),
+        volatility_percent: volatility * 100.0,
+        full_range_fee_apr_percent: fee_yield * 100.0,
+        period,
+        chain: view.chain_name(),
+    })
+}
+
+/// The sum of the squared log returns between evenly spaced samples.
+fn variance(tape: &Tape, period: Period) -> f64 {
+    let sample = |time: u64| time.saturating_sub(period.from_time) * SAMPLES / period.seconds();
+    let closes =
+        tape.moves.chunk_by(|a, b| sample(a.time) == sample(b.time)).filter_map(<[_]>::last);
+    let roots: Vec<f64> =
+        [tape.opening].into_iter().chain(closes.map(|swap| swap.to)).map(f64::from).collect();
+    roots.windows(2).map(|pair| (2.0 * (pair[1] / pair[0]).ln()).powi(2)).sum()
+}
+
+/// The fees of a position on the full range, as a share of its worth.
+fn full_range_yield(tape: &Tape, spacing: i32) -> f64 {
+    const LIQUIDITY: u128 = 1 << 100;
+    let (range, price, mut fees) = (Range::full(spacing), tape.closing(), Earnings::default());
+    tape.moves.iter().for_each(|swap| fees.add(swap, range, LIQUIDITY));
+    let [fees, worth] =
+        [fees.total(), range.holdings(LIQUIDITY, price)].map(|raw| f64::from(value(raw, price, 1)));
+    fees / worth.max(1.0)
+}
+
+/// Ranges compared.
+#[output]
+pub struct RangeAdvice {
+    /// The pool.
+    #[serde(flatten)]
+    pub pool: PoolFacts,
+    /// The best mean result among the ranges that hold the price for long enough, if any does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<Candidate>,
+    /// Every range that was tried, narrowest first.
+    pub candidates: Vec<Candidate>,
+    /// The yearly volatility that was assumed.
+    pub volatility_percent: f64,
+    /// The yearly fee yield of the full range that was assumed.
+    pub full_range_fee_apr_percent: f64,
+    /// The window that both were measured over.
+    pub period: Period,
+    /// The chain that was read.
+    pub chain: String,
+}
+
+/// A range and its prospects.
+#[output]
+pub struct Candidate {
+    /// The range.
+    #[serde(flatten)]
+    pub range: Span,
+    /// Its prospects.
+    #[serde(flatten)]
+    pub outlook: Outlook,
+}

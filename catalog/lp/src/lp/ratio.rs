@@ -1,0 +1,214 @@
+//! Swaps part of two holdings, so that a range can take all of both.
+//!
+//! A swap through the pool that is entered moves the ratio that it aims for, and one through the
+//! pool that was just left meets less liquidity than is there now. The router knows neither. So each
+//! of those pools is tried alone and worked out here, against the best route through all the others.
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::math::{Course, Direction, Exact, Ladder};
+use bardo_tools_uniswap::pool::{PoolId, Pools};
+use bardo_tools_uniswap::route::{self, NOT_ENOUGH_LIQUIDITY, Route, TOO_SMALL, Trade};
+use bardo_tools_uniswap::swapping::{add_swaps, allowed_route_avoiding};
+use bardo_tools_uniswap::universal_router::Swap;
+
+use super::deposit::Deposit;
+use crate::market::Market;
+use crate::nft::Nft;
+use crate::range::{Range, minus, value};
+
+const NO_RATIO: Code = Code::new("ROUTING_NO_BALANCING_SWAP");
+
+/// The most that may be left unspent, as one part in so many.
+const UNSPENT: u64 = 1_250;
+/// The search ends with the amount known to a ten-millionth of the holding.
+const HALVINGS: usize = 24;
+
+/// The ways to swap one of a market's tokens for the other.
+pub(super) struct Exchange<'a> {
+    ctx: &'a ToolContext,
+    pools: &'a Pools,
+    market: &'a Market,
+    /// The side that is sold.
+    sold: usize,
+    touched: Vec<PoolId>,
+    /// `None` goes through none of the touched pools.
+    ways: Vec<Option<(PoolId, Ladder)>>,
+}
+
+/// A route, and the market's price after it.
+struct Swapped {
+    route: Route,
+    price: U256,
+}
+
+impl<'a> Exchange<'a> {
+    /// `closed` is a position that the plan has closed by the time of the swap.
+    pub(super) async fn new(
+        ctx: &'a ToolContext,
+        pools: &'a Pools,
+        market: &'a Market,
+        sold: usize,
+        closed: Option<&Nft>,
+    ) -> Result<Self> {
+        let mut touched: Vec<&Market> =
+            [market].into_iter().chain(closed.map(|nft| &nft.market)).collect();
+        touched.dedup_by_key(|market| market.key.id);
+        let mut ways = vec![None];
+        // What a swap hook does cannot be worked out here.
+        for own in touched.iter().filter(|own| !own.key.is_hooked()) {
+            let direction = Direction::BOTH[own.side(pools.view().spec(), &market.tokens[sold])?];
+            let Some(pool) = pools.with_ticks(&[own.key]).await?.pop() else { continue };
+            let mut course = Course {
+                direction,
+                sqrt_price: own.price(),
+                liquidity: own.slot.liquidity,
+                fee: own.slot.swap_fee(direction),
+                stops: pool.lane(direction).stops().to_vec(),
+            };
+            if let Some(nft) = closed.filter(|nft| nft.market.key.id == own.key.id) {
+                leave(&mut course, nft);
+            }
+            ways.push(Some((own.key.id, Ladder::new(course))));
+        }
+        let touched = touched.iter().map(|market| market.key.id).collect();
+        Ok(Self { ctx, pools, market, sold, touched, ways })
+    }
+
+    /// The route that pays the most for `amount`; `None` if that buys nothing.
+    pub(super) async fn best(&self, amount: U256) -> Result<Option<Route>> {
+        let (mut routes, mut refusal) = (Vec::new(), None);
+        for way in &self.ways {
+            match self.swap(way.as_ref(), amount).await {
+                Ok(swapped) => routes.push(swapped.route),
+                Err(error) if error.is(TOO_SMALL) => return Ok(None),
+                Err(error) if is_refusal(&error) => refusal = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        match (routes.into_iter().max_by_key(Route::amount_out), refusal) {
+            (None, Some(refusal)) => Err(refusal),
+            (route, _) => Ok(route),
+        }
+    }
+
+    async fn swap(&self, way: Option<&(PoolId, Ladder)>, amount: U256) -> Result<Swapped> {
+        let (Self { market, pools, .. }, exact) = (self, Exact::Input);
+        let (token_in, token_out) = (&market.tokens[self.sold], &market.tokens[1 - self.sold]);
+        let trade = Trade { token_in, token_out, exact, amount };
+        let Some((pool, ladder)) = way else {
+            let route =
+                allowed_route_avoiding(self.ctx, pools.view(), &trade, &self.touched).await?;
+            return Ok(Swapped { route, price: market.price() });
+        };
+        let mut route = route::best_among(pools, &trade, |key| key.id == *pool).await?;
+        let dry =
+            |_| NOT_ENOUGH_LIQUIDITY.error("Without the position, its pool cannot fill the swap.");
+        let (input, hop) = (route.amount_in(), &mut route.paths[0].hops[0]);
+        hop.amount_out = ladder.quote(exact, input).map_err(dry)?.amount_out;
+        let after = ladder.sqrt_price_after(input).map_err(dry)?;
+        Ok(Swapped { route, price: if *pool == market.key.id { after } else { market.price() } })
+    }
+
+    /// Halves its way to the amount after which neither token limits the deposit.
+    async fn balance(
+        &self,
+        way: Option<&(PoolId, Ladder)>,
+        range: Range,
+        held: [U256; 2],
+    ) -> Result<Option<(Route, Deposit)>> {
+        let (sold, bought, mut best) = (self.sold, 1 - self.sold, None::<(Route, Deposit)>);
+        let (mut low, mut high, mut amount) = (U256::ZERO, held[sold], held[sold]);
+        for _ in 0..=HALVINGS {
+            let is_too_little = match self.swap(way, amount).await {
+                Ok(Swapped { route, price }) => {
+                    let mut after = held;
+                    after[sold] -= amount;
+                    after[bought] += U256::from(route.amount_out());
+                    let deposit = whole_deposit(self.market, price, range, after);
+                    let is_better = |new: &Deposit| {
+                        best.as_ref().is_none_or(|(_, old)| new.liquidity > old.liquidity)
+                    };
+                    if let Some(deposit) = deposit.filter(is_better) {
+                        best = Some((route, deposit));
+                    }
+                    surplus(range, after, price) == sold
+                }
+                Err(error) if is_refusal(&error) => error.is(TOO_SMALL),
+                Err(error) => return Err(error),
+            };
+            *(if is_too_little { &mut low } else { &mut high }) = amount;
+            amount = low + (high - low) / U256::from(2);
+            if amount == low {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+/// Adds to `plan` the swap, if one is needed, after which all of `held` fits `range`.
+pub(super) async fn balanced(
+    ctx: &ToolContext,
+    pools: &Pools,
+    plan: Plan,
+    (market, range): (&Market, Range),
+    held: [U256; 2],
+    closed: Option<&Nft>,
+    slippage: Bps,
+) -> Result<(Plan, Deposit)> {
+    if let Some(deposit) = whole_deposit(market, market.price(), range, held) {
+        return Ok((plan, deposit));
+    }
+    let sold = surplus(range, held, market.price());
+    let exchange = Exchange::new(ctx, pools, market, sold, closed).await?;
+    let mut found = Vec::new();
+    for way in exchange.ways.iter().filter(|_| !held[sold].is_zero()) {
+        found.extend(Box::pin(exchange.balance(way.as_ref(), range, held)).await?);
+    }
+    let (route, deposit) =
+        found.into_iter().max_by_key(|(_, deposit)| deposit.liquidity).ok_or_else(|| {
+            NO_RATIO.error(format!(
+                "No swap of {} for {} lets this range take all of the funds. They are too few to \
+             divide, or too many for the pools.",
+                market.tokens[sold],
+                market.tokens[1 - sold]
+            ))
+        })?;
+    Ok((with_swap(plan, pools.view(), &route, slippage)?, deposit))
+}
+
+pub(super) fn with_swap(plan: Plan, view: &View, route: &Route, slippage: Bps) -> Result<Plan> {
+    let swap = Swap { route, recipient: plan.wallet, limit: route.limit(slippage) };
+    add_swaps(plan, view, "Swap", &[(swap, slippage)])
+}
+
+/// The deposit of `held` at `price`, if it leaves next to nothing.
+fn whole_deposit(market: &Market, price: U256, range: Range, held: [U256; 2]) -> Option<Deposit> {
+    let deposit = Deposit::within(market.at(price), range, held.map(Some)).ok()?;
+    // In the token with the finer units.
+    let unit = usize::from(deposit.market.slot.tick >= 0);
+    let left = value(minus(held, deposit.amounts), price, unit);
+    (left <= value(held, price, unit) / U256::from(UNSPENT)).then_some(deposit)
+}
+
+/// The side of which there is more than the range can take.
+fn surplus(range: Range, held: [U256; 2], price: U256) -> usize {
+    let [zero, one] = range.afforded(held, price).map(|afforded| afforded.unwrap_or(u128::MAX));
+    usize::from(one > zero)
+}
+
+/// Takes a position's liquidity out of a copy of its pool.
+fn leave(course: &mut Course, Nft { range, liquidity, market, .. }: &Nft) {
+    if range.holds(market.slot.tick) {
+        course.liquidity = course.liquidity.saturating_sub(*liquidity);
+    }
+    for stop in &mut course.stops {
+        let sign = i128::from(stop.tick == range.upper) - i128::from(stop.tick == range.lower);
+        stop.liquidity_net += sign * liquidity.cast_signed();
+    }
+}
+
+/// Whether an error only rules out one way, or one amount.
+fn is_refusal(error: &Error) -> bool {
+    ["ROUTING_", "SAFETY_"].iter().any(|kind| error.code().starts_with(kind))
+}

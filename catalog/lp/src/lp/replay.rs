@@ -1,0 +1,105 @@
+//! A pool's past swaps, and the fees that they paid to a range.
+//!
+//! Liquidity trades the same amounts over the same move of the price, whatever else is in the pool.
+//! So a range's fees follow from the prices alone, with no need for the pool's ticks at the time.
+
+use std::ops::RangeInclusive;
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::events::Events;
+use bardo_tools_uniswap::math::WHOLE_FEE;
+use bardo_tools_uniswap::pool::PoolId;
+
+use crate::abi::V3Pool;
+use crate::history::price_before;
+use crate::market::Market;
+use crate::range::{Range, mul_div};
+
+/// Fees are added up in fractions of a unit, as a pool does.
+const FRACTION_BITS: usize = 32;
+/// The liquidity that a move's amounts are worked out for, and then scaled from.
+const SAMPLE_BITS: usize = 127;
+
+/// A swap, as a move of the price.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    /// Its block and its log's index.
+    pub(super) at: (u64, u64),
+    pub(super) time: u64,
+    from: U256,
+    pub(super) to: U256,
+    pub(super) tick: i32,
+    /// The pool's liquidity in range afterwards.
+    pub(super) liquidity: u128,
+    /// The trader's fee, in millionths.
+    pub(super) fee: u32,
+    /// What the protocol leaves of that, in millionths of millionths.
+    lp_fee: u64,
+}
+
+/// The moves of a window, oldest first.
+pub(super) struct Tape {
+    pub(super) opening: U256,
+    pub(super) moves: Vec<Move>,
+}
+
+impl Tape {
+    /// A window that begins before the pool did opens with its first swap. The protocol's share of
+    /// the fees is taken to have been what it is now.
+    pub(super) async fn read(
+        ctx: &ToolContext,
+        view: &View,
+        market: &Market,
+        blocks: RangeInclusive<u64>,
+    ) -> Result<Self> {
+        let Market { key, slot, .. } = market;
+        let mut price = price_before(ctx, view, key, (*blocks.start(), 0)).await?;
+        // v3's protocol takes one part in so many, with four bits for each token.
+        let parts = match key.id {
+            PoolId::V3(pool) => view.read(pool, V3Pool::slot0Call {}).await?.feeProtocol,
+            _ => 0,
+        };
+        let mut moves = Vec::new();
+        let events = Events::of(ctx, view, key, blocks)?.for_each(|event| {
+            let Some(swap) = event.swap() else { return };
+            let (to, fee) = (swap.after.sqrt_price, swap.fee.unwrap_or(key.fee));
+            let Some(from) = price.replace(to).filter(|from| *from != to) else { return };
+            let side = usize::from(to > from);
+            let whole =
+                u64::from(fee.saturating_sub(slot.protocol_fee[side])) * u64::from(WHOLE_FEE);
+            let cut = whole.checked_div(u64::from((parts >> (4 * side)) & 0xf)).unwrap_or_default();
+            let (at, time) = ((event.block, event.log_index), event.time);
+            let (tick, liquidity) = (swap.after.tick, swap.after.liquidity);
+            moves.push(Move { at, time, from, to, tick, liquidity, fee, lp_fee: whole - cut });
+        });
+        events.await?;
+        let opening = moves.first().map(|first| first.from).or(price).unwrap_or(market.price());
+        Ok(Self { opening, moves })
+    }
+
+    pub(super) fn closing(&self) -> U256 {
+        self.moves.last().map_or(self.opening, |last| last.to)
+    }
+}
+
+/// A running total of fees.
+#[derive(Default)]
+pub(super) struct Earnings([U256; 2]);
+
+impl Earnings {
+    pub(super) fn add(&mut self, swap: &Move, range: Range, liquidity: u128) {
+        let side = usize::from(swap.to > swap.from);
+        let [before, after] =
+            [swap.from, swap.to].map(|at| range.holdings(1 << SAMPLE_BITS, at)[side]);
+        let scale = U256::ONE << (SAMPLE_BITS - FRACTION_BITS);
+        let bought = mul_div(after.saturating_sub(before), U256::from(liquidity), scale);
+        // The fee is a share of the input with the fee in it.
+        let net = u64::from(WHOLE_FEE.saturating_sub(swap.fee)) * u64::from(WHOLE_FEE);
+        let fee = mul_div(bought, U256::from(swap.lp_fee), U256::from(net));
+        self.0[side] = self.0[side].saturating_add(fee);
+    }
+
+    pub(super) fn total(&self) -> [U256; 2] {
+        self.0.map(|fees| fees >> FRACTION_BITS)
+    }
+}
