@@ -2,8 +2,10 @@
 //!
 //! To add one, write a module like [`erc4626`] and give it a variant here, in `ALL` too.
 
+mod across;
 mod delegation;
 mod erc4626;
+mod uniswapx;
 
 use crate::error::Result;
 use crate::setup::Setup;
@@ -16,17 +18,23 @@ pub enum Protocol {
     Erc4626,
     /// MetaMask's `delegation_manager`, with its EIP-7702 account and the commonest enforcers.
     Delegation,
+    /// UniswapX's exclusive Dutch reactor, `uniswapx_reactor`. It has no order service or filler.
+    UniswapX,
+    /// Across's `across_spoke_pool`. It has no fee service or relayer.
+    Across,
 }
 
 impl Protocol {
     /// Every protocol.
-    pub const ALL: &[Self] = &[Self::Erc4626, Self::Delegation];
+    pub const ALL: &[Self] = &[Self::Erc4626, Self::Delegation, Self::UniswapX, Self::Across];
 
     /// A short name, in lower case.
     pub fn name(self) -> &'static str {
         match self {
             Self::Erc4626 => "erc4626",
             Self::Delegation => "delegation",
+            Self::UniswapX => "uniswapx",
+            Self::Across => "across",
         }
     }
 
@@ -34,6 +42,8 @@ impl Protocol {
         match self {
             Self::Erc4626 => erc4626::deploy(setup).await,
             Self::Delegation => delegation::deploy(setup).await,
+            Self::UniswapX => uniswapx::deploy(setup).await,
+            Self::Across => across::deploy(setup).await,
         }
     }
 }
