@@ -11,10 +11,10 @@ use crate::chain::erc20::IERC20;
 const SIGNATURE_LEN: usize = 65;
 
 sol! {
-    #[derive(Debug, PartialEq, Eq)]
+    #[derive(Debug, PartialEq, Eq, serde::Serialize)]
     struct PermitDetails { address token; uint160 amount; uint48 expiration; uint48 nonce; }
 
-    #[derive(Debug, PartialEq, Eq)]
+    #[derive(Debug, PartialEq, Eq, serde::Serialize)]
     struct PermitSingle { PermitDetails details; address spender; uint256 sigDeadline; }
 
     #[derive(Debug)]
@@ -51,7 +51,7 @@ pub fn approval_call(
 }
 
 /// The digest that the wallet signs for a permit.
-pub fn signing_hash(permit: &PermitSingle, chain_id: u64, permit2: Address) -> B256 {
+pub fn signing_hash(permit: &impl SolStruct, chain_id: u64, permit2: Address) -> B256 {
     permit.eip712_signing_hash(
         &eip712_domain! { name: "Permit2", chain_id: chain_id, verifying_contract: permit2, },
     )

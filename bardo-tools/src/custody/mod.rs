@@ -12,11 +12,14 @@ use std::path::Path;
 use alloy_consensus::{SignableTransaction, TxEip1559, TxEnvelope};
 use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, Bytes};
+use alloy_sol_types::SolStruct;
 use bardo_tools_core::plan::Call;
 use bardo_tools_core::text::may_hold_key;
 use bardo_tools_core::{Code, Error, Result};
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::permit2::{self, PermitSingle, SignedPermit};
+use bardo_tools_runtime::uniswapx::ExclusiveDutchOrder;
+use serde::Serialize;
 
 use self::delegation::Delegations;
 pub use self::keystore::Keystore;
@@ -85,6 +88,14 @@ impl Custody {
         }
     }
 
+    /// Fails if this process lacks the password of the key.
+    pub(crate) async fn unlock(&self) -> Result<()> {
+        match &self.key {
+            Key::Local(key) => key.unlock().await.map(drop),
+            Key::Privy(_) => Ok(()),
+        }
+    }
+
     /// Signs one Permit2 allowance.
     pub async fn sign_permit(
         &self,
@@ -92,15 +103,35 @@ impl Custody {
         permit: PermitSingle,
         permit2: Address,
     ) -> Result<SignedPermit> {
+        let signature = self.sign_for_permit2(capability, &permit, permit2).await?;
+        Ok(SignedPermit { permit, signature })
+    }
+
+    /// Signs one UniswapX order, as the witness of a Permit2 transfer.
+    pub async fn sign_order(
+        &self,
+        capability: Capability,
+        order: &ExclusiveDutchOrder,
+        permit2: Address,
+    ) -> Result<Bytes> {
+        self.sign_for_permit2(capability, &order.permit(), permit2).await
+    }
+
+    async fn sign_for_permit2(
+        &self,
+        capability: Capability,
+        permit: &(impl SolStruct + Serialize),
+        permit2: Address,
+    ) -> Result<Bytes> {
         if self.delegations.is_some() {
             return Err(Code::INTERNAL.error("A session key cannot sign the owner's permits."));
         }
         let chain_id = capability.chain_id();
         let signature = match &self.key {
-            Key::Local(key) => key.sign(permit2::signing_hash(&permit, chain_id, permit2)).await?,
-            Key::Privy(privy) => privy.sign_permit(&permit, chain_id, permit2).await?,
+            Key::Local(key) => key.sign(permit2::signing_hash(permit, chain_id, permit2)).await?,
+            Key::Privy(privy) => privy.sign_permit(permit, chain_id, permit2).await?,
         };
-        Ok(SignedPermit { permit, signature: signature.as_bytes().into() })
+        Ok(signature.as_bytes().into())
     }
 
     /// Signs one transaction, for the capability's chain.

@@ -42,6 +42,7 @@ struct LimitReport {
 #[tool(category = Safety, write = false, keywords = ["budget", "cap", "policy", "how much can I spend"])]
 async fn safety_get_limits(ctx: &ToolContext) -> Result<PolicyReport> {
     let pipeline = pipeline(ctx)?;
+    pipeline.review_orders().await?;
     let (policy, spent) = try_join!(pipeline.policy(&[]), pipeline.ledger.spent())?;
     let spent = spent.by_limit();
     let report = |&limit: &Limit| {

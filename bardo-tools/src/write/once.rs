@@ -161,7 +161,9 @@ fn are_twins(first: &Plan, second: &Plan) -> bool {
         Some(_) => same_side(|bound| bound.outflow) || same_side(|bound| bound.inflow),
         None => first.steps == second.steps,
     };
+    let order = |plan: &Plan| plan.order.as_ref().map(|order| (order.sells, order.buys.token));
     approvals(first) == approvals(second)
+        && order(first) == order(second)
         && one.iter().map(|bound| &bound.gauge).eq(other.iter().map(|bound| &bound.gauge))
         && same_amounts
 }

@@ -5,7 +5,7 @@ use bardo_tools_runtime::clock;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Decision;
-use super::{AllowKind, Event, Halt, Pipeline, Rule};
+use super::{AllowKind, Event, Halt, LiveOrder, Pipeline, Rule};
 use crate::Caller;
 use crate::config::Limit;
 
@@ -29,6 +29,8 @@ pub struct Halted {
     /// Committed actions with no outcome yet. They sign nothing more, but a transaction that has
     /// been broadcast may still be mined.
     pub pending_actions: Vec<String>,
+    /// Signed orders that can still be filled. Only `uniswap_cancel_order` stops one.
+    pub live_orders: Vec<LiveOrder>,
 }
 
 /// The owner's controls, for the owner's own program, such as `golem-tools`. Each change holds at
@@ -116,6 +118,7 @@ impl Pipeline {
         self.ledger.decide(&Decision::Halt(halt.clone()), event).await?;
         let pending_actions =
             self.ledger.pending().await?.into_iter().map(|action| action.id).collect();
-        Ok(Halted { halt: self.policy(&[]).await?.halt.unwrap_or(halt), pending_actions })
+        let halt = self.policy(&[]).await?.halt.unwrap_or(halt);
+        Ok(Halted { halt, pending_actions, live_orders: self.live_orders().await? })
     }
 }

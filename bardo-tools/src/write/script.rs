@@ -3,15 +3,16 @@
 //! An allowance ends where it started. One that stands, for an open order say, is raised by what a
 //! step draws, not used up.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use alloy_primitives::{Address, U256};
-use bardo_tools_core::plan::{Allowance, Approval, Call, Step};
+use bardo_tools_core::plan::{Allowance, Approval, Call, Order, Quantity, Step};
 use bardo_tools_core::{Plan, Result};
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::chain::{NOT_A_TOKEN, Reply};
-use bardo_tools_runtime::permit2::IPermit2;
+use bardo_tools_runtime::permit2::approval_call;
 use bardo_tools_runtime::rehearsal::{Gauge, SentCall, StateOverride};
+use bardo_tools_runtime::uniswapx::ExclusiveDutchOrder;
 use bardo_tools_runtime::{ChainSpec, View};
 use futures_util::future::try_join;
 use serde::{Deserialize, Serialize};
@@ -77,20 +78,27 @@ pub(super) enum Role {
     /// Takes an allowance back to `standing`, if it is above. It is `expected` if the step before
     /// may draw less than its limit; otherwise only a failure or a partial fill calls for it.
     Restore { standing: Approval, expected: bool },
-    /// Follows a `Restore` to zero, for a token that approves only from zero.
+    /// Follows a `Restore` to zero, for a token that approves only from zero. It puts back a
+    /// standing allowance that the script has left at zero.
     Reinstate { expected: bool },
+    /// Signs the plan's order and posts it. It is no transaction.
+    Post,
+    /// Cancels, on chain, an order that was signed but not seen to be posted.
+    Void,
 }
 
 impl Op {
     pub(super) fn is_cleanup(&self) -> bool {
-        matches!(self.role, Role::Restore { .. } | Role::Reinstate { .. })
+        matches!(self.role, Role::Restore { .. } | Role::Reinstate { .. } | Role::Void)
     }
 
     /// Whether it runs when all goes well.
     pub(super) fn is_expected(&self) -> bool {
         !matches!(
             self.role,
-            Role::Restore { expected: false, .. } | Role::Reinstate { expected: false }
+            Role::Restore { expected: false, .. }
+                | Role::Reinstate { expected: false }
+                | Role::Void
         )
     }
 }
@@ -107,12 +115,12 @@ impl Script {
             try_join(standing(view, plan, earlier), Style::of(view, plan, actor)).await?;
         let permit2 = view.spec().find_contract("permit2").unwrap_or_default();
         let mut writer = Writer { permit2, deadline: plan.deadline, style, ..Writer::default() };
-        let script = writer.write(plan, standing.clone());
+        let script = writer.write(plan, standing.clone())?;
         if writer.overwritten.is_empty() {
             return Ok(script);
         }
         writer.from_zero_only = from_zero_only(view, plan.wallet, &writer.overwritten).await?;
-        Ok(writer.write(plan, standing))
+        writer.write(plan, standing)
     }
 }
 
@@ -157,11 +165,18 @@ fn needs(step: &Step, permit2: Address) -> impl Iterator<Item = (Allowance, U256
     })
 }
 
+/// An order's signature is its Permit2 allowance, so it needs only the token's own.
+fn for_orders(token: Address, permit2: Address) -> Allowance {
+    Allowance { token, spender: permit2, permit2: false }
+}
+
 async fn standing(view: &View, plan: &Plan, earlier: &[SentCall]) -> Result<Standing> {
     let spec = view.spec();
     let permit2 = spec.find_contract("permit2").unwrap_or_default();
     let drawn =
         plan.steps.iter().flat_map(|step| needs(step, permit2)).map(|(allowance, ..)| allowance);
+    let ordered = plan.order.iter().map(|order| &order.sells).chain(&plan.releases);
+    let drawn = drawn.chain(ordered.map(|sold| for_orders(sold.token, permit2)));
     let allowances: Vec<_> =
         plan.approvals.iter().map(|approval| approval.allowance).chain(drawn).collect();
     if allowances.iter().any(|allowance| allowance.permit2) {
@@ -214,21 +229,65 @@ struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, plan: &Plan, mut standing: Standing) -> Script {
+    fn write(&mut self, plan: &Plan, mut standing: Standing) -> Result<Script> {
         let mut ops = Vec::new();
         for &approval in &plan.approvals {
             let before =
                 standing.insert(approval.allowance, approval).map_or(U256::ZERO, |old| old.amount);
             ops.extend(self.set(before, approval, Role::Prepare, Role::Approve(approval)));
         }
+        if let Some(order) = &plan.order {
+            ops.extend(self.place(order, &mut standing)?);
+        }
         let mut ceilings: HashMap<_, _> =
             standing.iter().map(|(of, left)| (*of, left.amount)).collect();
         for (index, step) in plan.steps.iter().enumerate() {
             ops.extend(self.step(index, step, &standing, &mut ceilings));
         }
+        // A step that calls the token may have revoked it all, which this must not undo.
+        let is_called = |token| plan.steps.iter().any(|step| step.call.to == token);
+        let released: BTreeSet<_> = plan.releases.iter().map(|release| release.token).collect();
+        for token in released.into_iter().filter(|token| !is_called(*token)) {
+            let of_token = plan.releases.iter().filter(|release| release.token == token);
+            let raw = of_token.map(|release| release.raw).fold(U256::ZERO, U256::saturating_add);
+            ops.extend(self.adjust(token, |amount| amount.saturating_sub(raw), &mut standing));
+        }
         let mut ceilings: Vec<_> = ceilings.into_iter().collect();
         ceilings.sort_by_key(|(of, _)| (of.token, of.spender, of.permit2));
-        Script { ops, ceilings }
+        Ok(Script { ops, ceilings })
+    }
+
+    /// Adds the order's amount to what stands. Only a failure takes it back.
+    fn place(&mut self, order: &Order, standing: &mut Standing) -> Result<Vec<Op>> {
+        let cancel = ExclusiveDutchOrder::decode(&order.encoded)?.cancellation(self.permit2);
+        let mut ops = vec![
+            Op { label: "Post the order".into(), calls: Vec::new(), role: Role::Post },
+            Op { label: "Cancel the order".into(), calls: vec![cancel], role: Role::Void },
+        ];
+        let Quantity { token, raw } = order.sells;
+        let before = standing[&for_orders(token, self.permit2)];
+        ops.splice(..0, self.adjust(token, |amount| amount.saturating_add(raw), standing));
+        let raised = standing[&before.allowance];
+        if raised != before {
+            ops.extend(self.restore(raised.amount, before, false));
+        }
+        Ok(ops)
+    }
+
+    /// Changes, for good, what stands approved for the orders that sell `token`.
+    fn adjust(
+        &mut self,
+        token: Address,
+        change: impl Fn(U256) -> U256,
+        standing: &mut Standing,
+    ) -> Vec<Op> {
+        let before = standing[&for_orders(token, self.permit2)];
+        let after = Approval { amount: change(before.amount), ..before };
+        if before.amount >= UNLIMITED || after == before {
+            return Vec::new();
+        }
+        standing.insert(after.allowance, after);
+        self.set(before.amount, after, Role::Prepare, Role::Approve(after))
     }
 
     fn step(
@@ -238,7 +297,9 @@ impl Writer {
         standing: &Standing,
         ceilings: &mut HashMap<Allowance, U256>,
     ) -> Vec<Op> {
-        let signs = self.style == Style::Permits && step.permitted.is_some();
+        // A fill's offset is into the plain calldata.
+        let signs =
+            self.style == Style::Permits && step.permitted.is_some() && step.fills.is_empty();
         let (mut before, mut permits, mut after) = (Vec::new(), Vec::new(), Vec::new());
         for (allowance, amount, exact) in needs(step, self.permit2) {
             let standing = standing[&allowance];
@@ -301,12 +362,7 @@ impl Writer {
         zero.into_iter().chain([op(to, setting)]).collect()
     }
 
-    fn call(&self, Approval { allowance, amount, expiration }: Approval) -> Call {
-        let Allowance { token, spender, permit2 } = allowance;
-        if !permit2 {
-            return Call::new(token, &IERC20::approveCall { spender, value: amount });
-        }
-        let (amount, expiration) = (amount.saturating_to(), U256::from(expiration).saturating_to());
-        Call::new(self.permit2, &IPermit2::approveCall { token, spender, amount, expiration })
+    fn call(&self, approval: Approval) -> Call {
+        approval_call(self.permit2, approval)
     }
 }

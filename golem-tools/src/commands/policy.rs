@@ -96,11 +96,17 @@ impl Halt {
         let halted =
             session.registry()?.build()?.owner().halt(&self.reason.join(" "), self.all).await?;
         session.console.result(&halted, || {
-            let Halted { halt, pending_actions, .. } = &halted;
+            let Halted { halt, pending_actions, live_orders } = &halted;
             let pending = pending_actions
                 .iter()
                 .map(|id| format!("\n{id} is pending: what it has broadcast may still be mined."));
-            halt_notice(halt.all) + &pending.collect::<String>()
+            let orders = live_orders.iter().map(|order| {
+                format!(
+                    "\nOrder {} can still be filled, until `uniswap_cancel_order`.",
+                    order.order_hash
+                )
+            });
+            halt_notice(halt.all) + &pending.chain(orders).collect::<String>()
         })
     }
 }

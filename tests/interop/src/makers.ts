@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import { DELEGATOR_CONTRACTS } from "@metamask/delegation-deployments";
-import { loadPacked } from "./packed.ts";
+import { loadPacked, readPacked } from "./packed.ts";
 
 // The ES module builds of Uniswap's SDKs import paths without extensions, which Node refuses.
 const require = createRequire(import.meta.url);
@@ -17,6 +17,14 @@ const UNIVERSAL_ROUTER_SDK = {
 const PERMIT2_SDK = {
   spec: "@uniswap/permit2-sdk@1.4.0",
   sha512: "l/aGhfhB93M76vXs4eB8QNwhELE6bs66kh7F1cyobaPtINaVpMmlJv+j3KmHeHwAZIsh7QXyYzhDxs07u0Pe4Q==",
+};
+const UNISWAPX_SDK = {
+  spec: "@uniswap/uniswapx-sdk@3.1.0",
+  sha512: "scWOSHC+bJosuZYGIX3rGTlApsEuwVKEdJ1PdHDzIpdJhOe14s4hSv3zAcbPBk9fk8b1oBjEerZeuLhI/HgcDQ==",
+};
+const ACROSS = {
+  spec: "@across-protocol/contracts@5.0.27",
+  sha512: "zp6BEBTDzRGEp7sNvvdRH4jBF2EuTI4RqFWVvhfkO28630Ow2hbCYeYiyTOjEOzAdqt+dn/sba9D9WirfwabWQ==",
 };
 const ORDER_ROUTER = {
   spec: "@uniswap/smart-order-router@4.31.10",
@@ -44,6 +52,14 @@ const { permit2Address } = loadPacked<{ permit2Address(id: number): string }>(
   "dist/cjs/src/constants.js",
   { "@ethersproject/bignumber": unused },
 );
+
+const { REACTOR_ADDRESS_MAPPING: reactors } = loadPacked<{
+  REACTOR_ADDRESS_MAPPING: ByChain<{ Dutch?: string }>;
+}>(UNISWAPX_SDK, "dist/cjs/src/constants.js", { "@uniswap/sdk-core": sdk, ethers: unused });
+
+const across: ByChain<{ contracts: { SpokePool?: { address: string } } }> = JSON.parse(
+  readPacked(ACROSS, "dist/broadcast/deployed-addresses.json"),
+).chains;
 
 const { QUOTER_V2_ADDRESSES: quoters } = loadPacked<{ QUOTER_V2_ADDRESSES: ByChain<string> }>(
   ORDER_ROUTER,
@@ -107,6 +123,9 @@ export function contracts(chain: ChainName): Record<string, string | undefined> 
   return {
     multicall3: common.multicall3.address,
     permit2: permit2Address(id),
+    // The SDK gives the zero address where only reactors that need a cosigner are deployed.
+    uniswapx_reactor: Number(reactors[id]?.Dutch) ? reactors[id]?.Dutch : undefined,
+    across_spoke_pool: across[id]?.contracts.SpokePool?.address,
     delegation_manager: DELEGATOR_CONTRACTS["1.3.0"]?.[id]?.DelegationManager,
     // Where 2.0 was never deployed, the SDK repeats 1.2 under its name.
     universal_router: router === versions?.["1.2"]?.address ? undefined : router,

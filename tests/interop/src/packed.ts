@@ -14,11 +14,14 @@ export interface Release {
   sha512: string;
 }
 
+/** The text of one file of a release. */
+export function readPacked(release: Release, path: string): string {
+  return execFileSync("tar", ["-xzOf", tarball(release), `package/${path}`], { encoding: "utf8" });
+}
+
 /** Runs one CommonJS file of a release and returns its exports. It can require only `imports`. */
 export function loadPacked<T>(release: Release, path: string, imports: Record<string, unknown>): T {
-  const source = execFileSync("tar", ["-xzOf", tarball(release), `package/${path}`], {
-    encoding: "utf8",
-  });
+  const source = readPacked(release, path);
   const exports = {};
   compileFunction(source, ["exports", "require"], { filename: path })(exports, (name: string) => {
     if (!(name in imports)) throw new Error(`${release.spec}: ${path} requires ${name}`);

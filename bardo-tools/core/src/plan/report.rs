@@ -19,6 +19,9 @@ pub struct ActionResult {
     pub chain: String,
     /// Its transactions so far, in order.
     pub tx_hashes: Vec<Hash32>,
+    /// The order that it signed. `confirmed` means that this is posted, not that it is filled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order_hash: Option<Hash32>,
     /// What the preview showed.
     pub expected: Tally,
     /// What its mined transactions did.

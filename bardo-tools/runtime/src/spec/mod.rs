@@ -18,6 +18,7 @@ pub use self::settings::{
 };
 pub use self::token_lists::TokenListFile;
 pub use self::tokens::{ListedToken, TokenList};
+use crate::hosted::HostedApi;
 use crate::rpc::SecretUrl;
 
 const NO_CONTRACT: Code = Code::new("CONFIG_CONTRACT_MISSING");
@@ -65,6 +66,10 @@ pub struct ChainSpec {
     pub v4_pools: Vec<V4PoolKey>,
     /// The Multicall3 contract that reads are batched through.
     pub multicall3: Address,
+    /// The service that takes UniswapX orders.
+    pub uniswapx_api: HostedApi,
+    /// The service that quotes Across's fees.
+    pub across_api: HostedApi,
     pub(crate) rpc: Vec<SecretUrl>,
     pub(crate) private_rpc: Vec<SecretUrl>,
 }
@@ -102,6 +107,14 @@ impl ChainSpec {
         if rpc.is_empty() {
             return Err(invalid(format!("Give its endpoints in `rpc` or {}.", rpc_variable(name))));
         }
+
+        // A node on this machine may be a fork, whose orders would be good on the real chain.
+        let is_live = !rpc.iter().any(SecretUrl::is_loopback);
+        let api = |setting, own: Option<SecretUrl>, base: Option<SecretUrl>| {
+            HostedApi::new(name, setting, own.or(base.filter(|_| is_live)))
+        };
+        let uniswapx_api = api("uniswapx_api", own.uniswapx_api, base.uniswapx_api)?;
+        let across_api = api("across_api", own.across_api, base.across_api)?;
 
         let tokens = TokenList::new(id, base.tokens, own.tokens, lists)?;
         let listed = |symbol: &String| {
@@ -143,6 +156,8 @@ impl ChainSpec {
             multicall3: contracts.get("multicall3").copied().unwrap_or(CANONICAL_MULTICALL3),
             contracts,
             v4_pools: [base.v4_pools, own.v4_pools].concat(),
+            uniswapx_api,
+            across_api,
             rpc,
             private_rpc: own.private_rpc,
         })

@@ -17,6 +17,10 @@ pub struct ChainSettings {
     pub rpc: Vec<SecretUrl>,
     /// Endpoints that take transactions in place of `rpc`, to keep them out of the public mempool.
     pub private_rpc: Vec<SecretUrl>,
+    /// The base URL of the service that takes UniswapX orders.
+    pub uniswapx_api: Option<SecretUrl>,
+    /// The base URL of the service that quotes Across's fees.
+    pub across_api: Option<SecretUrl>,
     /// How the chain charges for data.
     pub stack: Option<Stack>,
     /// The usual time between blocks.

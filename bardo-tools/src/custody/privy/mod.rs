@@ -8,10 +8,12 @@ mod verify;
 
 use alloy_consensus::TxEip1559;
 use alloy_primitives::{Address, Signature, U64, U128};
+use alloy_sol_types::SolStruct;
 use bardo_tools_core::Result;
-use bardo_tools_runtime::permit2::{self, PermitDetails, PermitSingle};
+use bardo_tools_runtime::permit2;
 use secrecy::ExposeSecret;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use self::client::Client;
 use super::missing;
@@ -67,7 +69,7 @@ impl Privy {
 
     pub(super) async fn sign_permit(
         &self,
-        permit: &PermitSingle,
+        permit: &(impl SolStruct + Serialize),
         chain_id: u64,
         permit2: Address,
     ) -> Result<Signature> {
@@ -77,30 +79,20 @@ impl Privy {
     }
 }
 
-fn typed_data(permit: &PermitSingle, chain_id: u64, permit2: Address) -> Value {
-    let fields = |fields: &[(&str, &str)]| -> Value {
-        fields.iter().map(|(name, kind)| json!({ "name": name, "type": kind })).collect()
+/// The types are read off the string that is hashed, so that the two cannot disagree.
+fn typed_data<T: SolStruct + Serialize>(permit: &T, chain_id: u64, permit2: Address) -> Value {
+    let domain = "EIP712Domain(string name,uint256 chainId,address verifyingContract)";
+    let declared = format!("{domain}{}", T::eip712_encode_type());
+    let describe = |(name, fields): (&str, &str)| {
+        let fields = fields.split(',').filter_map(|field| field.split_once(' '));
+        let fields = fields.map(|(kind, name)| json!({ "name": name, "type": kind }));
+        (name.to_owned(), fields.collect())
     };
-    let PermitDetails { token, amount, expiration, nonce } = permit.details;
+    let types = declared.split(')').filter_map(|declaration| declaration.split_once('('));
     json!({
         "domain": { "name": "Permit2", "chainId": chain_id, "verifyingContract": permit2 },
-        "types": {
-            "EIP712Domain":
-                fields(&[("name", "string"), ("chainId", "uint256"), ("verifyingContract", "address")]),
-            "PermitSingle":
-                fields(&[("details", "PermitDetails"), ("spender", "address"), ("sigDeadline", "uint256")]),
-            "PermitDetails": fields(&[
-                ("token", "address"),
-                ("amount", "uint160"),
-                ("expiration", "uint48"),
-                ("nonce", "uint48"),
-            ]),
-        },
-        "primary_type": "PermitSingle",
-        "message": {
-            "details": { "token": token, "amount": amount, "expiration": expiration, "nonce": nonce },
-            "spender": permit.spender,
-            "sigDeadline": permit.sigDeadline,
-        },
+        "types": types.map(describe).collect::<Map<String, Value>>(),
+        "primary_type": T::NAME,
+        "message": permit,
     })
 }

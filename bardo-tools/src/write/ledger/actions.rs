@@ -11,7 +11,7 @@ use crate::write::assess::{Cost, USD_DECIMALS};
 use crate::write::{Action, State};
 
 const HOUR: u64 = 3600;
-const DAY: u64 = 24 * HOUR;
+pub(super) const DAY: u64 = 24 * HOUR;
 /// A billion USD in millionths. No sum of rows that are capped at this can overflow.
 const MAX_STORED_USD: u64 = 10_u64.pow(15);
 
@@ -133,20 +133,26 @@ pub(super) async fn update(
     .await
     .map_err(failed)?;
     let found = updated.rows_affected() == 1;
+    if found {
+        super::orders::enter(connection, action).await?;
+    }
     if found && action.state != was {
         Event::of_transition(action, was).append(connection).await?;
     }
     Ok(found)
 }
 
-/// An action whose outcome is unknown keeps its budget, however old it is.
+/// An action whose outcome is unknown keeps its budget, however old it is. An order's day starts
+/// when it ends.
 pub(super) async fn spent(connection: &mut AnyConnection) -> Result<Cost> {
     let now = clock::now();
     let (writes, value, loss, exit_gas): (i64, i64, i64, i64) = sqlx::query_as(
         "SELECT CAST(COALESCE(SUM(CASE WHEN committed_at > $1 THEN writes ELSE 0 END), 0) AS BIGINT), \
          CAST(COALESCE(SUM(value_usd), 0) AS BIGINT), CAST(COALESCE(SUM(loss_usd), 0) AS BIGINT), \
          CAST(COALESCE(SUM(exit_gas_usd), 0) AS BIGINT) \
-         FROM actions WHERE committed_at > $2 OR state = 'pending'",
+         FROM actions WHERE committed_at > $2 OR state = 'pending' OR id IN (\
+           SELECT action_id FROM orders WHERE expires_at > $2 AND COALESCE(closed_at, expires_at) > $2\
+         )",
     )
     .bind(bigint(now - HOUR))
     .bind(bigint(now - DAY))
