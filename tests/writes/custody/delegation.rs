@@ -36,7 +36,11 @@ fn as_owner(devnet: &Devnet, arguments: &[&str], file: &Path) {
 
 /// Under a delegation for one day, of this many calls, each of at most 5,000 USDC and 1 ETH.
 async fn world(calls: u32) -> World {
-    World::with(&[Protocol::Delegation], |devnet, settings| {
+    world_with(calls, &[Protocol::Delegation]).await
+}
+
+async fn world_with(calls: u32, protocols: &[Protocol]) -> World {
+    World::with(protocols, |devnet, settings| {
         let (session, usdc) = (devnet.account(1), devnet.token("USDC"));
         let terms = format!(
             "--delegate {} --cap {usdc}=5000 --cap native=1 --calls {calls} --days 1 --out",
@@ -277,4 +281,22 @@ async fn a_file_for_another_key_account_or_chain_stops_the_start() {
     let error = without.call(SWAP, sell_usdc("25")).await.unwrap_err();
     assert_has!(error, "WALLET_NOT_CONFIGURED", "files.devnet");
     assert_eq!(standing(&without).await, Value::Null);
+}
+
+#[tokio::test]
+async fn it_signs_no_order_and_bridges_only_where_the_owner_has_the_account() {
+    use bardo_tools_testkit::{Vendors, far_chain};
+
+    use crate::{bridge, orders};
+    let world = world_with(10, Protocol::ALL).await;
+    let error = world.refused("WALLET_CANNOT_SIGN_ORDERS", orders::DUTCH, orders::sell(100)).await;
+    assert_has!(error, "session key");
+
+    let (vendors, far) = (Vendors::start().await, far_chain(Protocol::ALL).await);
+    let golem = world.another(|settings| vendors.serve_bridge(&mut settings.chains, &far));
+    let send = || golem.call(bridge::BRIDGE, bridge::send("USDC", "100"));
+    assert_has!(send().await.unwrap_err(), "may not exist on base");
+    let (kind, base) = (bardo_tools::AllowKind::Recipient, "base".parse().unwrap());
+    golem.owner().allow(kind, world.address().into(), Some(&base)).await.unwrap();
+    assert_eq!(send().await.unwrap()["status"], "confirmed");
 }

@@ -182,3 +182,18 @@ async fn a_refusal_stops_the_action_and_shows_no_secret() {
         world.another(|settings| settings.wallet.privy.as_mut().unwrap().authorization_key = None);
     assert_has!(unauthorized.call(SWAP, sell_eth()).await.unwrap_err(), "401", "authorization key");
 }
+
+#[tokio::test]
+async fn it_signs_an_order_as_typed_data() {
+    use crate::orders::{DUTCH, Market, sell};
+    let mock = PrivyMock::start().await;
+    let market = Market::with(|devnet, settings| {
+        settings.wallet.private_key = None;
+        settings.wallet.privy = Some(mock.hold(devnet.account(0).private_key));
+    });
+    let market = market.await;
+    market.write(DUTCH, sell(100)).await;
+    let asked = mock.exchanges.lock().last().unwrap().body["params"]["typed_data"].clone();
+    assert_eq!(asked["primary_type"], "PermitWitnessTransferFrom");
+    assert!(market.fill(0).await);
+}
