@@ -53,7 +53,10 @@ pub use bardo_tools_core::*;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
-use {bardo_tools_account as _, bardo_tools_market as _, bardo_tools_streams as _, bardo_tools_uniswap as _};
+use {
+    bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_market as _,
+    bardo_tools_streams as _, bardo_tools_uniswap as _,
+};
 
 pub use crate::access::{Caller, Rights, Scope};
 pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};

@@ -5,6 +5,7 @@
 
 mod actions;
 mod approvals;
+mod intel;
 mod streams;
 mod data;
 mod wallet;
@@ -14,6 +15,7 @@ use super::scene::Scene;
 pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
     approvals::set(scene).await;
+    intel::set(scene).await;
     streams::set(scene).await;
     data::set(scene).await;
     wallet::set(scene).await;
