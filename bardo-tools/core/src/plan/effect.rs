@@ -44,6 +44,19 @@ pub enum Effect {
         /// The tokens that it stands for.
         worth: Vec<Quantity>,
     },
+    /// A position grows or shrinks in units of its own, such as liquidity.
+    Resizes {
+        /// Reads its size.
+        probe: Probe,
+        /// The least that it changes by; negative for a withdrawal.
+        at_least: I256,
+        /// The contract and id of the NFT that it belongs to, which the wallet must own.
+        nft: Option<(Address, U256)>,
+        /// The tokens that the change stands for.
+        worth: Vec<Quantity>,
+    },
+    /// Liquidity enters or leaves a pool, or the pool is given its price.
+    Pools(Pooled),
     /// A holding that is no token balance changes, such as a deposit in a lending market.
     Holds {
         /// Reads the holding.
@@ -101,6 +114,36 @@ impl Probe {
         word: usize,
     ) -> Self {
         Self { label: label.into(), contract, calldata: call.abi_encode().into(), word }
+    }
+}
+
+/// The price at which a plan meets a pool, and how its liquidity's mix of tokens follows that price.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pooled {
+    /// The two tokens, as the wallet pays or gets them.
+    pub tokens: [Address; 2],
+    /// An amount of each, of equal value at the pool's price.
+    pub rate: [U256; 2],
+    /// How far that price may move.
+    pub slippage: Bps,
+    /// Whether the plan stakes anything on that price, which is then held to the reference. A
+    /// withdrawal does not: at a wrong price it pays more than at the right one.
+    pub enters: bool,
+    /// What the liquidity holds at that price.
+    pub mix: [U256; 2],
+    /// What it holds after the slippage, down and up.
+    pub swings: [[U256; 2]; 2],
+}
+
+impl Pooled {
+    /// The least that it holds of each token within the slippage.
+    pub fn least(&self) -> [U256; 2] {
+        [0, 1].map(|side| self.mix[side].min(self.swings[0][side]).min(self.swings[1][side]))
+    }
+
+    pub(super) fn as_trade(&self) -> Trade {
+        let [sold, bought] = [0, 1].map(|i| Quantity { token: self.tokens[i], raw: self.rate[i] });
+        Trade { sold, bought, slippage: self.slippage, price_impact: Bps::default() }
     }
 }
 

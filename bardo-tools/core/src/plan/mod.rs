@@ -4,6 +4,7 @@
 //! any change beyond the declared [`Effect`]s, and adds the exact approvals that the steps need.
 
 mod effect;
+mod later;
 mod report;
 mod step;
 
@@ -11,7 +12,8 @@ use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::effect::{Effect, Probe, Quantity, Trade};
+pub use self::effect::{Effect, Pooled, Probe, Quantity, Trade};
+pub use self::later::{Crossing, Order};
 pub use self::report::{
     ActionResult, ActionStatus, BalanceChange, OtherChange, SignedAmount, Tally,
 };
@@ -45,6 +47,15 @@ pub struct Plan {
     pub empties_wallet: bool,
     /// The unmined transaction that it takes the place of. Such a plan has no steps.
     pub replaces: Option<Replacement>,
+    /// The order that it signs and posts.
+    #[serde(default)]
+    pub order: Option<Order>,
+    /// What stood approved for the orders that it cancels.
+    #[serde(default)]
+    pub releases: Vec<Quantity>,
+    /// What it sends to another chain.
+    #[serde(default)]
+    pub crossing: Option<Crossing>,
     /// Whatever else its preview should show, such as a route.
     pub details: Value,
 }
@@ -78,6 +89,9 @@ impl Plan {
             range_ticks: None,
             empties_wallet: false,
             replaces: None,
+            order: None,
+            releases: Vec::new(),
+            crossing: None,
             details,
         }
     }
@@ -138,9 +152,25 @@ impl Plan {
         Self { details: serde_json::to_value(details).unwrap_or_default(), ..self }
     }
 
-    /// Every account, other than the wallet, that is declared to get something.
+    /// Every meeting with a pool that it declares.
+    pub fn pooled(&self) -> impl Iterator<Item = &Pooled> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Pools(pooled) => Some(pooled),
+            _ => None,
+        })
+    }
+
+    /// Every price that it accepts: its trades, then those of the pools that it enters.
+    pub fn exchanges(&self) -> impl Iterator<Item = Trade> {
+        let entered = self.pooled().filter(|pooled| pooled.enters);
+        self.trades.iter().copied().chain(entered.map(Pooled::as_trade))
+    }
+
+    /// Every account, other than the wallet, that is declared to get something on its chain.
     pub fn recipients(&self) -> impl Iterator<Item = Address> {
-        self.effects.iter().filter_map(Effect::recipient).filter(|to| *to != self.wallet)
+        let by_order = self.order.iter().map(|order| order.recipient);
+        let paid = self.effects.iter().filter_map(Effect::recipient).chain(by_order);
+        paid.filter(|to| *to != self.wallet)
     }
 }
 
@@ -151,9 +181,14 @@ pub struct Terms {
     pub deadline_seconds: u64,
     /// The venues that the owner has allowed, each with its chain id.
     pub venues: Vec<(u64, Address)>,
+    /// The names of the rules that are waived for this call.
+    pub waived: Vec<&'static str>,
+    /// Whether the plan is for another account to sign.
+    pub unsigned: bool,
 }
 
 impl Terms {
     /// The terms of a tool that is called as a plain function.
-    pub const DEFAULT: &Self = &Self { deadline_seconds: 300, venues: Vec::new() };
+    pub const DEFAULT: &Self =
+        &Self { deadline_seconds: 300, venues: Vec::new(), waived: Vec::new(), unsigned: false };
 }

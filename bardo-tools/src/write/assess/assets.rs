@@ -34,7 +34,7 @@ impl Assets {
         plan: &Plan,
         bounds: &Bounds,
     ) -> Result<Self> {
-        let traded = plan.trades.iter().flat_map(|trade| [trade.sold.token, trade.bought.token]);
+        let traded = plan.exchanges().flat_map(|trade| [trade.sold.token, trade.bought.token]);
         let approved = plan.approvals.iter().map(|approval| approval.allowance.token);
         let tokens: BTreeSet<Address> =
             bounds.tokens().chain(traded).chain(approved).chain([Token::NATIVE]).collect();
@@ -49,7 +49,7 @@ impl Assets {
             Result::<_>::Ok(Some((address, Asset { token, usd, implied: false })))
         }));
         let mut assets = Self(assets.await?.into_iter().flatten().collect());
-        for &Trade { sold, bought, .. } in &plan.trades {
+        for Trade { sold, bought, .. } in plan.exchanges() {
             assets.imply(bought, sold);
             assets.imply(sold, bought);
         }

@@ -37,9 +37,14 @@ pub(in crate::write) struct Bounds {
     /// Health factors, which may move freely above the owner's floor.
     pub(super) health: Vec<Gauge>,
     /// Collections from which the wallet gets an NFT whose id is not known yet.
-    minting: Vec<Address>,
+    pub(in crate::write) minting: Vec<Address>,
+    /// NFTs whose positions change, and which must be the wallet's.
+    owned: Vec<Gauge>,
+    /// The tokens of the pools that it meets.
+    pooled: Vec<Address>,
+    /// What the wallet gives in NFTs, or to an order's filler.
     pub(super) nfts_given: Vec<Quantity>,
-    /// What the wallet, or whoever it pays, gets in NFTs.
+    /// What the wallet, or whoever it pays, gets in NFTs, from a filler or on another chain.
     nfts_got: Vec<Quantity>,
 }
 
@@ -81,6 +86,15 @@ impl Bounds {
                     }
                     all.nfts_given.extend(worth);
                 }
+                Effect::Resizes { probe, at_least, nft, worth } => {
+                    all.add(Gauge::Probe(probe), None, at_least, false);
+                    all.owned.extend(nft.map(|(collection, id)| Gauge::Nft(collection, id)));
+                    match at_least.is_positive() {
+                        true => all.nfts_got.extend(worth),
+                        false => all.nfts_given.extend(worth),
+                    }
+                }
+                Effect::Pools(pooled) => all.pooled.extend(pooled.tokens),
                 Effect::GetsNft { collection, worth } => {
                     all.add(own(collection), None, I256::ONE, false);
                     all.minting.push(collection);
@@ -88,6 +102,11 @@ impl Bounds {
                 }
             }
         }
+        if let Some(order) = &plan.order {
+            all.nfts_given.push(order.sells);
+            all.nfts_got.push(order.buys);
+        }
+        all.nfts_got.extend(plan.crossing.map(|far| Quantity { raw: far.at_least, ..far.sends }));
         all
     }
 
@@ -116,7 +135,7 @@ impl Bounds {
     /// Every token that moves, or that an NFT stands for.
     pub(super) fn tokens(&self) -> impl Iterator<Item = Address> {
         let in_nfts = self.nfts_given.iter().chain(&self.nfts_got).map(|worth| worth.token);
-        self.iter().filter_map(|bound| bound.token).chain(in_nfts)
+        self.iter().filter_map(|bound| bound.token).chain(in_nfts).chain(self.pooled.clone())
     }
 
     /// What a rehearsal must measure, whatever its logs say.
@@ -125,6 +144,7 @@ impl Bounds {
         self.iter()
             .map(|bound| bound.gauge.clone())
             .chain(self.health.clone())
+            .chain(self.owned.clone())
             .chain(allowances)
             .collect()
     }
@@ -156,6 +176,7 @@ impl Bounds {
             }
             let is_fine = match (gauge, ceiling) {
                 (_, Some((_, ceiling))) => after.is_some_and(|left| left <= *ceiling),
+                _ if self.owned.contains(gauge) => *after == Some(U256::ONE),
                 _ if self.health.contains(gauge) => before.is_some() && after.is_some(),
                 _ if before.unwrap_or_default() == after.unwrap_or_default() => true,
                 (Gauge::NftSpender(..), _) => *after == Some(U256::ZERO),

@@ -5,7 +5,7 @@ use bardo_tools_core::plan::Quantity;
 use bardo_tools_core::{Code, Decimal, Result, Token};
 use serde::{Deserialize, Serialize};
 
-use super::{Assets, Bounds, Case};
+use super::{Assets, Bounds, Case, liquidity};
 use crate::config::Limit;
 use crate::write::Rule;
 use crate::write::policy::Policy;
@@ -69,7 +69,8 @@ impl Cost {
             &value,
             "Use a smaller amount. This action moves, in USD,",
         )?;
-        let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default() + gas;
+        let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default();
+        let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default()) + gas;
         Ok(Self {
             writes: 1,
             value: value.round(USD_DECIMALS),

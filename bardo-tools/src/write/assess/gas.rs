@@ -47,7 +47,13 @@ impl Funds {
     ) -> Result<U256> {
         let (spec, sender) = (case.view.spec(), case.actor.sender());
         let moved = bounds.get(&Gauge::Balance { account: sender, token: spec.coin() });
-        let needed = moved.map_or(U256::ZERO, |bound| bound.outflow).saturating_add(bill.at_most);
+        let (outflow, inflow) =
+            moved.map(|bound| (bound.outflow, bound.inflow)).unwrap_or_default();
+        // Coin that a plan brings in before it sends any need not be there at the start.
+        let starts_without =
+            matches!(&case.plan.steps[..], [first, _, ..] if first.call.value.is_zero());
+        let passed_on = if starts_without { inflow.min(outflow) } else { U256::ZERO };
+        let needed = (outflow - passed_on).saturating_add(bill.at_most);
         let show = |wei| format!("{} {}", Amount::new(wei, 18), spec.native.token);
         if self.free < needed {
             return Err(NO_GAS.error(format!(
@@ -57,8 +63,7 @@ impl Funds {
                 show(bill.at_most)
             )));
         }
-        let left = signed(self.free - needed)
-            .saturating_add(signed(moved.map_or(U256::ZERO, |bound| bound.inflow)));
+        let left = signed(self.free - needed).saturating_add(signed(inflow - passed_on));
         let keeps_reserve = !exit && !case.plan.empties_wallet && case.plan.replaces.is_none();
         if keeps_reserve && left < signed(spec.gas_reserve) {
             let why = format!(

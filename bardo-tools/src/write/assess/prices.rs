@@ -7,7 +7,7 @@ use bardo_tools_runtime::TOKEN_CHECKS;
 use bardo_tools_runtime::rehearsal::Gauge;
 use futures_util::future::try_join_all;
 
-use super::{Assets, Bounds, Case, change_of};
+use super::{Assets, Bounds, Case, change_of, liquidity};
 use crate::config::Limit;
 use crate::write::Rule;
 
@@ -48,7 +48,8 @@ pub(super) async fn check_tokens(
             || spec.tokens.by_address(token).is_some_and(|listed| listed.price.is_some())
     };
     let mut doubtful: Vec<_> =
-        plan.trades.iter().flat_map(|trade| [trade.sold.token, trade.bought.token]).collect();
+        plan.exchanges().flat_map(|trade| [trade.sold.token, trade.bought.token]).collect();
+    doubtful.extend(plan.order.iter().flat_map(|order| [order.sells.token, order.buys.token]));
     doubtful.retain(|token| !is_vouched(*token));
     doubtful.sort();
     doubtful.dedup();
@@ -79,7 +80,7 @@ pub(super) fn check_against_reference(
             "The distance from the reference price, in basis points, is",
         )
     };
-    for &Trade { sold, bought, .. } in &plan.trades {
+    for Trade { sold, bought, .. } in plan.exchanges() {
         let Some((given, got)) = assets.reference_value(sold).zip(assets.reference_value(bought))
         else {
             continue;
@@ -99,7 +100,7 @@ pub(super) fn check_against_reference(
 
 /// The room between what the rehearsal gave and the declared worst case is the real slippage.
 fn check_floors(
-    Case { policy, .. }: Case<'_>,
+    Case { plan, policy, .. }: Case<'_>,
     bounds: &Bounds,
     changes: &[(Gauge, I256)],
 ) -> Result<()> {
@@ -112,6 +113,12 @@ fn check_floors(
         }
         // One unit is what rounding a floor down adds.
         let room = change.saturating_sub(bound.worst).unsigned_abs().saturating_sub(U256::ONE);
+        let room = match bound.gauge {
+            Gauge::Balance { account, token } if account == plan.wallet => {
+                room.saturating_sub(liquidity::swing_of(plan, token))
+            }
+            _ => room,
+        };
         let size = bound.inflow.saturating_add(bound.outflow).max(change.unsigned_abs());
         if let Some(slippage) = in_bps(&Decimal::scaled(room, 0), &Decimal::scaled(size, 0)) {
             policy.within(
@@ -124,6 +131,6 @@ fn check_floors(
     Ok(())
 }
 
-fn in_bps(part: &Decimal, whole: &Decimal) -> Option<Decimal> {
+pub(super) fn in_bps(part: &Decimal, whole: &Decimal) -> Option<Decimal> {
     (part * &10_000_u32.into()).checked_div(whole)
 }

@@ -5,7 +5,7 @@ use alloy_sol_types::SolEvent;
 use bardo_tools_core::{Result, Token, sol};
 use bardo_tools_runtime::View;
 use bardo_tools_runtime::chain::erc20::IERC20;
-use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, gauges_of_log, signed};
 use bardo_tools_runtime::rpc::UNAVAILABLE;
 use futures_util::FutureExt;
 use futures_util::future::try_join;
@@ -64,7 +64,14 @@ pub(super) async fn measure(
     let bounds = Bounds::of(&action.plan);
     let role = action.op(tx).map(|op| &op.role).filter(|_| mined.success && !mined.cancelled);
     let gauges = match role {
-        Some(Role::Step { .. }) => bounds.iter().map(|bound| bound.gauge.clone()).collect(),
+        Some(Role::Step { .. }) => {
+            // Only the receipt has the id of a new NFT.
+            let logs = receipt.logs.iter().filter(|log| bounds.minting.contains(&log.address));
+            let minted = logs
+                .flat_map(|log| gauges_of_log(view.spec(), action.plan.wallet, log))
+                .filter(|gauge| matches!(gauge, Gauge::Nft(..)) && bounds.get(gauge).is_none());
+            bounds.iter().map(|bound| bound.gauge.clone()).chain(minted).collect()
+        }
         Some(Role::Approve(approval)) => vec![Gauge::Allowance(approval.allowance)],
         _ => return Ok(mined),
     };
