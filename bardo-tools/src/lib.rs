@@ -54,9 +54,13 @@ pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
 use {
-    bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_market as _,
-    bardo_tools_streams as _, bardo_tools_uniswap as _,
+    bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
+    bardo_tools_portfolio as _, bardo_tools_streams as _, bardo_tools_uniswap as _,
 };
+#[cfg(feature = "trading")]
+use bardo_tools_orders as _;
+#[cfg(feature = "vault")]
+use bardo_tools_vault as _;
 
 pub use crate::access::{Caller, Rights, Scope};
 pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};

@@ -2,12 +2,17 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
 mod batches;
+mod bridge;
 mod custody;
+mod lp;
 mod migration;
 mod odd_tokens;
+mod orders;
 mod pipeline;
+mod portfolio;
 mod simulation;
 mod standing;
 mod support;
 mod swaps;
+mod vault;
 mod wrapping;

@@ -6,8 +6,11 @@
 mod actions;
 mod approvals;
 mod intel;
+mod lp;
+mod orders;
 mod streams;
 mod data;
+mod vaults;
 mod wallet;
 
 use super::scene::Scene;
@@ -16,7 +19,10 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
     approvals::set(scene).await;
     intel::set(scene).await;
+    lp::set(scene).await;
+    orders::set(scene).await;
     streams::set(scene).await;
     data::set(scene).await;
+    vaults::set(scene).await;
     wallet::set(scene).await;
 }
