@@ -15,7 +15,7 @@ use bardo_tools::{Code, Error, Result};
 use secrecy::{ExposeSecret, SecretString};
 pub use sqlx;
 use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyPool, Executor};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -76,12 +76,16 @@ impl Store {
     }
 
     async fn open(&self) -> Result<AnyPool> {
+        sqlx::any::install_default_drivers();
         match &self.location {
             Location::Postgres(url) => connect(url.expose_secret(), POSTGRES_SETUP).await,
             Location::Sqlite(path) => {
                 let path = path.clone();
                 let prepared = tokio::task::spawn_blocking(move || prepare_sqlite(&path)).await;
                 let (url, _lock) = prepared.map_err(failed)?.map_err(failed)?;
+                // A pool would retry a damaged file for its whole timeout, and then hide the cause.
+                let mut first = AnyConnection::connect(&url).await.map_err(failed)?;
+                first.execute(SQLITE_SETUP).await.map_err(failed)?;
                 connect(&url, SQLITE_SETUP).await
             }
             Location::Nowhere => Err(Code::INVALID_CONFIG
@@ -107,7 +111,6 @@ fn prepare_sqlite(path: &Path) -> std::io::Result<(String, File)> {
 }
 
 async fn connect(url: &str, setup: &'static str) -> Result<AnyPool> {
-    sqlx::any::install_default_drivers();
     let options = AnyPoolOptions::new()
         .max_connections(8)
         .acquire_timeout(Duration::from_secs(10))
