@@ -64,17 +64,20 @@ impl LocalKey {
     }
 
     pub(super) async fn sign(&self, hash: B256) -> Result<Signature> {
-        let key = match self {
-            Self::Plain(key) => key,
+        self.unlock().await?.sign_hash_sync(&hash).map_err(failed)
+    }
+
+    pub(super) async fn unlock(&self) -> Result<&PrivateKeySigner> {
+        match self {
+            Self::Plain(key) => Ok(key),
             Self::Encrypted { locked, key } => {
                 let locked = Arc::clone(locked);
                 let unlock = || async {
                     tokio::task::spawn_blocking(move || locked.open()).await.map_err(failed)?
                 };
-                key.get_or_try_init(unlock).await?
+                key.get_or_try_init(unlock).await
             }
-        };
-        key.sign_hash_sync(&hash).map_err(failed)
+        }
     }
 }
 

@@ -90,6 +90,7 @@ async fn wallet_get_pending(
     if let Some(first) = pending_on(ctx, &view).await?.into_iter().next() {
         pipeline.refreshed(first).await;
     }
+    let view = pipeline.chain(view.spec().id)?.view().await?;
     let (actions, next_nonce) =
         try_join!(pending_on(ctx, &view), view.nonce(pipeline.custody()?.sender()))?;
     let txs = actions.iter().flat_map(|action| &action.progress.txs);

@@ -1,21 +1,23 @@
 //! One write, from its preview to its outcome. This is the record that the store keeps.
+//!
+//! Stored records must stay readable, a plan's too: give a new field `#[serde(default)]`.
 
 use std::fmt;
 
 use alloy_primitives::{Address, B256, Bytes, I256, U256};
-use bardo_tools_core::plan::{ActionResult, ActionStatus, Call, OtherChange, SignedAmount, Tally};
+use bardo_tools_core::plan::{Call, OtherChange, Tally};
 use bardo_tools_core::{Code, Error, Plan, Result};
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::chain::fees::Fees;
-use bardo_tools_runtime::rehearsal::{Gauge, SentCall, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, SentCall};
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use super::assess::{Appraisal, Bounds, Cost};
-use super::script::{Actor, Op, Role};
+use super::assess::Appraisal;
+use super::orders::Placement;
+use super::script::{Actor, Op};
 
-const REVERTED: Code = Code::new("EXECUTION_REVERTED");
-const REPLACED: Code = Code::new("EXECUTION_REPLACED");
+const CUT_SHORT: Code = Code::new("EXECUTION_CUT_SHORT");
 
 /// One sender on one chain. Its actions run one after the other, as its nonces do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +93,8 @@ pub(crate) struct Progress {
     pub(super) done: bool,
     pub(super) warnings: Vec<String>,
     pub(super) settled_at: Option<u64>,
+    #[serde(default)]
+    pub(super) order: Option<Placement>,
 }
 
 /// One nonce, and everything that was signed for it.
@@ -162,6 +166,10 @@ impl Tx {
         self.fate == Fate::InFlight
     }
 
+    pub(super) fn is_displaced(&self) -> bool {
+        matches!(self.fate, Fate::Displaced { .. })
+    }
+
     pub(super) fn succeeded(&self) -> bool {
         self.mined().is_some_and(|mined| mined.success && !mined.cancelled)
     }
@@ -223,130 +231,12 @@ impl Action {
         Ok(calls)
     }
 
-    /// Why it cannot be completed, if it cannot, with the state that this leads to.
-    pub(super) fn failure(&self) -> Option<(State, Error)> {
-        let mut steps = self.progress.txs.iter().filter(|tx| !self.is_cleanup(tx));
-        let on_chain = steps.find_map(|tx| {
-            let label = self.op(tx).map_or("The replacement", |op| &op.label);
-            let (state, code, what) = match &tx.fate {
-                Fate::Displaced { .. } => {
-                    (State::Replaced, REPLACED, "lost its nonce to another transaction")
-                }
-                Fate::Mined(Mined { cancelled: true, .. }) => {
-                    (State::Replaced, REPLACED, "was cancelled")
-                }
-                Fate::Mined(Mined { success: false, .. }) => {
-                    (State::Reverted, REVERTED, "was mined but failed")
-                }
-                _ => return None,
-            };
-            Some((
-                state,
-                code.error(format!(
-                    "\"{label}\" {what}, so no later step ran. {}",
-                    self.whereabouts()
-                )),
-            ))
-        });
-        on_chain.or_else(|| {
-            let state = if self.progress.txs.is_empty() { State::Refused } else { State::Reverted };
-            Some((state, self.progress.stopped.clone()?))
-        })
-    }
-
-    fn whereabouts(&self) -> &'static str {
-        if self.landed().is_empty() {
-            "No funds moved; only gas was spent."
-        } else {
-            "`actual` shows what the earlier steps moved; the rest is still in the wallet."
+    /// Gives up the steps that are not signed yet. That is for good, even if a reorganisation undoes
+    /// the cause: whoever was told of it may have made the action again.
+    pub(super) fn cut_short(&mut self, why: &str) {
+        let mut rest = self.appraisal.script.ops.iter().skip(self.progress.cursor);
+        if rest.any(|op| !op.is_cleanup()) {
+            self.progress.stopped.get_or_insert_with(|| CUT_SHORT.error(why));
         }
     }
-
-    /// What it counts for in the budget: the worst case until it is settled.
-    pub(super) fn cost(&self) -> Cost {
-        let Appraisal { reserved, assets, exit, .. } = &self.appraisal;
-        let txs = &self.progress.txs;
-        // Whatever took the nonce may have done the same thing.
-        if self.state == State::Pending
-            || txs.iter().any(|tx| matches!(tx.fate, Fate::Displaced { .. }))
-        {
-            return reserved.clone();
-        }
-        let acts = |tx: &Tx| {
-            self.op(tx).is_some_and(|op| matches!(op.role, Role::Step { .. } | Role::Approve(_)))
-        };
-        let acted = txs.iter().any(|tx| tx.succeeded() && acts(tx));
-        let gas = assets.gas_value(self.fees_paid());
-        let loss = match Bounds::of(&self.plan).loss(
-            assets,
-            &self.landed(),
-            self.state == State::Confirmed,
-        ) {
-            Some(loss) if self.mined().all(|mined| mined.verified) => loss + gas.clone(),
-            _ => reserved.loss.clone(),
-        };
-        match (exit, &self.plan.replaces) {
-            (true, _) => Cost { exit_gas: gas, ..Cost::default() },
-            // The action that it sped up pays.
-            (_, Some(_)) => Cost::default(),
-            _ if txs.is_empty() => Cost::default(),
-            _ => Cost {
-                value: if acted { reserved.value.clone() } else { 0_u32.into() },
-                loss,
-                ..reserved.clone()
-            },
-        }
-    }
-
-    /// What its mined transactions did.
-    pub(crate) fn actual(&self) -> Tally {
-        Tally {
-            balance_changes: self.appraisal.assets.balance_changes(&self.landed(), None),
-            other_changes: self.mined().flat_map(|mined| mined.other_changes.clone()).collect(),
-            gas_used: self.mined().map(|mined| mined.gas_used).sum(),
-            fee: SignedAmount::new(signed(self.fees_paid()), 18),
-            verified: self.state != State::Pending && self.mined().all(|mined| mined.verified),
-        }
-    }
-
-    pub(crate) fn error(&self) -> Option<Error> {
-        self.failure().map(|(_, error)| error)
-    }
-
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let left = self.progress.txs.iter().filter(|tx| !tx.is_in_flight() && !tx.succeeded());
-        let left =
-            left.filter_map(|tx| self.op(tx).filter(|op| op.is_cleanup())).map(leftover_warning);
-        self.progress.warnings.iter().cloned().chain(left).collect()
-    }
-
-    /// What a commit answers. An action that sent nothing is an error, like any other refusal.
-    pub(super) fn result(&self, chain: &ChainSpec) -> Result<ActionResult> {
-        let status = match (self.state, self.error()) {
-            (State::Refused, Some(error)) => return Err(error),
-            (State::Confirmed, _) => ActionStatus::Confirmed,
-            (State::Reverted, _) => ActionStatus::Reverted,
-            (State::Replaced, _) => ActionStatus::Replaced,
-            _ => ActionStatus::Pending,
-        };
-        Ok(ActionResult {
-            action_id: self.id.clone(),
-            status,
-            summary: self.plan.summary.clone(),
-            chain: chain.name.clone(),
-            tx_hashes: self.progress.txs.iter().map(|tx| tx.hash().into()).collect(),
-            expected: self.expected.clone(),
-            actual: self.actual(),
-            // What stopped a step may have passed, but its action must not be made again blindly.
-            error: self.error().map(Error::not_retryable),
-            warnings: self.warnings(),
-        })
-    }
-}
-
-pub(super) fn leftover_warning(cleanup: &Op) -> String {
-    format!(
-        "\"{}\" did not go through, so an allowance may be left. Check with `safety_audit_approvals`.",
-        cleanup.label
-    )
 }

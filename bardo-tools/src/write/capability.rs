@@ -8,7 +8,26 @@ use super::{Action, Pipeline};
 
 /// The right to one signature, for an action whose budget is reserved.
 ///
-/// It cannot be made outside the pipeline, cloned or stored, and signing consumes it.
+/// Signing consumes it:
+///
+/// ```
+/// # use {alloy_consensus::TxEip1559, bardo_tools::{Capability, Custody}};
+/// async fn once(custody: &Custody, capability: Capability) {
+///     let _ = custody.sign_transaction(capability, TxEip1559::default()).await;
+/// }
+/// ```
+///
+/// So it cannot be used twice:
+///
+/// ```compile_fail,E0382
+/// # use {alloy_consensus::TxEip1559, bardo_tools::{Capability, Custody}};
+/// async fn twice(custody: &Custody, capability: Capability) {
+///     let _ = custody.sign_transaction(capability, TxEip1559::default()).await;
+///     let _ = custody.sign_transaction(capability, TxEip1559::default()).await;
+/// }
+/// ```
+///
+/// Nor can it be made outside the pipeline, cloned or stored.
 #[derive(Debug)]
 #[must_use]
 pub struct Capability {

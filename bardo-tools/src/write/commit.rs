@@ -21,8 +21,9 @@ const CANCELLED: Code = Code::new("VALIDATION_ACTION_CANCELLED");
 const NOT_CANCELLABLE: Code = Code::new("VALIDATION_ALREADY_COMMITTED");
 const WRONG_WALLET: Code = Code::new("WALLET_MISMATCH");
 const PUBLIC_ENDPOINT: Code = Code::new("CONFIG_OWN_ENDPOINT_REQUIRED");
+const QUEUE_FULL: Code = Code::retryable("CAP_PENDING_ACTIONS");
 
-/// The most actions that may wait in one lane.
+/// The most actions that may wait in one lane, exits and replacements aside.
 const MAX_QUEUE: usize = 64;
 /// Every lost race means that another process got on, so a few dozen are plenty.
 const MAX_RACES: usize = 50;
@@ -115,19 +116,17 @@ impl Pipeline {
         action: &Action,
     ) -> Result<Action> {
         let Action { plan, tagged_exit, by_owner, .. } = action;
-        let actor = Actor::Own(self.check_committable(action)?);
-        let (mut lane, view) = self.observe(action.lane()).await?;
+        let custody = self.check_committable(action)?;
+        custody.unlock().await?;
+        let actor = Actor::Own(custody);
+        let mut lane = self.ledger.lane(action.lane()).await?;
+        let view = self.observe(&mut lane).await?;
         if lane.actions.iter().any(|other| other.id == action.id)
             || self.earlier(caller, action.once.as_ref()).await?.is_some()
         {
             return Err(once::taken());
         }
         once::refuse_twin(&lane, &action.tool, plan)?;
-        if lane.pending().count() >= MAX_QUEUE && plan.replaces.is_none() {
-            return Err(
-                RACED.error(format!("{MAX_QUEUE} actions are waiting. See `wallet_get_pending`."))
-            );
-        }
         if view.now() > plan.deadline {
             return Err(super::lane::too_late());
         }
@@ -145,6 +144,10 @@ impl Pipeline {
             just_planned: false,
         };
         let (appraisal, _) = assess(ctx, case).await?;
+        if lane.pending().count() >= MAX_QUEUE && !appraisal.exit && plan.replaces.is_none() {
+            let message = format!("{MAX_QUEUE} actions are waiting. See `wallet_get_pending`.");
+            return Err(QUEUE_FULL.error(message));
+        }
         let spending = Sample::Spending(view.chain_name(), appraisal.reserved.value.to_f64());
         self.ledger.reserve(&mut lane, Action { appraisal, ..action.clone() }, &policy).await?;
         self.metrics.record(spending);
@@ -157,7 +160,7 @@ impl Pipeline {
         Ok(Action::clone(&lane.committed(index)))
     }
 
-    fn check_committable(&self, action: &Action) -> Result<&crate::Custody> {
+    pub(super) fn check_committable(&self, action: &Action) -> Result<&crate::Custody> {
         let (custody, chain) = (self.custody()?, self.chain(action.plan.chain_id)?.spec());
         if action.state == State::Cancelled {
             return Err(CANCELLED.error("This preview was cancelled. Make a new one."));
@@ -168,6 +171,13 @@ impl Pipeline {
                 .code()
                 .error("This preview has expired. Make a new one, and check its figures."));
         }
+        if !chain.own_endpoints {
+            return Err(PUBLIC_ENDPOINT.error(format!(
+                "The keyless endpoints of {} serve only reads and previews. The owner must set {}.",
+                chain.name,
+                bardo_tools_runtime::spec::rpc_variable(&chain.name)
+            )));
+        }
         if !self.can_sign_for(action) {
             let message = format!(
                 "This preview is for the wallet {}, not for {}.",
@@ -175,13 +185,6 @@ impl Pipeline {
                 custody.wallet()
             );
             return Err(WRONG_WALLET.error(message));
-        }
-        if !chain.own_endpoints {
-            return Err(PUBLIC_ENDPOINT.error(format!(
-                "The keyless endpoints of {} serve only reads and previews. The owner must set {}.",
-                chain.name,
-                bardo_tools_runtime::spec::rpc_variable(&chain.name)
-            )));
         }
         Ok(custody)
     }

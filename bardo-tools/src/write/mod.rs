@@ -16,12 +16,19 @@ mod commit;
 mod lane;
 mod ledger;
 mod once;
+mod orders;
+mod outcome;
+mod oversight;
 mod owner;
 mod policy;
 mod preview;
 mod recall;
 mod rules;
 mod script;
+#[cfg(doctest)]
+mod sealed;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,6 +42,7 @@ pub use self::capability::Capability;
 use self::lane::Followers;
 pub use self::ledger::{AuditEntry, Halt};
 pub(crate) use self::ledger::{Event, Ledger, Page};
+pub use self::orders::LiveOrder;
 pub use self::owner::{Allowed, Halted, Owner};
 pub use self::policy::AllowKind;
 pub(crate) use self::policy::Limits;
@@ -44,13 +52,12 @@ pub use self::preview::{Preview, Transaction};
 pub use self::rules::Rule;
 use crate::{Caller, Custody};
 
-const NO_WALLET: Code = Code::new("WALLET_NOT_CONFIGURED");
-
 #[derive(Debug)]
 pub(crate) struct Pipeline {
     pub(crate) ledger: Ledger,
     pub(crate) networks: Networks,
-    pub(crate) custody: Option<Custody>,
+    /// The error says what the settings lack.
+    pub(crate) custody: Result<Custody>,
     pub(crate) limits: Limits,
     pub(crate) metrics: Arc<Metrics>,
     /// How long a tool may take to make its plan.
@@ -62,12 +69,7 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     pub(crate) fn custody(&self) -> Result<&Custody> {
-        self.custody.as_ref().ok_or_else(|| {
-            NO_WALLET.error(
-                "No wallet is configured, so nothing can be signed. The owner must set up [wallet] \
-                 in golem.toml. For unsigned transactions, call `preview_action` with `from`.",
-            )
-        })
+        self.custody.as_ref().map_err(Error::clone)
     }
 
     pub(crate) fn chain(&self, id: u64) -> Result<&Chain> {

@@ -1,22 +1,28 @@
 //! Who and what a plan involves. Most of it is read off the calls, not taken on the tool's word.
 
 use alloy_primitives::Address;
+use alloy_sol_types::SolCall;
 use bardo_tools_core::plan::{Effect, Replacement};
 use bardo_tools_core::{Plan, Result};
+use bardo_tools_runtime::chain::erc20::IERC20;
 
 use super::{Bounds, Case};
 use crate::write::AllowKind::{Recipient, Token, Venue};
 
 /// An exit unwinds something, and gives nothing to anybody else. Its tool's tag alone is not enough.
-pub(super) fn is_exit(case: Case<'_>) -> bool {
+pub(super) fn is_exit(case: Case<'_>, bounds: &Bounds) -> bool {
     let Case { plan, policy, view, .. } = case;
     if let Some(Replacement::SpeedUp(target)) = &plan.replaces {
         return case.lane.iter().any(|action| action.id == *target && action.appraisal.exit);
     }
     let borrows =
         |effect: &Effect| matches!(effect, Effect::Owes { at_most, .. } if at_most.is_positive());
+    // An exit needs no prices, so no later check would see this loss.
+    let gives_away = bounds.outflows().any(|out| !out.raw.is_zero())
+        && bounds.iter().all(|bound| bound.inflow.is_zero());
     case.tagged_exit
-        && plan.recipients().next().is_none()
+        && !gives_away
+        && payees(case).next().is_none()
         && plan.approvals.iter().all(|approval| approval.amount.is_zero())
         && !plan.effects.iter().any(borrows)
         && takers(plan).all(|taker| policy.allows(Venue, view.spec(), taker))
@@ -31,22 +37,32 @@ pub(super) fn check(case: Case<'_>, bounds: &Bounds) -> Result<()> {
     let approved = plan.approvals.iter().filter(|approval| !approval.amount.is_zero());
     let mut tokens: Vec<Address> = bounds.tokens().chain(drawn).collect();
     tokens.extend(approved.clone().map(|approval| approval.allowance.token));
-    // An allowed vault's shares are allowed with it.
-    let is_share = |token: &Address| policy.allows(Venue, chain, *token);
+    let drawers = plan.steps.iter().filter(|step| !step.draws.is_empty()).map(|step| step.call.to);
+    // A vault's shares are allowed, or refused, with the vault.
+    let is_share = |token: &Address| {
+        policy.allows(Venue, chain, *token) || drawers.clone().any(|drawer| drawer == *token)
+    };
     tokens.iter().copied().filter(|token| !is_share(token)).try_for_each(require(Token))?;
 
-    plan.recipients().try_for_each(require(Recipient))?;
+    payees(case).try_for_each(require(Recipient))?;
 
     // A token or a recipient that is merely called has been judged above.
     let is_judged = |to: &Address| tokens.contains(to) || plan.recipients().any(|paid| paid == *to);
     let called = plan.steps.iter().map(|step| step.call.to).filter(|to| !is_judged(to));
     let spenders = approved.map(|approval| approval.allowance.spender);
-    let drawers = plan.steps.iter().filter(|step| !step.draws.is_empty()).map(|step| step.call.to);
     called
         .chain(spenders)
         .chain(drawers)
         .chain(plan.venues.iter().copied())
         .try_for_each(require(Venue))
+}
+
+/// The declared recipients, and whoever else a step transfers a token to, venues aside.
+fn payees(Case { plan, policy, view, .. }: Case<'_>) -> impl Iterator<Item = Address> {
+    let transfers = plan.steps.iter().map(|step| IERC20::transferCall::abi_decode(&step.call.data));
+    let named = transfers.flatten().map(|transfer| transfer.to);
+    let others = named.filter(|to| *to != plan.wallet && !policy.allows(Venue, view.spec(), *to));
+    plan.recipients().chain(others)
 }
 
 /// The contracts that a plan hands tokens or the native coin to.

@@ -4,7 +4,10 @@ mod allowlists;
 mod assets;
 mod bounds;
 mod budget;
+mod fills;
 mod gas;
+mod later;
+mod liquidity;
 mod prices;
 mod rehearse;
 
@@ -13,15 +16,17 @@ use bardo_tools_core::plan::{SignedAmount, Tally};
 use bardo_tools_core::{Plan, Result, ToolContext};
 use bardo_tools_runtime::View;
 use bardo_tools_runtime::rehearsal::signed;
-use futures_util::try_join;
+use futures_util::{FutureExt, try_join};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::assets::Assets;
 pub(super) use self::bounds::{Bound, Bounds, change_of};
 pub(crate) use self::budget::{Cost, USD_DECIMALS};
+pub(super) use self::fills::fill;
 pub(super) use self::gas::FeeCaps;
 use self::gas::GasBill;
-pub(super) use self::rehearse::{Performance, perform};
+use self::rehearse::Performance;
+pub(super) use self::rehearse::perform;
 use super::Action;
 use super::policy::Policy;
 use super::script::{Actor, Script};
@@ -45,8 +50,8 @@ pub(super) struct Case<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Appraisal {
     pub(super) script: Script,
-    /// The block that the script was written and rehearsed on, if no unmined call came before it.
-    pub(super) rehearsed_on: Option<B256>,
+    /// The block that the script was written on, if no unmined call came before it.
+    pub(super) written_on: Option<B256>,
     pub(super) exit: bool,
     pub(super) assets: Assets,
     /// The worst case, which a commit reserves.
@@ -62,20 +67,24 @@ pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Apprais
     let bounds = Bounds::of(plan);
 
     // 1. Policy.
-    let exit = allowlists::is_exit(case);
+    let exit = allowlists::is_exit(case, &bounds);
     policy.halt.iter().try_for_each(|halt| halt.check(exit, case.by_owner))?;
     prices::check_terms(case, exit)?;
+    liquidity::check_swings(case)?;
     if !exit {
         allowlists::check(case, &bounds)?;
     }
+    let settles_later = later::check(ctx, case).await?;
 
     // 2. Rehearse. The reads that the other steps need share its round trips.
     let (performance, assets, funds, ()) = try_join!(
-        rehearse::whole_plan(case, &bounds),
+        // A token's tax also fails the rehearsal. Its check names the cause, so that goes first.
+        rehearse::whole_plan(case, &bounds).map(Ok),
         Assets::price(ctx, view, plan, &bounds),
         gas::Funds::read(case),
         prices::check_tokens(ctx, case, exit),
     )?;
+    let performance = performance?;
     let changes = performance.changes();
 
     // 3. Value.
@@ -91,12 +100,13 @@ pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Apprais
             .readings
             .iter()
             .filter_map(|r| assets.other_change(r, &bounds))
+            .chain(settles_later)
             .collect(),
         gas_used: bill.gas,
         fee: SignedAmount::new(signed(bill.expected), 18),
         verified: true,
     };
     let Performance { script, on_top_of_others, .. } = performance;
-    let rehearsed_on = (!on_top_of_others).then_some(view.block().hash);
-    Ok((Appraisal { script, rehearsed_on, exit, assets, reserved, caps, coin }, expected))
+    let written_on = (!on_top_of_others).then_some(view.block().hash);
+    Ok((Appraisal { script, written_on, exit, assets, reserved, caps, coin }, expected))
 }

@@ -4,7 +4,7 @@ use alloy_primitives::{Bytes, I256};
 use bardo_tools_core::{Code, Decimal, Result};
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall};
 
-use super::{Bounds, Case};
+use super::{Bounds, Case, fills};
 use crate::config::Limit;
 use crate::write::lane::Reissue;
 use crate::write::script::Script;
@@ -19,7 +19,7 @@ const MAX_TRANSACTIONS: usize = 200;
 /// A script, and how its rehearsal went.
 #[derive(Debug, Default)]
 pub(in crate::write) struct Performance {
-    pub(in crate::write) script: Script,
+    pub(super) script: Script,
     pub(super) on_top_of_others: bool,
     pub(super) readings: Vec<Reading>,
     /// The gas and the calldata of each call.
@@ -67,7 +67,8 @@ pub(in crate::write) async fn perform(
     let Case { plan, view, actor, policy, .. } = case;
     let (mut labels, mut calls) = (Vec::new(), Vec::new());
     for op in script.ops[from..].iter().filter(|op| op.is_expected()) {
-        calls.extend(actor.send(view.spec(), op.calls.clone())?);
+        let filled = fills::foresee(case, op.clone(), &earlier, &calls, landed).await?;
+        calls.extend(actor.send(view.spec(), filled.calls)?);
         labels.resize(calls.len(), &op.label);
     }
     let on_top_of_others = !earlier.is_empty();
@@ -85,6 +86,12 @@ pub(in crate::write) async fn perform(
             shortfall(bounds, &rehearsed.readings)
                 .unwrap_or_else(|| "If the price has moved, make a new preview.".into())
         ));
+        let error = match actor.sender() == plan.wallet {
+            true => error,
+            false => {
+                error.followed_by("The delegation may forbid it: see `wallet_get_delegation`.")
+            }
+        };
         return Err(failed
             .failure_reason()
             .into_iter()

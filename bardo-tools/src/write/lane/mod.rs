@@ -6,7 +6,9 @@
 
 mod act;
 mod landed;
+mod next;
 mod observe;
+mod post;
 mod reissue;
 mod send;
 
@@ -14,6 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alloy_primitives::B256;
 use bardo_tools_core::Result;
 use bardo_tools_runtime::task::detached;
 use parking_lot::Mutex;
@@ -22,6 +25,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 pub(super) use self::act::too_late;
 pub(super) use self::reissue::Reissue;
+use super::ledger::Lane;
 use super::{Action, LaneId, Pipeline, State};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -33,7 +37,7 @@ const REFRESH_WAIT: Duration = Duration::from_secs(5);
 #[derive(Debug, Default)]
 pub(crate) struct Followers {
     lanes: Mutex<HashMap<LaneId, Arc<Follower>>>,
-    /// The lanes that a task is following. It also signals each turn that changed something.
+    /// The lanes that a task is following. It also signals the end of each turn.
     busy: watch::Sender<HashSet<LaneId>>,
 }
 
@@ -41,6 +45,8 @@ pub(crate) struct Followers {
 struct Follower {
     turn: Arc<tokio::sync::Mutex<()>>,
     wake: Notify,
+    /// The block and the lane's version at which the chain last had nothing new to tell.
+    seen: Mutex<Option<(B256, i64)>>,
 }
 
 /// The right to work on one lane.
@@ -77,15 +83,13 @@ impl Pipeline {
             let turn = self.followers.turn(id).await;
             let this = Arc::clone(&self);
             // A task of its own, so that even a panic costs one turn and not the follower.
-            match detached(async move { this.take_turn(id).await }).await {
+            match detached(async move { this.follow_once(id).await }).await {
                 Ok(None) => return self.followers.busy.send_modify(|busy| _ = busy.remove(&id)),
                 Ok(latest) if latest == version => {}
-                Ok(latest) => {
-                    (version, changed_at) = (latest, Instant::now());
-                    self.followers.busy.send_modify(|_| {});
-                }
+                Ok(latest) => (version, changed_at) = (latest, Instant::now()),
                 Err(error) => tracing::warn!(%error, lane = %id, "an action waits"),
             }
+            self.followers.busy.send_modify(|_| {});
             drop(turn);
             // The longer nothing has happened, the less often it is worth asking.
             let pause = (changed_at.elapsed() / 4)
@@ -100,26 +104,31 @@ impl Pipeline {
     }
 
     /// The lane's version after one turn, or `None` if nothing in it is pending.
-    async fn take_turn(&self, id: LaneId) -> Result<Option<i64>> {
-        if self.ledger.lane(id).await?.pending().next().is_none() {
-            return Ok(None);
+    async fn follow_once(&self, id: LaneId) -> Result<Option<i64>> {
+        let mut lane = self.ledger.lane(id).await?;
+        if lane.pending().next().is_some() {
+            self.take_turn(&mut lane).await?;
         }
-        let (mut lane, view) = self.observe(id).await?;
-        self.act(&mut lane, &view).await?;
         Ok(lane.pending().next().map(|_| lane.version()))
+    }
+
+    async fn take_turn(&self, lane: &mut Lane) -> Result<()> {
+        let view = self.observe(lane).await?;
+        self.act(lane, &view).await
     }
 
     /// A committed action as the chain has it now, as far as the chain answers.
     pub(crate) async fn refreshed(self: &Arc<Self>, action: Action) -> Action {
-        if action.progress.txs.is_empty() && action.state != State::Pending {
+        let never_sent = action.progress.txs.is_empty() && action.state != State::Pending;
+        if never_sent || self.chain(action.plan.chain_id).is_err() {
             return action;
         }
-        let (this, lane) = (Arc::clone(self), action.lane());
+        let (this, id) = (Arc::clone(self), action.lane());
         let look = detached(async move {
-            let turn = this.followers.turn(lane).await;
-            let observed = this.observe(lane).await.map(drop);
+            let turn = this.followers.turn(id).await;
+            let taken = async { this.take_turn(&mut this.ledger.lane(id).await?).await }.await;
             this.follow(turn);
-            observed
+            taken
         });
         if let Ok(Err(error)) = timeout(REFRESH_WAIT, look).await {
             tracing::debug!(%error, action = action.id, "its status comes from the store alone");

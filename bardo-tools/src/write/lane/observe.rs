@@ -4,56 +4,114 @@ use std::collections::HashSet;
 
 use alloy_primitives::{B256, U64};
 use bardo_tools_core::Result;
+use bardo_tools_runtime::rehearsal::Gauge;
 use bardo_tools_runtime::rpc::BEHIND;
 use bardo_tools_runtime::{Chain, View, clock};
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join_all;
+use futures_util::try_join;
+use serde_json::Value;
 
 use super::landed::{self, Receipt};
-use crate::write::action::{Mined, Tx};
+use crate::write::action::{Attempt, Mined, Tx};
 use crate::write::ledger::Lane;
-use crate::write::{Action, Fate, LaneId, Pipeline, State};
+use crate::write::{Action, Fate, Pipeline, State};
 
 /// Some nodes index a block's receipts a moment after the block. A nonce counts as lost to another
 /// transaction only once our receipts have been missing for this many seconds.
 const DISPLACEMENT_PATIENCE: u64 = 3;
 
 impl Pipeline {
-    /// The lane, brought up to the chain's head and stored, and the view that it agrees with.
-    pub(in crate::write) async fn observe(&self, id: LaneId) -> Result<(Lane, View)> {
-        let chain = self.chain(id.chain_id)?;
-        let mut lane = self.ledger.lane(id).await?;
-        let view = head(chain, &lane).await?;
-        if lane.actions.iter().all(|action| action.progress.txs.is_empty()) {
-            return Ok((lane, view));
+    /// Brings the lane up to the chain's head and stores it. Returns the view that it agrees with.
+    pub(in crate::write) async fn observe(&self, lane: &mut Lane) -> Result<View> {
+        let view = head(self.chain(lane.id.chain_id)?, lane).await?;
+        let (follower, now) = (self.followers.of(lane.id), (view.block().hash, lane.version()));
+        let is_empty = lane.actions.iter().all(|action| action.progress.txs.is_empty());
+        if is_empty || *follower.seen.lock() == Some(now) {
+            return Ok(view);
         }
+        let next_nonce = loop {
+            if let Some(nonce) = self.look(lane, &view).await? {
+                break nonce;
+            }
+        };
+        self.ledger.save(lane).await?;
+        // Within one block, only a receipt that is missing can still turn up.
+        let mut txs = lane.actions.iter().flat_map(|action| &action.progress.txs);
+        let has_all = txs.all(|tx| tx.nonce >= next_nonce || tx.mined().is_some());
+        *follower.seen.lock() = has_all.then_some(now);
+        Ok(view)
+    }
 
-        let open = lane.pending().flat_map(|action| &action.progress.txs);
+    /// Updates the pending actions, and returns the sender's next nonce; or `None` if it reopened a
+    /// settled action, which needs another look.
+    async fn look(&self, lane: &mut Lane, view: &View) -> Result<Option<u64>> {
+        let open = lane.actions.iter().flat_map(|action| {
+            let txs = action.progress.txs.iter();
+            txs.filter(|tx| action.state == State::Pending || tx.is_displaced())
+        });
         let open = open.flat_map(|tx| &tx.attempts).map(|attempt| attempt.hash);
         // If the newest settled transaction is still in its block, so are those before it.
         let settled = lane.actions.iter().filter(|action| action.state != State::Pending);
-        let newest =
-            settled.flat_map(Action::mined).last().map(|mined| (mined.hash, mined.block_hash));
+        let newest = settled.flat_map(Action::mined).max_by_key(|mined| mined.block);
+        let newest = newest.map(|mined| (mined.hash, mined.block_hash));
         let hashes: HashSet<B256> = open.chain(newest.map(|(hash, _)| hash)).collect();
-        let receipts = try_join_all(hashes.into_iter().map(|hash| self.receipt(&view, hash)));
-        let (nonce, receipts) = try_join(view.nonce(id.sender), receipts).await?;
+        let receipts = try_join_all(hashes.into_iter().map(|hash| self.receipt(view, hash)));
+        let (nonce, receipts, ()) =
+            try_join!(view.nonce(lane.id.sender), receipts, read_ahead(lane, view))?;
         let receipts: Vec<Receipt> = receipts.into_iter().flatten().collect();
         let moved = newest
             .filter(|place| !receipts.iter().any(|r| (r.transaction_hash, r.block_hash) == *place));
+        let has_moved = |tx: &Tx| {
+            tx.nonce >= nonce
+                || moved.is_some_and(|(hash, _)| hash == tx.hash())
+                || tx.is_displaced() && receipt_of(tx, &receipts).is_some()
+        };
 
+        let mut reopened = false;
         for action in &mut lane.actions {
-            let has_moved =
-                |tx: &Tx| tx.nonce >= nonce || moved.is_some_and(|(hash, _)| hash == tx.hash());
             if action.state == State::Pending {
-                update(action, &view, nonce, &receipts).await?;
+                self.update(action, view, nonce, &receipts).await?;
             } else if action.progress.txs.iter().any(has_moved) {
                 reopen(action, has_moved);
+                reopened = true;
             }
             if let Some(mined) = action.mined().last() {
-                chain.wrote_in(mined.block.min(view.block().number));
+                self.chain(lane.id.chain_id)?.wrote_in(mined.block.min(view.block().number));
             }
         }
-        self.ledger.save(&mut lane).await?;
-        Ok((lane, view))
+        Ok((!reopened).then_some(nonce))
+    }
+
+    async fn update(
+        &self,
+        action: &mut Action,
+        view: &View,
+        next_nonce: u64,
+        receipts: &[Receipt],
+    ) -> Result<()> {
+        for index in 0..action.progress.txs.len() {
+            let tx = &action.progress.txs[index];
+            let fate = match (receipt_of(tx, receipts), &tx.fate) {
+                _ if tx.nonce >= next_nonce => Fate::InFlight,
+                (Some(receipt), Fate::Mined(known)) if known.block_hash == receipt.block_hash => {
+                    continue;
+                }
+                (Some(receipt), _) => {
+                    Fate::Mined(landed::measure(action, index, view, receipt).await?)
+                }
+                (None, _) if self.is_in_a_block(view, tx).await? => {
+                    tx.mined().cloned().map_or(Fate::InFlight, Fate::Mined)
+                }
+                (None, Fate::Displaced { .. }) => continue,
+                (None, _) => Fate::Displaced { block: view.block().number, at: clock::now() },
+            };
+            if fate != tx.fate {
+                // What is left to send depends on how this went.
+                action.progress.done = false;
+                action.progress.txs[index].fate = fate;
+            }
+        }
+        Ok(())
     }
 
     /// A receipt from beyond the view is left for the next turn, so that all facts are of one block.
@@ -63,6 +121,28 @@ impl Pipeline {
             node.request_at_height("eth_getTransactionReceipt", [hash], height).await?;
         Ok(receipt.filter(|receipt| receipt.block_number <= U64::from(height)))
     }
+
+    /// Whether the node has one of the attempts in a block, whatever it says of their receipts.
+    async fn is_in_a_block(&self, view: &View, tx: &Tx) -> Result<bool> {
+        let node = self.networks.node(view.spec().id)?;
+        let ask = |attempt: &Attempt| node.request("eth_getTransactionByHash", [attempt.hash]);
+        let found: Vec<Value> = try_join_all(tx.attempts.iter().map(ask)).await?;
+        Ok(found.iter().any(|transaction| transaction["blockNumber"].is_string()))
+    }
+}
+
+/// Reads the allowances that the next op will ask for. The view keeps them, which saves a round trip.
+async fn read_ahead(lane: &Lane, view: &View) -> Result<()> {
+    let Some(next) = lane.pending().find(|action| !action.progress.done) else { return Ok(()) };
+    let reads = next.appraisal.script.ceilings.iter().map(|(of, _)| {
+        let (contract, question) = Gauge::Allowance(*of).question(view.spec(), next.plan.wallet);
+        view.read_raw(contract, question)
+    });
+    try_join_all(reads).await.map(drop)
+}
+
+fn receipt_of<'a>(tx: &Tx, receipts: &'a [Receipt]) -> Option<&'a Receipt> {
+    receipts.iter().find(|receipt| tx.attempts.iter().any(|a| a.hash == receipt.transaction_hash))
 }
 
 /// The head, from a node that has the lane's last block. If none has, that block was rolled back.
@@ -79,36 +159,8 @@ async fn head(chain: &Chain, lane: &Lane) -> Result<View> {
     }
 }
 
-async fn update(
-    action: &mut Action,
-    view: &View,
-    next_nonce: u64,
-    receipts: &[Receipt],
-) -> Result<()> {
-    for index in 0..action.progress.txs.len() {
-        let tx = &action.progress.txs[index];
-        let receipt = receipts
-            .iter()
-            .find(|receipt| tx.attempts.iter().any(|a| a.hash == receipt.transaction_hash));
-        let fate = match (receipt, &tx.fate) {
-            _ if tx.nonce >= next_nonce => Fate::InFlight,
-            (Some(receipt), Fate::Mined(known)) if known.block_hash == receipt.block_hash => {
-                continue;
-            }
-            (Some(receipt), _) => Fate::Mined(landed::measure(action, index, view, receipt).await?),
-            (None, Fate::Displaced { .. }) => continue,
-            (None, _) => Fate::Displaced { block: view.block().number, at: clock::now() },
-        };
-        if fate != tx.fate {
-            // What is left to send depends on how this went.
-            action.progress.done = false;
-            action.progress.txs[index].fate = fate;
-        }
-    }
-    Ok(())
-}
-
-/// A settled action's block is gone. It is pending again, and holds its whole budget again.
+/// A settled action's block is gone, or its lost receipt has turned up. It is pending again, and
+/// holds its whole budget again.
 fn reopen(action: &mut Action, has_moved: impl Fn(&Tx) -> bool) {
     let was_confirmed = action.state == State::Confirmed;
     for tx in action.progress.txs.iter_mut().filter(|tx| has_moved(tx)) {

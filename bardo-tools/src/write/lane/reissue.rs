@@ -1,6 +1,6 @@
 //! What happens to a transaction that is not mined: it is sent again, sped up or cancelled.
 
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, U256, address};
 use bardo_tools_core::plan::{Call, Replacement};
 use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::chain::fees::Fees;
@@ -20,6 +20,12 @@ const REBROADCAST_AFTER: u64 = 3;
 /// Seconds after which a revocation or a cancellation that is stuck gets higher fees.
 const RAISE_AFTER: u64 = 60;
 
+/// What a cancellation does. It is not to the sender: private endpoints take that for a request to
+/// drop the original, and never mine it, and an account with code may refuse it.
+fn nothing() -> Call {
+    Call::payment(address!("0x000000000000000000000000000000000000dEaD"), U256::ZERO)
+}
+
 /// A transaction that takes the place of another.
 pub(in crate::write) struct Reissue {
     pub(in crate::write) call: SentCall,
@@ -38,7 +44,7 @@ impl Reissue {
         sender: Address,
     ) -> Result<Self> {
         let found = find_in_flight(replacement, lane);
-        let nothing = SentCall { from: sender, call: Call::payment(sender, U256::ZERO) };
+        let nothing = SentCall { from: sender, call: nothing() };
         match (found, replacement) {
             (Some((target, action, tx)), _) => {
                 let Attempt { call, fees, cancels, .. } = tx.latest();
@@ -68,8 +74,11 @@ impl Pipeline {
     pub(super) async fn replace(&self, lane: &mut Lane, index: usize, view: &View) -> Result<()> {
         let action = &lane.actions[index];
         if action.progress.txs.is_empty() && action.progress.stopped.is_none() {
-            if view.now() <= action.plan.deadline && !self.can_sign_for(action) {
-                return Ok(());
+            if view.now() <= action.plan.deadline {
+                if !self.can_sign_for(action) {
+                    return Ok(());
+                }
+                self.custody()?.unlock().await?;
             }
             match self.send_replacement(lane, index, view).await {
                 Err(error) if !error.retryable() => {
@@ -90,9 +99,14 @@ impl Pipeline {
             Reissue::of(replacement, &lane.actions, view, *sender).await?;
         let order =
             Order { call, nonce: Some(nonce), outbid: Some(outbid), cancels, unwinds: cancels };
-        let (_, attempt) = self.sign(lane, index, order, view).await?;
-        if let Some((action, position)) = target {
-            lane.actions[action].progress.txs[position].attempts.push(attempt.clone());
+        let draft = self.draft(&lane.actions[index], order, view).await?;
+        let (_, attempt) = self.sign(lane, index, draft).await?;
+        if let Some((original, position)) = target {
+            let original = &mut lane.actions[original];
+            original.progress.txs[position].attempts.push(attempt.clone());
+            if cancels {
+                original.cut_short("It was cancelled, so no later step ran.");
+            }
         }
         // For its own action, a cancellation that is mined is a success.
         self.launch(lane, index, None, nonce, Attempt { cancels: false, ..attempt }).await
@@ -101,6 +115,9 @@ impl Pipeline {
     /// Looks after an action's transactions in flight. One that is past its deadline is never
     /// broadcast again: it is cancelled.
     pub(super) async fn tend(&self, lane: &mut Lane, index: usize, view: &View) -> Result<()> {
+        if !self.can_sign_for(&lane.actions[index]) {
+            return Ok(());
+        }
         for position in 0..lane.actions[index].progress.txs.len() {
             let action = &lane.actions[index];
             let (tx, now) = (&action.progress.txs[position], clock::now());
@@ -109,21 +126,16 @@ impl Pipeline {
                 continue;
             }
             let Attempt { call, fees, cancels, signed_at, .. } = tx.latest().clone();
-            let is_nothing = call == Call::payment(action.sender, U256::ZERO);
-            let unwinds = cancels || is_nothing || action.is_cleanup(tx);
+            let unwinds = call == nothing() || action.is_cleanup(tx);
             let must_cancel = !unwinds && (tx.abandoned || view.now() > action.plan.deadline);
 
             let is_due = now
                 >= tx.broadcast_at
                     + (REBROADCAST_AFTER * u64::from(tx.broadcasts)).min(RAISE_AFTER);
             let mut raised = None;
-            if (must_cancel || unwinds && now >= signed_at + RAISE_AFTER)
-                && self.can_sign_for(action)
-            {
-                let call = SentCall {
-                    from: action.sender,
-                    call: if must_cancel { Call::payment(action.sender, U256::ZERO) } else { call },
-                };
+            if must_cancel || unwinds && now >= signed_at + RAISE_AFTER {
+                let call = if must_cancel { nothing() } else { call };
+                let call = SentCall { from: action.sender, call };
                 let order = Order {
                     call,
                     nonce: Some(tx.nonce),
@@ -131,8 +143,9 @@ impl Pipeline {
                     cancels: cancels || must_cancel,
                     unwinds: true,
                 };
-                let signed = self.sign(lane, index, order, view).await;
-                raised = signed.inspect_err(|error| tracing::warn!(%error, action = action.id, "a stuck transaction stays")).ok();
+                let signed =
+                    async { self.sign(lane, index, self.draft(action, order, view).await?).await };
+                raised = signed.await.inspect_err(|error| tracing::warn!(%error, action = action.id, "a stuck transaction stays")).ok();
             }
             if raised.is_some() || is_due && !must_cancel {
                 let tx = &mut lane.actions[index].progress.txs[position];

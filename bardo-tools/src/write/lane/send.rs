@@ -1,7 +1,7 @@
 //! Signs a transaction, stores it, and only then broadcasts it.
 
 use alloy_consensus::TxEip1559;
-use alloy_primitives::{U64, U256};
+use alloy_primitives::{Address, U64, U256};
 use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::chain::fees::{Fees, with_margin};
 use bardo_tools_runtime::rehearsal::SentCall;
@@ -16,6 +16,27 @@ use crate::write::{Action, Fate, Pipeline};
 
 const REJECTED: Code = Code::new("EXECUTION_REJECTED");
 
+/// JSON-RPC's unknown method and invalid parameters, and EIP-1474's rejected transaction.
+const REJECTING_CODES: [i64; 3] = [-32601, -32602, -32003];
+/// What nodes say of a transaction that they have judged and turned down.
+const REJECTING_WORDS: [&str; 15] = [
+    "rejected",
+    "insufficient",
+    "underpriced",
+    "base fee",
+    "fee cap",
+    "fee per gas",
+    "configured cap",
+    "gas price",
+    "gas limit",
+    "intrinsic gas",
+    "invalid sender",
+    "invalid transaction",
+    "not allowed",
+    "oversized",
+    "pool is full",
+];
+
 /// What to sign.
 pub(super) struct Order {
     pub(super) call: SentCall,
@@ -28,33 +49,47 @@ pub(super) struct Order {
     pub(super) unwinds: bool,
 }
 
+/// An order with its nonce, its gas limit and its fees.
+pub(super) struct Draft {
+    order: Order,
+    nonce: u64,
+    gas_limit: u64,
+    fees: Fees,
+}
+
 impl Pipeline {
+    /// Reads what the chain must say before an order can be signed.
+    pub(super) async fn draft(&self, action: &Action, order: Order, view: &View) -> Result<Draft> {
+        let nonce = async {
+            match order.nonce {
+                Some(nonce) => Ok(nonce),
+                None => self.next_nonce(action.sender, view).await,
+            }
+        };
+        // A rehearsal's gas is net of refunds, and so too low for a limit.
+        let (gas, price, data_fee, nonce) = try_join!(
+            view.estimate_gas(&order.call),
+            view.gas_price(),
+            view.data_fee(&order.call.call.data),
+            nonce
+        )?;
+        let paid = if order.unwinds { U256::ZERO } else { action.fees_paid() };
+        let (gas_limit, paid) = (with_margin(gas), paid.saturating_add(data_fee));
+        let fees = action.appraisal.caps.offer(price, gas_limit, paid, order.outbid)?;
+        Ok(Draft { order, nonce, gas_limit, fees })
+    }
+
     /// Signs for action number `index`, and returns the nonce too. Nothing leaves this process.
     pub(super) async fn sign(
         &self,
         lane: &Lane,
         index: usize,
-        order: Order,
-        view: &View,
+        draft: Draft,
     ) -> Result<(u64, Attempt)> {
-        let (action, Order { call, nonce, outbid, cancels, unwinds }) =
-            (&lane.actions[index], order);
-        let nonce = async {
-            if let Some(nonce) = nonce { Ok(nonce) } else { self.next_nonce(lane, view).await }
-        };
-        // A rehearsal's gas is net of refunds, and so too low for a limit.
-        let (gas, price, data_fee, nonce) = try_join!(
-            view.estimate_gas(&call),
-            view.gas_price(),
-            view.data_fee(&call.call.data),
-            nonce
-        )?;
-        let (gas_limit, call) = (with_margin(gas), call.call);
-        let paid = if unwinds { U256::ZERO } else { action.fees_paid() };
-        let fees =
-            action.appraisal.caps.offer(price, gas_limit, paid.saturating_add(data_fee), outbid)?;
+        let Draft { order, nonce, gas_limit, fees } = draft;
+        let Order { call: SentCall { call, .. }, cancels, unwinds, .. } = order;
         let transaction = TxEip1559 {
-            chain_id: action.plan.chain_id,
+            chain_id: lane.id.chain_id,
             nonce,
             gas_limit,
             max_fee_per_gas: fees.max_fee.saturating_to(),
@@ -81,15 +116,12 @@ impl Pipeline {
 
     /// After whatever the key has sent from elsewhere. The count at the view's block keeps a lagging
     /// node from handing out one that is spent.
-    async fn next_nonce(&self, lane: &Lane, view: &View) -> Result<u64> {
+    async fn next_nonce(&self, sender: Address, view: &View) -> Result<u64> {
         let pending = async {
-            let node = self.networks.node(lane.id.chain_id)?;
-            Ok(node
-                .request::<U64>("eth_getTransactionCount", (lane.id.sender, "pending"))
-                .await?
-                .to())
+            let node = self.networks.node(view.spec().id)?;
+            Ok(node.request::<U64>("eth_getTransactionCount", (sender, "pending")).await?.to())
         };
-        let (mined, pending) = try_join!(view.nonce(lane.id.sender), pending)?;
+        let (mined, pending) = try_join!(view.nonce(sender), pending)?;
         Ok(mined.max(pending))
     }
 
@@ -119,13 +151,12 @@ impl Pipeline {
         let position = progress.txs.len() - 1;
         self.ledger.save(lane).await?;
 
-        let Some(refusal) = self.broadcast(&lane.actions[index], position).await else {
-            return Ok(());
-        };
-        // It may be this very transaction that spent the nonce. Its receipt will tell.
+        let refusal = self.broadcast(&lane.actions[index], position).await;
+        let Some(refusal) = refusal.filter(is_final) else { return Ok(()) };
+        // One endpoint may have taken what the next refused.
         let node = self.networks.node(lane.id.chain_id)?;
         let known = node.request::<Option<IgnoredAny>>("eth_getTransactionByHash", [hash]).await;
-        if refusal.mentions(&["nonce"]) || !matches!(known, Ok(None)) {
+        if !matches!(known, Ok(None)) {
             return Ok(());
         }
         // Another process stores a change before it broadcasts, so if one has, this is never stored.
@@ -164,4 +195,11 @@ impl Pipeline {
             }
         }
     }
+}
+
+/// Whether a refusal proves that the transaction went nowhere. A gateway reports its own timeout as
+/// a refusal too, and a spent nonce may have been spent by this very transaction.
+fn is_final(refusal: &Refusal) -> bool {
+    (REJECTING_CODES.contains(&refusal.code) || refusal.mentions(&REJECTING_WORDS))
+        && !refusal.mentions(&["nonce"])
 }

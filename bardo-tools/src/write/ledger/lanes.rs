@@ -129,6 +129,7 @@ impl Ledger {
                 "The store failed while committing, so action {} may yet run. Commit that id again; do not make a new one.",
                 action.id
             ))
+            .not_retryable()
         })?;
         lane.version += 1;
         lane.stored.push(action.clone());
