@@ -5,6 +5,7 @@
 
 mod scene;
 mod scenes;
+mod strangers;
 
 use bardo_tools::catalog::model_tools;
 use bardo_tools::{Category, Result, ToolDef, Value, Write};
@@ -68,6 +69,9 @@ async fn walk(tools: Vec<&'static ToolDef>) {
         scenes::set(&mut scene).await;
         let mut found = unportable(tool.input_schema());
         found.extend(misfits("the example", &tool.example(), tool.input_schema()));
+        if tool.write == Write::OnChain {
+            found.extend(strangers::faults(&scene).await);
+        }
         match run_example(&scene).await {
             Ok(result) => found.extend(misfits("the result", &result, tool.output_schema())),
             Err(error) => found.push(format!("the example fails: {error}")),

@@ -78,10 +78,16 @@ impl World {
 
     /// Expects a write to be refused with `code`, and with nothing signed.
     pub(crate) async fn refused(&self, code: &str, tool: &str, arguments: Value) -> Error {
-        let signatures = self.signatures();
+        let (broadcasts, signatures) =
+            (self.proxy.count("eth_sendRawTransaction"), self.signatures());
         let error = self.call(tool, arguments).await.unwrap_err();
         assert_eq!(error.code(), code, "{error}");
-        assert_eq!(self.signatures(), signatures);
+        if code.starts_with("WALLET_SIGN") {
+            // A remote signer must be asked before it can refuse.
+            assert_eq!(self.proxy.count("eth_sendRawTransaction"), broadcasts);
+        } else {
+            assert_eq!(self.signatures(), signatures);
+        }
         error
     }
 

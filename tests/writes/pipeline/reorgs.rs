@@ -1,0 +1,63 @@
+//! Blocks that are rolled back.
+
+use bardo_tools::prelude::*;
+
+use super::fixtures::*;
+use crate::support::World;
+
+#[tokio::test]
+async fn a_confirmed_action_is_pending_again_with_its_budget_held_and_runs_once() {
+    // The chain is left shorter than it was, or grows past it.
+    for new_blocks in [0, 3] {
+        let world = World::hasty().await;
+        let (admin, snapshot) =
+            (world.devnet.admin(), world.devnet.admin().snapshot().await.unwrap());
+        let payment = world.finish(TRANSFER, pay(30)).await;
+        world.intercept_after(0);
+        admin.revert_to(snapshot).await.unwrap();
+        admin.mine(new_blocks).await.unwrap();
+
+        until(async || world.status(&payment).await["status"] == "pending").await;
+        assert_eq!(world.used("max_value_per_day").await, 30.0);
+        world.refused("SAFETY_DUPLICATE_ACTION", TRANSFER, pay(30)).await;
+        world.deliver(0).await;
+        assert_eq!(hashes(&world.ends(&payment, "confirmed").await), hashes(&payment));
+        assert_eq!(world.paid().await, usdc(30));
+    }
+}
+
+#[tokio::test]
+async fn a_step_that_was_reported_as_failed_is_cancelled_and_never_sent_again() {
+    let world = World::hasty().await;
+    let (admin, snapshot) = (world.devnet.admin(), world.devnet.admin().snapshot().await.unwrap());
+    world.intercept_after(0);
+    let payment = world.begin(TRANSFER, pay(30)).await;
+    world.pause_usdc().await;
+    world.deliver(0).await;
+    world.ends(&payment, "reverted").await;
+
+    admin.revert_to(snapshot).await.unwrap();
+    admin.mine(3).await.unwrap();
+    world.ends(&payment, "replaced").await;
+    assert_eq!((world.paid().await, world.nonce().await), (U256::ZERO, 1));
+}
+
+#[tokio::test]
+async fn the_steps_after_a_failure_stay_dropped_if_it_is_mined_again_and_succeeds() {
+    let world = World::hasty().await;
+    let (admin, snapshot) = (world.devnet.admin(), world.devnet.admin().snapshot().await.unwrap());
+    let before = world.balance(world.usdc()).await;
+    world.intercept_after(0);
+    let swap = world.begin(SWAP, sell("USDC", 25)).await;
+    world.pause_usdc().await;
+    world.deliver(0).await;
+    world.ends(&swap, "reverted").await;
+    assert!(world.drain().await);
+
+    admin.revert_to(snapshot).await.unwrap();
+    admin.mine(3).await.unwrap();
+    world.deliver(0).await;
+    assert_eq!(world.ends(&swap, "reverted").await["error"]["code"], "EXECUTION_CUT_SHORT");
+    assert_eq!(world.balance(world.usdc()).await, before);
+    assert_eq!(world.left_to_permit2("USDC").await, U256::ZERO);
+}
