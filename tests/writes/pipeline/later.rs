@@ -17,13 +17,8 @@ const MISMATCH: &str = "SAFETY_FIELD_MISMATCH";
 type Lie<T> = (&'static str, fn(&mut T));
 
 async fn honest_plan(world: &World, tool: &str, arguments: Value) -> Plan {
-    let running = catalog::linked_tool(tool)
-        .unwrap()
-        .start(world.context(), arguments)
-        .unwrap();
-    let Ok(Outcome::Plan(plan)) = running.await else {
-        panic!("{tool} makes no plan")
-    };
+    let running = catalog::linked_tool(tool).unwrap().start(world.context(), arguments).unwrap();
+    let Ok(Outcome::Plan(plan)) = running.await else { panic!("{tool} makes no plan") };
     *plan
 }
 
@@ -40,18 +35,12 @@ async fn an_order_is_held_to_its_declaration_field_by_field() {
         }),
         ("exclusiveFiller", |order| order.exclusiveFiller = STRANGER),
         ("inputToken", |order| order.inputToken = STRANGER),
-        ("inputStartAmount", |order| {
-            order.inputStartAmount += U256::ONE
-        }),
+        ("inputStartAmount", |order| order.inputStartAmount += U256::ONE),
         ("inputEndAmount", |order| order.inputEndAmount += U256::ONE),
         ("outputs.length", |order| order.outputs.clear()),
         ("outputs.token", |order| order.outputs[0].token = STRANGER),
-        ("outputs.recipient", |order| {
-            order.outputs[0].recipient = STRANGER
-        }),
-        ("outputs.endAmount", |order| {
-            order.outputs[0].endAmount -= U256::ONE
-        }),
+        ("outputs.recipient", |order| order.outputs[0].recipient = STRANGER),
+        ("outputs.endAmount", |order| order.outputs[0].endAmount -= U256::ONE),
     ];
     let altered = |lie: fn(&mut ExclusiveDutchOrder)| {
         let mut plan = honest.clone();
@@ -62,17 +51,12 @@ async fn an_order_is_held_to_its_declaration_field_by_field() {
         plan
     };
     for (field, lie) in lies {
-        let error = market
-            .refused(MISMATCH, WRITE, scripted(&altered(lie)))
-            .await;
+        let error = market.refused(MISMATCH, WRITE, scripted(&altered(lie))).await;
         assert_has!(error, format!("`{field}`"));
     }
     let mut endless = altered(|order| order.info.deadline = U256::from(u64::MAX));
     endless.order.as_mut().unwrap().expires_at = u64::MAX;
-    assert_has!(
-        market.refused(MISMATCH, WRITE, scripted(&endless)).await,
-        "`deadline`"
-    );
+    assert_has!(market.refused(MISMATCH, WRITE, scripted(&endless)).await, "`deadline`");
     market.preview(WRITE, scripted(&honest)).await.unwrap();
 }
 
@@ -83,38 +67,23 @@ async fn a_deposit_is_held_to_its_declaration_field_by_field() {
     let lies: [Lie<depositV3Call>; 9] = [
         ("depositor", |deposit| deposit.depositor = STRANGER),
         ("recipient", |deposit| deposit.recipient = STRANGER),
-        ("destinationChainId", |deposit| {
-            deposit.destinationChainId = U256::from(10)
-        }),
+        ("destinationChainId", |deposit| deposit.destinationChainId = U256::from(10)),
         ("inputToken", |deposit| deposit.inputToken = STRANGER),
         ("inputAmount", |deposit| deposit.inputAmount += U256::ONE),
         ("outputToken", |deposit| deposit.outputToken = STRANGER),
         ("outputAmount", |deposit| deposit.outputAmount -= U256::ONE),
-        ("exclusiveRelayer", |deposit| {
-            deposit.exclusiveRelayer = STRANGER
-        }),
-        ("message.length", |deposit| {
-            deposit.message = Bytes::from_static(&[1])
-        }),
+        ("exclusiveRelayer", |deposit| deposit.exclusiveRelayer = STRANGER),
+        ("message.length", |deposit| deposit.message = Bytes::from_static(&[1])),
     ];
     for (field, lie) in lies {
         let mut plan = honest.clone();
         let mut deposit = depositV3Call::abi_decode(&plan.steps[0].call.data).unwrap();
         lie(&mut deposit);
         plan.steps[0].call.data = deposit.abi_encode().into();
-        assert_has!(
-            world.refused(MISMATCH, WRITE, scripted(&plan)).await,
-            format!("`{field}`")
-        );
+        assert_has!(world.refused(MISMATCH, WRITE, scripted(&plan)).await, format!("`{field}`"));
     }
     world.preview(WRITE, scripted(&honest)).await.unwrap();
     // Undeclared, a deposit is a total loss.
-    let hidden = Plan {
-        crossing: None,
-        ..honest
-    };
-    assert_has!(
-        world.preview(WRITE, scripted(&hidden)).await.unwrap_err(),
-        "reference price"
-    );
+    let hidden = Plan { crossing: None, ..honest };
+    assert_has!(world.preview(WRITE, scripted(&hidden)).await.unwrap_err(), "reference price");
 }
