@@ -4,12 +4,15 @@
 
 extern crate bardo_tools_core as bardo_tools;
 
+pub mod across;
 pub mod budget;
 pub mod chain;
 pub mod clock;
 pub mod history;
+pub mod hosted;
 pub mod metrics;
 pub mod outbound;
+pub mod oversight;
 pub mod permit2;
 mod planning;
 pub mod positions;
@@ -20,6 +23,7 @@ pub mod spec;
 pub mod store;
 pub mod stream;
 pub mod task;
+pub mod uniswapx;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
 pub use crate::history::{History, HistoryAccess};

@@ -133,6 +133,13 @@ pub struct Searched {
     pub error: Option<Error>,
 }
 
+impl Searched {
+    /// Whether no position of the protocol can be missing.
+    pub fn is_complete(&self) -> bool {
+        self.error.is_none() && self.logs.is_none_or(|logs| logs.complete)
+    }
+}
+
 /// An account's positions in every linked protocol. One that fails is reported, and hides no other.
 pub async fn of_account(
     ctx: &ToolContext,

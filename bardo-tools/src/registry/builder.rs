@@ -8,6 +8,7 @@ use std::time::Duration;
 use bardo_tools_core::{Result, Services, ToolContext};
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::chain::NetworkSettings;
+use bardo_tools_runtime::oversight::Oversight;
 use bardo_tools_runtime::rpc::SecretUrl;
 use bardo_tools_runtime::spec::TokenListFile;
 use bardo_tools_runtime::{History, Metrics, Networks, Store};
@@ -147,6 +148,9 @@ impl RegistryBuilder {
             followers: Default::default(),
         });
 
+        let services = services.with(Arc::clone(&pipeline.ledger.store));
+        let services = services.with(Arc::new(Oversight(Arc::clone(&pipeline) as _)));
+        let services = services.with(Arc::new(pipeline.ledger.orders()));
         let outsider_context =
             ToolContext::new(services.with(Arc::new(Writes(Arc::clone(&pipeline)))));
         Ok(ToolRegistry(Arc::new(Inner {

@@ -78,6 +78,7 @@ pub(crate) struct Policy {
     pub(crate) halt: Option<Halt>,
     pub(crate) allowed: Vec<Allowed>,
     waived: Vec<Rule>,
+    unsigned: bool,
 }
 
 impl Policy {
@@ -88,6 +89,7 @@ impl Policy {
             halt: None,
             allowed: Vec::new(),
             waived: waived.to_vec(),
+            unsigned: false,
         };
         for decision in decisions {
             match decision {
@@ -110,11 +112,8 @@ impl Policy {
                     | Rule::Limit(MaxSlippageBps | MaxPriceImpactBps | MinHealthFactor)
             )
         };
-        Self::new(
-            limits,
-            Vec::new(),
-            &Rule::all().filter(|rule| !protects_signer(rule)).collect::<Vec<_>>(),
-        )
+        let waived: Vec<_> = Rule::all().filter(|rule| !protects_signer(rule)).collect();
+        Self { unsigned: true, ..Self::new(limits, Vec::new(), &waived) }
     }
 
     pub(super) fn terms(&self) -> Terms {
@@ -122,6 +121,8 @@ impl Policy {
         Terms {
             deadline_seconds: self.limits.seconds(Limit::DeadlineSeconds),
             venues: venues.map(|allowed| (allowed.chain_id, *allowed.address)).collect(),
+            waived: self.waived.iter().map(|rule| rule.name()).collect(),
+            unsigned: self.unsigned,
         }
     }
 

@@ -115,7 +115,7 @@ impl Pipeline {
             just_planned: true,
         };
         let (appraisal, expected) = assess(ctx, case).await?;
-        appraisal.reserved.check(&self.ledger.spent().await?, &policy)?;
+        self.check_budget(&appraisal.reserved, &policy).await?;
 
         let created_at = clock::now();
         let expires_at = created_at + policy.limits.seconds(Limit::PreviewSeconds);
@@ -150,6 +150,7 @@ impl Pipeline {
                 )
                 .await?;
         }
+        self.ledger.note_venues(view.spec(), &action.plan).await?;
         self.ledger.store_preview(&action, Event::of("previewed", &action)).await?;
         Ok((action, preview))
     }

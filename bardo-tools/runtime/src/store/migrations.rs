@@ -12,6 +12,8 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (1, "writes", include_str!("migrations/0001_writes.sql")),
     (2, "a2a tasks", include_str!("migrations/0002_a2a_tasks.sql")),
     (3, "auth", include_str!("migrations/0003_auth.sql")),
+    (4, "portfolio", include_str!("migrations/0004_portfolio.sql")),
+    (5, "orders", include_str!("migrations/0005_orders.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use alloy_primitives::Address;
 use alloy_sol_types::SolCall;
-use bardo_tools_core::plan::{Effect, Replacement};
+use bardo_tools_core::plan::{Call, Effect, Replacement};
 use bardo_tools_core::{Plan, Result};
 use bardo_tools_runtime::chain::erc20::IERC20;
 
@@ -48,13 +48,25 @@ pub(super) fn check(case: Case<'_>, bounds: &Bounds) -> Result<()> {
 
     // A token or a recipient that is merely called has been judged above.
     let is_judged = |to: &Address| tokens.contains(to) || plan.recipients().any(|paid| paid == *to);
-    let called = plan.steps.iter().map(|step| step.call.to).filter(|to| !is_judged(to));
+    let calls =
+        plan.steps.iter().map(|step| &step.call).filter(|call| !hands_over_stake(plan, call));
+    let called = calls.map(|call| call.to).filter(|to| !is_judged(to));
     let spenders = approved.map(|approval| approval.allowance.spender);
     called
         .chain(spenders)
         .chain(drawers)
         .chain(plan.venues.iter().copied())
         .try_for_each(require(Venue))
+}
+
+/// Sending a pool's shares to a declared recipient gives the pool nothing. They are judged, and
+/// valued, by the tokens that they stand for.
+fn hands_over_stake(plan: &Plan, call: &Call) -> bool {
+    let is_stake = |effect: &Effect| matches!(effect, Effect::Resizes { probe, .. } if probe.contract == call.to);
+    let transfer = IERC20::transferCall::abi_decode(&call.data);
+    call.value.is_zero()
+        && plan.effects.iter().any(is_stake)
+        && transfer.is_ok_and(|transfer| plan.recipients().any(|paid| paid == transfer.to))
 }
 
 /// The declared recipients, and whoever else a step transfers a token to, venues aside.

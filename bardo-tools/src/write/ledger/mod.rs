@@ -8,6 +8,8 @@ mod actions;
 mod audit;
 mod decisions;
 mod lanes;
+mod orders;
+mod venues;
 
 use std::sync::Arc;
 

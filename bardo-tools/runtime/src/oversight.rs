@@ -1,0 +1,72 @@
+//! What a tool may ask the write pipeline. No answer signs, stores or reserves anything.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use alloy_primitives::Address;
+use bardo_tools::plan::{Tally, Terms};
+use bardo_tools::{Plan, Result, ToolContext};
+use futures_util::future::BoxFuture;
+
+use crate::View;
+
+/// The service behind [`venues`] and [`dry_run`].
+#[derive(Debug)]
+pub struct Oversight(pub Arc<dyn Overseer>);
+
+/// The write pipeline's side of it.
+pub trait Overseer: Debug + Send + Sync {
+    /// See [`venues`].
+    fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>>;
+
+    /// See [`dry_run`].
+    fn dry_run<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        view: &'a View,
+        plan: &'a Plan,
+        tagged_exit: bool,
+    ) -> BoxFuture<'a, Result<DryRun>>;
+}
+
+/// The owner's venues on one chain, besides those of the address book.
+#[derive(Debug, Default)]
+pub struct Venues {
+    /// Those that may get funds now.
+    pub allowed: Vec<Address>,
+    /// Those that a write was ever cleared to hand tokens to.
+    pub used: Vec<Address>,
+}
+
+/// What the pipeline makes of a plan that it would accept.
+#[derive(Debug)]
+pub struct DryRun {
+    /// What the rehearsal measured.
+    pub expected: Tally,
+    /// How many transactions it takes, approvals included.
+    pub transactions: usize,
+    /// Whether it counts as an exit.
+    pub exit: bool,
+}
+
+/// The owner's venues. A call that does not act for the owner learns of none.
+pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
+    let is_for_stranger = ctx.call_data::<Terms>().is_some_and(|terms| terms.unsigned);
+    match ctx.service::<Oversight>() {
+        Ok(Oversight(pipeline)) if ctx.wallet().is_ok() && !is_for_stranger => {
+            pipeline.venues(view.spec().id).await
+        }
+        _ => Ok(Venues::default()),
+    }
+}
+
+/// Judges a plan as a preview would, a halt aside. A tool that sweeps up many things asks this as it
+/// adds each, so that one which would be refused does not take the others with it.
+pub async fn dry_run(
+    ctx: &ToolContext,
+    view: &View,
+    plan: &Plan,
+    tagged_exit: bool,
+) -> Result<DryRun> {
+    ctx.service::<Oversight>()?.0.dry_run(ctx, view, plan, tagged_exit).await
+}

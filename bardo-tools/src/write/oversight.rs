@@ -1,0 +1,65 @@
+//! Answers what tools ask about the owner's venues, and about plans that they are still making.
+
+use bardo_tools_core::{Plan, Result, ToolContext};
+use bardo_tools_runtime::oversight::{DryRun, Overseer, Venues};
+use bardo_tools_runtime::{Planning, View};
+use futures_util::future::{BoxFuture, try_join};
+
+use super::assess::{Case, assess};
+use super::policy::Policy;
+use super::script::Actor;
+use super::{Pipeline, Rule};
+
+impl Overseer for Pipeline {
+    fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(Venues::default());
+            }
+            let (policy, used) =
+                try_join(self.policy(&[]), self.ledger.used_venues(chain_id)).await?;
+            let here = policy.terms().venues.into_iter().filter(|(chain, _)| *chain == chain_id);
+            Ok(Venues { allowed: here.map(|(_, venue)| venue).collect(), used })
+        })
+    }
+
+    fn dry_run<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        view: &'a View,
+        plan: &'a Plan,
+        tagged_exit: bool,
+    ) -> BoxFuture<'a, Result<DryRun>> {
+        Box::pin(async move {
+            let terms = ctx.terms();
+            let own =
+                self.custody().ok().filter(|own| own.wallet() == plan.wallet && !terms.unsigned);
+            let (actor, mut policy) = match own {
+                Some(custody) => {
+                    let waived: Vec<_> =
+                        Rule::all().filter(|rule| terms.waived.contains(&rule.name())).collect();
+                    (Actor::Own(custody), self.policy(&waived).await?)
+                }
+                None => (Actor::Other(plan.wallet), Policy::for_unsigned(&self.limits)),
+            };
+            // A halt is about the whole write, and its preview reports it.
+            policy.halt = None;
+            let case = Case {
+                plan,
+                view,
+                policy: &policy,
+                actor,
+                lane: &[],
+                tagged_exit,
+                by_owner: false,
+                just_planned: true,
+            };
+            let (appraisal, expected) = assess(ctx, case).await?;
+            if own.is_some() {
+                self.check_budget(&appraisal.reserved, &policy).await?;
+            }
+            let transactions = appraisal.script.ops.iter().filter(|op| op.is_expected()).count();
+            Ok(DryRun { expected, transactions, exit: appraisal.exit })
+        })
+    }
+}
