@@ -134,6 +134,8 @@ impl Handle for Stake {
         let call = Call::new(self.pair, &IERC20::transferCall { to, value: self.shares });
         Ok(plan
             .step(Step::new(format!("Transfer the shares in the {self}"), call))
+            // This declares the recipient, which a probe does not.
+            .pays(to, *self.tokens[0].address, U256::ZERO)
             .effect(self.resizes(from, -shares, amounts))
             .effect(self.resizes(to, shares, amounts)))
     }
