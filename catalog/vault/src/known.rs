@@ -1,0 +1,38 @@
+//! The vaults that are known without a search, and whose word counts.
+
+use std::collections::BTreeSet;
+
+use bardo_tools_runtime::oversight::{self, Venues};
+use bardo_tools_runtime::prelude::*;
+
+/// The owner's own and the built-in tokens come first; a list file may add thousands.
+const MAX_PROBED_TOKENS: usize = 256;
+
+pub(crate) struct Known<'a> {
+    view: &'a View,
+    own: Venues,
+}
+
+impl<'a> Known<'a> {
+    pub(crate) async fn on(ctx: &ToolContext, view: &'a View) -> Result<Self> {
+        Ok(Self { view, own: oversight::venues(ctx, view).await? })
+    }
+
+    /// Every known address that may be a vault.
+    pub(crate) fn candidates(&self) -> BTreeSet<Address> {
+        let spec = self.view.spec();
+        let listed = spec.tokens.iter().take(MAX_PROBED_TOKENS).map(|listed| *listed.token.address);
+        let own = self.own.allowed.iter().chain(&self.own.used).copied();
+        spec.spenders().map(|(_, address)| address).chain(listed).chain(own).collect()
+    }
+
+    /// Whether money may go in.
+    pub(crate) fn allows(&self, vault: Address) -> bool {
+        self.view.spec().is_venue(vault) || self.own.allowed.contains(&vault)
+    }
+
+    /// Whether what it says of its shares' worth is believed. Any contract can say anything.
+    pub(crate) fn trusts(&self, vault: Address) -> bool {
+        self.allows(vault) || self.view.spec().is_listed(vault)
+    }
+}

@@ -1,0 +1,16 @@
+//! Bardo tools for any ERC-4626 vault.
+//!
+//! The crate also prices shares by their underlying, and adds them to an account's positions.
+
+extern crate bardo_tools_core as bardo_tools;
+
+mod abi;
+mod known;
+mod moves;
+mod positions;
+mod price;
+mod rehearsal;
+pub mod tools;
+mod vault;
+
+pub use crate::vault::{Vault, VaultRef};

@@ -1,0 +1,150 @@
+//! Shares as positions, for the portfolio and the emergency exit.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use alloy_sol_types::SolEvent;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::history::{Coverage, Filter};
+use bardo_tools_runtime::positions::{
+    BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource,
+};
+use bardo_tools_runtime::prelude::*;
+
+use crate::Vault;
+use crate::known::Known;
+use crate::moves::Move;
+use crate::rehearsal::payout;
+
+const PROTOCOL: &str = "erc4626";
+/// Any contract can log a transfer to anyone.
+const MAX_FROM_LOGS: usize = 2_000;
+/// Each vault that only the logs name costs a rehearsal.
+const MAX_STRANGERS: usize = 32;
+
+#[linkme::distributed_slice(POSITION_SOURCES)]
+static VAULTS: PositionSource = PositionSource {
+    protocol: PROTOCOL,
+    find: |ctx, view, account| Box::pin(find(ctx, view, account)),
+};
+
+async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found> {
+    let (known, (logged, mut coverage)) = join!(Known::on(ctx, view), received(ctx, view, account));
+    let (known, held) = (known?, |address| held(view, address, account));
+    let candidates = known.candidates();
+    let strangers = logged.into_iter().filter(|address| !candidates.contains(address));
+    let (familiar, strangers) =
+        join!(try_join_all(candidates.iter().copied().map(held)), join_all(strangers.map(held)));
+
+    // A stranger's contract must not be able to hide the others by failing.
+    let mut strangers: Vec<_> = strangers.into_iter().filter_map(Result::transpose).collect();
+    coverage.complete &= strangers.len() <= MAX_STRANGERS && strangers.iter().all(Result::is_ok);
+    strangers.truncate(MAX_STRANGERS);
+    let all = familiar?.into_iter().flatten().chain(strangers.into_iter().flatten());
+    let positions = all.map(|shares| shares.position(view, &known, account));
+
+    let mut found = Found::default();
+    for position in join_all(positions).await {
+        match position {
+            Ok(position) => found.positions.extend(position),
+            Err(_) => coverage.complete = false,
+        }
+    }
+    Ok(Found { logs: Some(coverage), ..found })
+}
+
+/// The tokens that the account was sent or minted, newest first. A node that gives no logs narrows
+/// the coverage, and is no error.
+async fn received(ctx: &ToolContext, view: &View, account: Address) -> (Vec<Address>, Coverage) {
+    let head = view.block().number;
+    let mut coverage = Coverage { from_block: head + 1, to_block: head, complete: false };
+    let (mut tokens, mut seen) = (Vec::new(), BTreeSet::new());
+    let filter = Filter::new().event_signature(IERC20::Transfer::SIGNATURE_HASH);
+    if let Ok(mut scan) = ctx.backfill(view, filter.topic2(account.into_word()), 0) {
+        while let Ok(page) = scan.next_page().await {
+            let contracts = page.iter().flatten().map(|record| record.log.address);
+            tokens.extend(contracts.filter(|contract| seen.insert(*contract)));
+            if tokens.len() > MAX_FROM_LOGS {
+                tokens.truncate(MAX_FROM_LOGS);
+                break;
+            }
+            coverage = scan.coverage();
+            if page.is_none() {
+                break;
+            }
+        }
+    }
+    (tokens, coverage)
+}
+
+async fn held(view: &View, address: Address, owner: Address) -> Result<Option<Shares>> {
+    let count = view.try_read(address, IERC20::balanceOfCall { owner }).await?;
+    let Some(count) = count.filter(|count| !count.is_zero()) else { return Ok(None) };
+    Ok(Vault::at(view, address).await?.map(|vault| Shares { vault, count }))
+}
+
+#[derive(Debug)]
+struct Shares {
+    vault: Vault,
+    count: U256,
+}
+
+impl Shares {
+    /// `None` for dust that is worth nothing.
+    async fn position(
+        self,
+        view: &View,
+        known: &Known<'_>,
+        owner: Address,
+    ) -> Result<Option<Position>> {
+        let Vault { share, asset } = self.vault.clone();
+        let claimed = self.vault.stake(view, owner).await?.assets;
+        if claimed.is_zero() {
+            return Ok(None);
+        }
+        let (raw, caveat) = if known.trusts(*share.address) {
+            (claimed, "")
+        } else {
+            let paid = match Move::all_out(view, &self.vault, owner).await {
+                Ok(out) => payout(view, owner, &out).await?,
+                Err(error) if error.retryable() => return Err(error),
+                Err(_) => U256::ZERO,
+            };
+            (paid, ", not allowed, and so counted at what it pays in a rehearsal")
+        };
+        Ok(Some(Position {
+            protocol: PROTOCOL,
+            id: share.address.to_string(),
+            label: format!("{} shares of a {asset} vault{caveat}", share.amount(self.count)),
+            venue: share.address,
+            assets: vec![Part { amount: asset.amount(raw), token: asset }],
+            unclaimed: Vec::new(),
+            debts: Vec::new(),
+            health_factor: None,
+            in_range: None,
+            receipt_token: Some(share.address),
+            handle: Arc::new(self),
+        }))
+    }
+}
+
+impl Handle for Shares {
+    fn exit<'a>(
+        &'a self,
+        _: &'a ToolContext,
+        view: &'a View,
+        plan: Plan,
+        slippage: Bps,
+    ) -> BoxFuture<'a, Result<Plan>> {
+        Box::pin(async move {
+            Ok(Move::all_out(view, &self.vault, plan.wallet).await?.add_to(plan, slippage))
+        })
+    }
+
+    fn transfer(&self, plan: Plan, to: Address) -> Result<Plan> {
+        let (share, value) = (&self.vault.share, self.count);
+        let label = format!("Send {} shares of vault {share} to {to}", share.amount(value));
+        let step = Step::new(label, Call::new(*share.address, &IERC20::transferCall { to, value }));
+        Ok(plan.step(step).spends(*share.address, value).pays(to, *share.address, value))
+    }
+}

@@ -1,0 +1,89 @@
+//! A share is worth its underlying.
+//!
+//! The rate is the vault's own word, so only a vault that the owner trusts gets a price, and a rate
+//! that has just jumped, as after a donation, is no reference.
+
+use bardo_tools::plan::Probe;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::price::{self, NO_PRICE, PRICE_SOURCES, Price, PriceSource};
+use bardo_tools_runtime::rehearsal::Gauge;
+use bardo_tools_runtime::rpc::UNAVAILABLE;
+
+use crate::known::Known;
+use crate::{Vault, abi};
+
+/// Vaults of vaults are followed this far, which also ends a cycle.
+const MAX_NESTING: usize = 4;
+/// The rate is compared with that of so many blocks ago. Every node keeps 128.
+const LOOK_BACK: [u64; 3] = [1, 8, 64];
+/// More than yield or a harvest adds within those blocks.
+const JUMP: Bps = Bps::saturating(200);
+
+#[linkme::distributed_slice(PRICE_SOURCES)]
+static SHARES: PriceSource =
+    PriceSource { rank: 15, price: |ctx, view, token| Box::pin(share_price(ctx, view, token)) };
+
+async fn share_price(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
+    let Some(vault) = Vault::at(view, *token.address).await? else { return Ok(None) };
+    if !Known::on(ctx, view).await?.trusts(vault.address()) || !bottoms_out(view, &vault).await? {
+        return Ok(None);
+    }
+    let underlying = match price::usd(ctx, view, &vault.asset).await {
+        Err(error) if error.is(NO_PRICE) => return Ok(None),
+        price => price?,
+    };
+    let (rate, jumped) = try_join!(redemption_rate(view, &vault), has_jumped(view, &vault))?;
+    Ok(rate.map(|rate| Price {
+        usd: (rate * underlying.usd).significant(),
+        source: "erc4626",
+        contract: Some(vault.share.address),
+        reference: underlying.reference && !jumped,
+    }))
+}
+
+async fn bottoms_out(view: &View, vault: &Vault) -> Result<bool> {
+    let mut token = *vault.asset.address;
+    for _ in 0..MAX_NESTING {
+        match view.try_read(token, abi::assetCall {}).await? {
+            Some(inner) => token = inner,
+            None => return Ok(true),
+        }
+    }
+    Ok(false)
+}
+
+/// The least of what the vault converts at, what it redeems at, and what it holds for each share.
+async fn redemption_rate(view: &View, vault: &Vault) -> Result<Option<Decimal>> {
+    let (at, shares) = (vault.address(), vault.yardstick());
+    let (converted, redeemed, held, supply) = try_join!(
+        view.try_read(at, abi::convertToAssetsCall { shares }),
+        view.try_read(at, abi::previewRedeemCall { shares }),
+        view.try_read(at, abi::totalAssetsCall {}),
+        view.try_read(at, IERC20::totalSupplyCall {}),
+    )?;
+    let Some(converted) = converted else { return Ok(None) };
+    // Some vaults preview nothing while they are paused.
+    let quoted = redeemed.filter(|assets| !assets.is_zero()).unwrap_or(converted).min(converted);
+    let backing = held.zip(supply).and_then(|(held, supply)| vault.rate(held, supply));
+    let least = vault.rate(quoted, shares).into_iter().chain(backing).min();
+    Ok(least.filter(|rate| !rate.is_zero()))
+}
+
+/// Whether the share price is far from what it was a moment ago. A block before the vault, or one
+/// whose state the node has dropped, says nothing.
+pub(crate) async fn has_jumped(view: &View, vault: &Vault) -> Result<bool> {
+    let call = abi::convertToAssetsCall { shares: vault.yardstick() };
+    let gauge = &[Gauge::Probe(Probe::new("the share price", vault.address(), &call, 0))];
+    let earlier = LOOK_BACK.map(|blocks| async move {
+        let block = view.block().number.saturating_sub(blocks);
+        match view.measure_at(block, Address::ZERO, gauge).await {
+            Err(error) if !error.is(UNAVAILABLE) => Ok(None),
+            measured => measured.map(|values| values[0]),
+        }
+    });
+    let (now, earlier) = try_join!(view.try_read(vault.address(), call), try_join_all(earlier))?;
+    let is_near =
+        |then| now.is_some_and(|now| (JUMP.below(then)..=JUMP.above(then)).contains(&now));
+    Ok(!earlier.into_iter().flatten().all(is_near))
+}

@@ -1,0 +1,62 @@
+//! What a vault really does, as against what it says.
+
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::{Gauge, Rehearsal, SentCall};
+
+use crate::abi;
+use crate::moves::Move;
+
+/// The assets that a way out really pays `owner`: none if it fails.
+pub(crate) async fn payout(view: &View, owner: Address, out: &Move) -> Result<U256> {
+    let paid = gain(view, owner, Vec::new(), out.call(owner), *out.vault.asset.address).await?;
+    Ok(paid.unwrap_or_default())
+}
+
+/// What became of a deposit that was redeemed at once.
+pub(crate) struct RoundTrip {
+    /// `None` if the deposit fails.
+    pub(crate) shares: Option<U256>,
+    /// `None` if either half does.
+    pub(crate) returned: Option<U256>,
+}
+
+pub(crate) async fn round_trip(view: &View, owner: Address, deposit: &Move) -> Result<RoundTrip> {
+    let (vault, asset) = (deposit.vault.address(), *deposit.vault.asset.address);
+    // By way of zero, which some tokens require.
+    let approvals = [U256::ZERO, deposit.assets]
+        .map(|value| Call::new(asset, &IERC20::approveCall { spender: vault, value }));
+    let mut earlier = approvals.to_vec();
+    let Some(shares) = gain(view, owner, earlier.clone(), deposit.call(owner), vault).await? else {
+        return Ok(RoundTrip { shares: None, returned: None });
+    };
+    earlier.push(deposit.call(owner));
+    let redeem = Call::new(vault, &abi::redeemCall { shares, receiver: owner, owner });
+    Ok(RoundTrip {
+        shares: Some(shares),
+        returned: gain(view, owner, earlier, redeem, asset).await?,
+    })
+}
+
+/// How much of `token` a call brings the wallet, after the `earlier` ones; `None` if it fails.
+async fn gain(
+    view: &View,
+    wallet: Address,
+    earlier: Vec<Call>,
+    call: Call,
+    token: Address,
+) -> Result<Option<U256>> {
+    let sent = |call| SentCall { from: wallet, call };
+    let rehearsal = Rehearsal {
+        wallet,
+        earlier: earlier.into_iter().map(sent).collect(),
+        calls: vec![sent(call)],
+        gauges: vec![Gauge::Balance { account: wallet, token }],
+        ..Rehearsal::default()
+    };
+    let rehearsed = view.rehearse(rehearsal).await?;
+    let balance = &rehearsed.readings[0];
+    let gained =
+        balance.after.zip(balance.before).map(|(after, before)| after.saturating_sub(before));
+    Ok(gained.filter(|_| rehearsed.calls[0].success))
+}

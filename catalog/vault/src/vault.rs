@@ -1,0 +1,151 @@
+//! One vault: its two tokens, what it holds, and what it lets an account do.
+
+use bardo_tools::text::{is_name, unknown};
+use bardo_tools_runtime::chain::NOT_A_TOKEN;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+
+use crate::abi;
+
+const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
+
+/// A vault's address, its name in the chain's address book, or its shares' listed symbol.
+#[input]
+#[derive(Clone)]
+#[serde(transparent)]
+pub struct VaultRef(pub String);
+
+impl VaultRef {
+    fn address(&self, view: &View) -> Result<Address> {
+        let (spec, typed) = (view.spec(), self.0.trim());
+        if let Some((_, address)) = spec.spenders().find(|(name, _)| is_name(typed, name)) {
+            return Ok(address);
+        }
+        match typed.parse()? {
+            TokenRef::Address(address) => Ok(address),
+            TokenRef::Symbol(symbol) => match spec.tokens.by_symbol(&symbol)? {
+                Some(listed) => Ok(*listed.token.address),
+                None => {
+                    let names = spec.spenders().map(|(name, _)| name);
+                    let why = unknown("vault", typed, names.filter(|name| name.contains("vault")));
+                    Err(Code::INVALID_ARGUMENT.error(why).followed_by("Or give its address."))
+                }
+            },
+        }
+    }
+}
+
+/// A vault's two tokens. Their decimals often differ.
+#[output]
+#[derive(Clone)]
+pub struct Vault {
+    /// Its shares. Their address is the vault's.
+    pub share: Token,
+    /// What it takes in and pays out.
+    pub asset: Token,
+}
+
+/// What a vault says of itself as a whole.
+pub(crate) struct Totals {
+    pub(crate) assets: U256,
+    pub(crate) shares: U256,
+}
+
+/// An account's shares, and what the vault lets it take out.
+pub(crate) struct Stake {
+    pub(crate) shares: U256,
+    /// What all of them would redeem for.
+    pub(crate) assets: U256,
+    pub(crate) max_withdraw: U256,
+    pub(crate) max_redeem: U256,
+}
+
+impl Stake {
+    /// Whether the vault holds back any of it.
+    pub(crate) fn is_limited(&self) -> bool {
+        self.max_redeem < self.shares && self.max_withdraw < self.assets
+    }
+}
+
+impl Vault {
+    /// The vault that a caller named.
+    pub(crate) async fn named(view: &View, named: &VaultRef) -> Result<Self> {
+        let address = named.address(view)?;
+        Self::at(view, address).await?.ok_or_else(|| {
+            NOT_A_VAULT.error(format!(
+                "{address} does not answer as an ERC-4626 vault on {}. `vault_list` shows the known ones.",
+                view.spec().name
+            ))
+        })
+    }
+
+    /// The vault at an address, if that is one.
+    pub(crate) async fn at(view: &View, address: Address) -> Result<Option<Self>> {
+        let (asset, total) = try_join!(
+            view.try_read(address, abi::assetCall {}),
+            view.try_read(address, abi::convertToAssetsCall { shares: U256::ZERO }),
+        )?;
+        let asset =
+            asset.filter(|asset| total.is_some() && ![Token::NATIVE, address].contains(asset));
+        let Some(asset) = asset else { return Ok(None) };
+        match try_join!(view.token_at(address), view.token_at(asset)) {
+            Err(error) if error.is(NOT_A_TOKEN) => Ok(None),
+            tokens => tokens.map(|(share, asset)| Some(Self { share, asset })),
+        }
+    }
+
+    pub(crate) fn address(&self) -> Address {
+        *self.share.address
+    }
+
+    /// Whole assets for one whole share, in an exchange of these raw amounts.
+    pub(crate) fn rate(&self, assets: U256, shares: U256) -> Option<Decimal> {
+        self.asset.amount(assets).to_decimal().checked_div(&self.share.amount(shares).to_decimal())
+    }
+
+    /// Enough shares to ask about that the answer's rounding does not show: a million whole ones.
+    pub(crate) fn yardstick(&self) -> U256 {
+        U256::from(10).saturating_pow(U256::from(self.share.decimals) + U256::from(6))
+    }
+
+    /// Whole assets for one whole share, before fees.
+    pub(crate) async fn share_price(&self, view: &View) -> Result<Decimal> {
+        let shares = self.yardstick();
+        let assets = view.read(self.address(), abi::convertToAssetsCall { shares }).await?;
+        Ok(self.rate(assets, shares).unwrap_or_default())
+    }
+
+    pub(crate) async fn totals(&self, view: &View) -> Result<Totals> {
+        let (assets, shares) = try_join!(
+            view.read(self.address(), abi::totalAssetsCall {}),
+            view.read(self.address(), IERC20::totalSupplyCall {}),
+        )?;
+        Ok(Totals { assets, shares })
+    }
+
+    pub(crate) async fn stake(&self, view: &View, owner: Address) -> Result<Stake> {
+        let at = self.address();
+        let (shares, max_withdraw, max_redeem) = try_join!(
+            view.raw_balance(at, owner),
+            view.try_read(at, abi::maxWithdrawCall { owner }),
+            view.try_read(at, abi::maxRedeemCall { owner }),
+        )?;
+        // A paused or asynchronous vault previews nothing, and its shares are still worth something.
+        let assets = match view.try_read(at, abi::previewRedeemCall { shares }).await? {
+            Some(assets) => assets,
+            None => view.read(at, abi::convertToAssetsCall { shares }).await?,
+        };
+        Ok(Stake {
+            shares,
+            assets,
+            max_withdraw: max_withdraw.unwrap_or_default(),
+            max_redeem: max_redeem.unwrap_or_default().min(shares),
+        })
+    }
+}
+
+/// How far `part` falls short of `whole`, in basis points.
+pub(crate) fn shortfall_bps(part: U256, whole: U256) -> Decimal {
+    let lost = Decimal::scaled(whole.saturating_sub(part), 0) * Decimal::from(10_000_u32);
+    lost.checked_div(&Decimal::scaled(whole, 0)).unwrap_or_default().round(2)
+}
