@@ -37,8 +37,9 @@ async fn tokens_go_to_an_allowed_account_and_the_coin_goes_last() {
     assert_eq!(preview["transactions"][3]["to"], HEIR.to_string());
     assert_eq!(world.commit(&preview).await.unwrap()["status"], "confirmed");
     assert_eq!(try_join_all(tokens.map(|token| admin.balance(token, HEIR))).await.unwrap(), held);
-    // All of one coin but the gas, and the margin on it.
-    assert!(admin.balance(Token::NATIVE, HEIR).await.unwrap() > U256::from(998 * 10_u64.pow(15)));
+    // All of one coin but the gas and the margin on it, and the reserve if a search ran out of time.
+    let least = if preview["details"]["cannot_move"] == json!([]) { 998 } else { 993 };
+    assert!(admin.balance(Token::NATIVE, HEIR).await.unwrap() > U256::from(least * 10_u64.pow(15)));
 }
 
 #[tokio::test]
@@ -56,10 +57,9 @@ async fn what_cannot_move_is_named_and_keeps_its_gas() {
     let result = world.write(MIGRATE, json!({ "recipient": HEIR, "tokens": [taxed] })).await;
     assert_has!(
         result["summary"],
-        "Move 1 DAI, 0.99",
+        "Move uniswap_v3 position 1, 1 DAI, 0.99",
         "USDC (its contract refuses)",
         format!("{taxed} (its contract does something other"),
-        "1 NFT of v3_position_manager",
     );
     assert_eq!(world.balance(dai).await, U256::ZERO);
     let reserve = world.chains().get(None).unwrap().spec().gas_reserve;

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::oversight::dry_run;
+use bardo_tools_runtime::positions::{self, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
@@ -12,6 +14,8 @@ use crate::transfers::{add_transfer, transfer_call};
 use crate::trial::{MAX_TRANSACTIONS, Skipped, collections, left_out, trial};
 
 const NOTHING_TO_MOVE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
+/// Anyone can give the wallet positions that cannot be passed on.
+const MAX_TRIED: usize = 3 * MAX_TRANSACTIONS;
 
 #[output]
 struct Details<'a> {
@@ -26,12 +30,13 @@ struct Move {
     fee: U256,
 }
 
-/// Move the wallet's tokens on one chain to another account, and its native coin last. The owner
-/// must have allowed the recipient, and the limits on value apply. It finds listed tokens; name any
-/// other. Positions are not moved. The summary says what it found and cannot move.
+/// Move the wallet's tokens and positions on one chain to another account, and its native coin last.
+/// The owner must have allowed the recipient, and the limits on value apply. It finds listed tokens;
+/// name any other. The summary says what it found and cannot move.
 #[tool(
     category = Wallet,
     write = true,
+    timeout = 120,
     keywords = ["sweep", "rotate key", "new wallet", "everything"],
     example = { "recipient": "0x70997970C51812dc3A010C7d01b50e0d17dc79C8" },
 )]
@@ -62,12 +67,31 @@ pub async fn wallet_migrate(
     candidates.remove(&spec.coin());
 
     let sweep = Sweep { ctx, view: &view, wallet: plan.wallet, recipient: *recipient };
-    let (found, coin, mut left) = try_join!(
+    let (found, coin, (held, searched)) = try_join!(
         try_join_all(candidates.iter().map(|token| sweep.token(*token, named.contains(token)))),
         sweep.token(spec.coin(), true),
-        sweep.positions(),
+        async { Ok(positions::of_account(ctx, &view, sweep.wallet).await) },
     )?;
-    let (mut fees, mut moved) = (U256::ZERO, Vec::new());
+    let (mut fees, mut moved, mut left) = (U256::ZERO, Vec::new(), Vec::new());
+    // One whose receipt is among the tokens moves with them.
+    let is_token = |it: &&Position| it.receipt_token.is_some_and(|at| candidates.contains(&*at));
+    let empty = plan.clone();
+    for (tried, position) in held.iter().filter(|it| !is_token(it)).enumerate() {
+        let what = format!("{} position {}", position.protocol, position.id);
+        if plan.steps.len() + 1 >= MAX_TRANSACTIONS || tried >= MAX_TRIED {
+            left.push(skip(&what, "it needs another call"));
+            continue;
+        }
+        match sweep.position(position, empty.clone()).await {
+            Ok(fee) => {
+                (plan, fees) = (position.handle.transfer(plan, *recipient)?, fees + fee);
+                moved.push(what);
+            }
+            Err(error) if error.code() == "SAFETY_RECIPIENT_NOT_ALLOWED" => return Err(error),
+            Err(error) => left.push(Skipped::because(what, &error)),
+        }
+    }
+    left.extend(sweep.other_nfts(&held).await?);
     let mut add = |plan, Move { token, amount, .. }: Move| {
         moved.push(format!("{amount} {token}"));
         add_transfer(plan, &token, *recipient, amount)
@@ -82,6 +106,9 @@ pub async fn wallet_migrate(
             Err(skipped) => left.push(skipped),
         }
     }
+    left.extend(searched.iter().filter(|protocol| !protocol.is_complete()).map(|gap| {
+        skip(&format!("any other {} position", gap.protocol), "the search was incomplete")
+    }));
     match coin {
         Some(Ok(coin)) => {
             let reserve =
@@ -103,7 +130,7 @@ pub async fn wallet_migrate(
 }
 
 fn skip(what: &impl ToString, why: &'static str) -> Skipped {
-    Skipped { what: what.to_string(), why }
+    Skipped { what: what.to_string(), why: why.into() }
 }
 
 struct Sweep<'a> {
@@ -134,28 +161,37 @@ impl Sweep<'_> {
         let arrives_whole = |readings: &[Reading]| {
             readings[0].after == Some(U256::ZERO) && readings[1].change() >= Some(signed(raw))
         };
-        let (tried, gas_price, data_fee) = try_join!(
-            trial(view, wallet, call.clone(), gauges.into(), arrives_whole),
-            view.gas_price(),
-            view.data_fee(&call.data),
-        )?;
-        Ok(Some(match tried {
-            // The pipeline's margins, and room for gas to get dearer before the commit.
+        Ok(Some(match trial(view, wallet, call.clone(), gauges.into(), arrives_whole).await? {
             Ok(gas) => {
-                let fee = U256::from(2 * gas) * gas_price.fees().max_fee + data_fee * U256::from(3);
-                Ok(Move { amount: token.amount(raw), token, fee })
+                Ok(Move { amount: token.amount(raw), token, fee: self.fee(gas, &call).await? })
             }
             Err(why) => Err(skip(&token, why)),
         }))
     }
 
-    async fn positions(&self) -> Result<Vec<Skipped>> {
+    /// The most that handing a position over will cost, if the pipeline would accept that alone.
+    async fn position(&self, position: &Position, empty: Plan) -> Result<U256> {
+        let alone = position.handle.transfer(empty, self.recipient)?;
+        let gas = dry_run(self.ctx, self.view, &alone, false).await?.expected.gas_used;
+        let call = alone.steps.first().map(|step| step.call.clone());
+        self.fee(gas, &call.unwrap_or_default()).await
+    }
+
+    /// With the pipeline's margins, and room for gas to get dearer before the commit.
+    async fn fee(&self, gas: u64, call: &Call) -> Result<U256> {
+        let (price, data_fee) = try_join!(self.view.gas_price(), self.view.data_fee(&call.data))?;
+        Ok(U256::from(2 * gas) * price.fees().max_fee + data_fee * U256::from(3))
+    }
+
+    /// The NFTs of known collections that are none of the positions.
+    async fn other_nfts(&self, held: &[Position]) -> Result<Vec<Skipped>> {
         let counts = collections(self.view).map(|(name, collection)| async move {
             let count =
                 self.view.try_read(collection, IERC20::balanceOfCall { owner: self.wallet });
-            let count = count.await?.filter(|count| !count.is_zero());
-            Ok(count
-                .map(|count| skip(&format!("{count} NFT of {name}"), "positions are not moved")))
+            let found = U256::from(held.iter().filter(|it| *it.venue == collection).count());
+            let rest = count.await?.unwrap_or_default().saturating_sub(found);
+            Ok((!rest.is_zero())
+                .then(|| skip(&format!("{rest} NFT of {name}"), "empty, or not found")))
         });
         Result::map(try_join_all(counts).await, |held| held.into_iter().flatten().collect())
     }

@@ -1,5 +1,7 @@
 //! Tries each call of a sweep alone, so that one hostile or paused token cannot hold up the rest.
 
+use std::borrow::Cow;
+
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{Gauge, REHEARSAL_UNAVAILABLE, Reading, Rehearsal, SentCall};
 
@@ -14,7 +16,14 @@ pub struct Skipped {
     /// What it is.
     pub what: String,
     /// Why it is left.
-    pub why: &'static str,
+    pub why: Cow<'static, str>,
+}
+
+impl Skipped {
+    /// Something that is left because of an error.
+    pub fn because(what: String, error: &Error) -> Self {
+        Self { what, why: error.message().trim_end_matches('.').to_owned().into() }
+    }
 }
 
 /// The gas of a call that does just what it should, or else why it is not to be made.
@@ -47,7 +56,7 @@ pub(crate) async fn trial(
 }
 
 /// The first few, as the end of a summary.
-pub(crate) fn left_out(skipped: &[Skipped]) -> String {
+pub fn left_out(skipped: &[Skipped]) -> String {
     const SHOWN: usize = 5;
     if skipped.is_empty() {
         return String::new();

@@ -9,8 +9,7 @@ use bardo_tools_runtime::rehearsal::Gauge;
 pub use self::audit::{Audit, AuditCoverage, Grant, audit};
 pub use self::revocation::{Revocations, add_revocations};
 use crate::simulation::counted_in;
-pub use crate::trial::Skipped;
-use crate::trial::left_out;
+pub use crate::trial::{Skipped, left_out};
 
 const NOTHING_TO_REVOKE: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 

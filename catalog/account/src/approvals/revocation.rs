@@ -58,8 +58,8 @@ pub async fn add_revocations(
                 };
                 all.revoked.push(what);
             }
-            Some(Err(why)) => all.cannot_revoke.push(Skipped { what, why }),
-            _ => all.cannot_revoke.push(Skipped { what, why: "it needs another call" }),
+            Some(Err(why)) => all.cannot_revoke.push(Skipped { what, why: why.into() }),
+            _ => all.cannot_revoke.push(Skipped { what, why: "it needs another call".into() }),
         }
     }
     Ok((plan, all))

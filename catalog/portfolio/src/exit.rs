@@ -1,0 +1,319 @@
+//! Getting out of everything.
+//!
+//! The plan grows by one item at a time, and the pipeline judges it after each. So what it would
+//! refuse is left out and named, and takes nothing else with it.
+
+use std::time::Duration;
+
+use bardo_tools::plan::Approval;
+use bardo_tools::text::is_name;
+use bardo_tools_account::approvals::{
+    Audit, AuditCoverage, Grant, Skipped, add_revocations, audit, left_out,
+};
+use bardo_tools_runtime::oversight::{self, Venues, dry_run};
+use bardo_tools_runtime::permit2::approval_call;
+use bardo_tools_runtime::positions::{Position, Searched};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::Gauge;
+
+use crate::book::Book;
+use crate::holdings::MAX_SHOWN;
+use crate::transfer::PositionId;
+
+const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
+const CANNOT_EXIT: Code = Code::new("EXECUTION_CANNOT_EXIT");
+
+/// However fast the chain: each is rehearsed again before it is signed.
+const MAX_TRANSACTIONS: usize = 40;
+/// Anyone can give the wallet positions and approvals that cannot be ended.
+const MAX_FAILURES: usize = 40;
+
+#[output]
+struct Details<'a> {
+    done: &'a [String],
+    /// What did not fit in this call.
+    next_call: &'a [String],
+    cannot_exit: &'a [Left],
+    protocols: &'a [Searched],
+    approvals: Option<&'a AuditCoverage>,
+}
+
+#[output]
+struct Left {
+    what: String,
+    error: Error,
+}
+
+/// Get out of everything on one chain: close and repay positions, withdraw, and revoke approvals.
+/// No budget or halt stops it, but the owner's `halt --all`. The tokens stay in the wallet, unsold.
+/// The summary says what is left: call it again until it finds nothing to do.
+#[tool(
+    category = Safety,
+    write = true,
+    exit,
+    timeout = 120,
+    keywords = ["panic", "close all", "withdraw everything", "hack", "unwind"],
+)]
+pub async fn safety_emergency_exit(
+    ctx: &ToolContext,
+    /// How much less than today's amounts each position may pay out, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// Positions to leave alone, by `id`; and tokens, by address, whose approvals to leave.
+    skip: Option<Vec<PositionId>>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, empty) = ctx.plan(chain).await?;
+    let (book, audited, venues) = join!(
+        Book::read(ctx, view.clone(), empty.wallet),
+        audit(ctx, &view, empty.wallet, &[], &[]),
+        oversight::venues(ctx, &view),
+    );
+    let (book, venues, skip) = (book?, venues?, skip.unwrap_or_default());
+    let mut exit = Exit::new(ctx, &view, empty, slippage_bps);
+    let grants = audited.as_ref().map_or(&[][..], |Audit { grants, .. }| grants);
+    for (item, is_familiar) in exit.in_order(&book.positions, grants, &venues).await {
+        if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) {
+            exit.leave(item, CANNOT_EXIT.error("It is in `skip`."));
+        } else {
+            exit.add(item, is_familiar).await;
+        }
+    }
+    let approvals = audited.as_ref().ok().map(|audit| &audit.coverage);
+    exit.finish(&book.coverage.protocols, approvals)
+}
+
+/// A wallet's transactions are mined one a block. A third of the blocks may be missed, and a fifth of
+/// the time is for the preview to be read.
+pub(crate) fn transactions_per_call(view: &View, plan: &Plan) -> usize {
+    let window = Duration::from_secs(plan.deadline.saturating_sub(view.now())) * 4 / 5;
+    let each = (view.spec().block_time * 3 / 2).max(Duration::from_secs(2));
+    let fitting = window.as_millis() / each.as_millis();
+    usize::try_from(fitting).map_or(MAX_TRANSACTIONS, |count| count.clamp(1, MAX_TRANSACTIONS))
+}
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Position(&'a Position),
+    Grant(&'a Grant),
+}
+
+impl Item<'_> {
+    fn id(self) -> String {
+        match self {
+            Self::Position(position) => position.id.clone(),
+            Self::Grant(grant) => grant.contract.to_string(),
+        }
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Position(Position { protocol, id, .. }) => format!("{protocol} position {id}"),
+            Self::Grant(grant) => grant.gauge.to_string(),
+        }
+    }
+}
+
+struct Exit<'a> {
+    ctx: &'a ToolContext,
+    view: &'a View,
+    slippage: Bps,
+    empty: Plan,
+    plan: Plan,
+    room: usize,
+    transactions: usize,
+    failures: usize,
+    revoked: usize,
+    done: Vec<String>,
+    next_call: Vec<String>,
+    left: Vec<Left>,
+}
+
+impl<'a> Exit<'a> {
+    fn new(ctx: &'a ToolContext, view: &'a View, empty: Plan, slippage: Bps) -> Self {
+        let (transactions, failures, revoked, done, next_call, left) = Default::default();
+        let (room, plan) = (transactions_per_call(view, &empty), empty.clone());
+        Self {
+            ctx,
+            view,
+            slippage,
+            empty,
+            plan,
+            room,
+            transactions,
+            failures,
+            revoked,
+            done,
+            next_call,
+            left,
+        }
+    }
+
+    /// Each item, and whether its contracts are familiar. Approvals could drain what comes out, so
+    /// they lead, with up to half the room. Loans follow what may repay them. A stranger's contract
+    /// can pass the rehearsal and then fail, which stops all later steps, so those come last.
+    async fn in_order<'i>(
+        &self,
+        positions: &'i [Position],
+        grants: &'i [Grant],
+        venues: &Venues,
+    ) -> Vec<(Item<'i>, bool)> {
+        let spec = self.view.spec();
+        let is_familiar = |at: Address| {
+            spec.is_venue(at)
+                || spec.is_listed(at)
+                || venues.allowed.contains(&at)
+                || venues.used.contains(&at)
+        };
+        let drafts = positions
+            .iter()
+            .take(MAX_SHOWN)
+            .map(|it| self.extend(&self.empty, Item::Position(it), true));
+        let mut drafts = join_all(drafts.collect::<Vec<_>>()).await.into_iter();
+
+        let mut ranked = Vec::new();
+        for position in positions {
+            let familiar = match drafts.next() {
+                Some(Ok(draft)) => draft.steps.iter().all(|step| is_familiar(step.call.to)),
+                _ => is_familiar(*position.venue),
+            };
+            let rank = if position.debts.is_empty() { 1 } else { 2 };
+            ranked.push((!familiar, rank, Item::Position(position)));
+        }
+        for (index, grant) in grants.iter().enumerate() {
+            let familiar = is_familiar(grant.contract);
+            let rank = if familiar && index < self.room / 2 { 0 } else { 3 };
+            ranked.push((!familiar, rank, Item::Grant(grant)));
+        }
+        ranked.sort_by_key(|(strange, rank, _)| (*strange, *rank));
+        ranked.into_iter().map(|(strange, _, item)| (item, !strange)).collect()
+    }
+
+    async fn add(&mut self, item: Item<'_>, is_familiar: bool) {
+        if self.transactions >= self.room || self.failures >= MAX_FAILURES {
+            return self.next_call.push(item.name());
+        }
+        let is_first = self.done.is_empty();
+        let error = match self.judge(&self.plan, item, is_familiar).await {
+            Ok((plan, transactions)) if transactions <= self.room || is_first => {
+                (self.plan, self.transactions) = (plan, transactions);
+                self.done.push(item.name());
+                match item {
+                    Item::Position(position) => self.note_remainder(position).await,
+                    Item::Grant(_) => self.revoked += 1,
+                }
+                return;
+            }
+            Ok(_) => None,
+            Err(error) if is_first => Some(error),
+            // It may only not fit beside the others, as under the limit on one action's gas.
+            Err(_) => self.judge(&self.empty, item, is_familiar).await.err(),
+        };
+        self.failures += 1;
+        match error {
+            Some(error) => self.leave(item, error),
+            None => self.next_call.push(item.name()),
+        }
+    }
+
+    fn leave(&mut self, item: Item<'_>, error: Error) {
+        self.left.push(Left { what: item.name(), error });
+    }
+
+    /// Names a position of which the plan gives back only some of the receipt tokens.
+    async fn note_remainder(&mut self, position: &Position) {
+        let Some(Addr(receipt)) = position.receipt_token else { return };
+        let spent = self.plan.effects.iter().filter_map(|effect| match effect {
+            Effect::Spends { token, at_most } if *token == receipt => Some(*at_most),
+            _ => None,
+        });
+        let spent = spent.fold(U256::ZERO, U256::saturating_add);
+        let held = self.view.raw_balance(receipt, self.plan.wallet).await;
+        if held.is_ok_and(|held| !spent.is_zero() && spent < Bps::saturating(1).below(held)) {
+            self.leave(
+                Item::Position(position),
+                CANNOT_EXIT.error("Only part of it can come out now."),
+            );
+        }
+    }
+
+    /// `plan` with the item, and its number of transactions, if the pipeline takes that as an exit.
+    async fn judge(&self, plan: &Plan, item: Item<'_>, is_familiar: bool) -> Result<(Plan, usize)> {
+        let plan = self.extend(plan, item, is_familiar).await?;
+        let run = dry_run(self.ctx, self.view, &plan, true).await?;
+        if !run.exit {
+            return Err(
+                CANNOT_EXIT.error("Closing it does not count as an exit. Use its protocol's tool.")
+            );
+        }
+        Ok((plan, run.transactions))
+    }
+
+    async fn extend(&self, plan: &Plan, item: Item<'_>, is_familiar: bool) -> Result<Plan> {
+        let grant = match item {
+            Item::Position(it) => {
+                return it.handle.exit(self.ctx, self.view, plan.clone(), self.slippage).await;
+            }
+            Item::Grant(grant) => grant,
+        };
+        let earlier = plan.approvals.len();
+        let (mut plan, revocations) =
+            add_revocations(plan.clone(), self.view, std::slice::from_ref(grant)).await?;
+        if let Some(Skipped { why, .. }) = revocations.cannot_revoke.first() {
+            return Err(CANNOT_EXIT.error(format!("It cannot be revoked: {why}.")));
+        }
+        if is_familiar {
+            return Ok(plan);
+        }
+        // A plan's approvals run before all its steps.
+        let (moved, permit2) =
+            (plan.approvals.split_off(earlier), self.view.spec().find_contract("permit2"));
+        let step = |approval: Approval| {
+            let label = format!("Revoke {}", Gauge::Allowance(approval.allowance));
+            Step::new(label, approval_call(permit2.unwrap_or_default(), approval))
+        };
+        Ok(moved.into_iter().map(step).fold(plan, Plan::step))
+    }
+
+    fn finish(self, protocols: &[Searched], approvals: Option<&AuditCoverage>) -> Result<Plan> {
+        let Self { plan, revoked, done, mut next_call, mut left, .. } = self;
+        let skipped = left.iter().map(|Left { what, error }| Skipped::because(what.clone(), error));
+        let mut rest = left_out(&skipped.collect::<Vec<_>>());
+        if !next_call.is_empty() {
+            rest += &format!(". {} more need another call", next_call.len());
+        }
+        let mut gaps: Vec<_> =
+            protocols.iter().filter(|it| !it.is_complete()).map(|it| it.protocol).collect();
+        gaps.extend((!approvals.is_some_and(AuditCoverage::is_complete)).then_some("approvals"));
+        rest += &match gaps.is_empty() {
+            true => ". The search was complete".to_owned(),
+            false => format!(
+                ". The search was incomplete for {}: a later call looks further",
+                gaps.join(", ")
+            ),
+        };
+
+        if done.is_empty() {
+            if let Some(passing) = left.iter().find(|it| it.error.retryable()) {
+                return Err(passing.error.clone());
+            }
+            let code = if left.is_empty() { NOTHING_TO_DO } else { CANNOT_EXIT };
+            return Err(code.error(format!("Found nothing to close or revoke now{rest}.")));
+        }
+        let summary = format!(
+            "Emergency exit from {} positions and {revoked} approvals{rest}",
+            done.len() - revoked
+        );
+        next_call.truncate(MAX_SHOWN);
+        left.truncate(MAX_SHOWN);
+        let details = Details {
+            done: &done,
+            next_call: &next_call,
+            cannot_exit: &left,
+            protocols,
+            approvals,
+        };
+        Ok(plan.summary(summary).details(&details))
+    }
+}

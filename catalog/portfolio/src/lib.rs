@@ -1,0 +1,18 @@
+//! Bardo tools over all of an account's tokens and positions.
+//!
+//! No protocol is named here. Positions come from `bardo_tools_runtime::positions`, so whichever
+//! family registers a source joins every one of these tools.
+
+extern crate bardo_tools_core as bardo_tools;
+
+pub mod alerts;
+mod book;
+pub mod exit;
+pub mod exposure;
+pub mod health;
+pub mod holdings;
+pub mod stress;
+pub mod transfer;
+pub mod unwind;
+
+pub use crate::book::{ChainCoverage, PositionName};

@@ -1,0 +1,134 @@
+//! What it would cost to get out.
+
+use bardo_tools::plan::BalanceChange;
+use bardo_tools_runtime::oversight::{DryRun, dry_run};
+use bardo_tools_runtime::positions::Position;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::price;
+use futures_util::StreamExt;
+
+use crate::book::{Book, ChainCoverage, PositionName};
+use crate::exit::transactions_per_call;
+
+const MAX_REHEARSED: usize = 100;
+const AT_ONCE: usize = 8;
+const SLIPPAGE: Bps = Bps::saturating(50);
+
+/// The cost of closing the wallet's positions on one chain.
+#[output]
+pub struct UnwindCost {
+    /// Gas and shortfall together, in USD.
+    pub total_cost_usd: Decimal,
+    /// How many transactions it takes.
+    pub transactions: usize,
+    /// How many transactions one `safety_emergency_exit` sends on this chain, at most.
+    pub transactions_per_call: usize,
+    /// The positions that can be closed now.
+    pub positions: Vec<Unwinding>,
+    /// Those that cannot be closed on their own now. They are not in the totals.
+    pub stuck: Vec<Stuck>,
+    /// How many positions, past the 100 most valuable, were not tried.
+    pub not_tried: usize,
+    /// What was searched.
+    pub coverage: ChainCoverage,
+}
+
+/// The rehearsed exit of one position.
+#[output]
+pub struct Unwinding {
+    /// Which one.
+    #[serde(flatten)]
+    pub position: PositionName,
+    /// Its worth, less debts, in USD.
+    pub value_usd: Decimal,
+    /// What the wallet gets and pays, gas aside.
+    pub balance_changes: Vec<BalanceChange>,
+    /// USD of its worth that does not arrive: exit fees, and what cannot come out yet. Null if a
+    /// token has no reference price.
+    pub shortfall_usd: Option<Decimal>,
+    /// Its transactions, approvals included.
+    pub transactions: usize,
+    /// Their gas.
+    pub gas_used: u64,
+    /// What that costs now, in USD.
+    pub gas_usd: Decimal,
+}
+
+/// A position that cannot be closed now.
+#[output]
+pub struct Stuck {
+    /// Which one.
+    #[serde(flatten)]
+    pub position: PositionName,
+    /// Its worth, less debts, in USD.
+    pub value_usd: Decimal,
+    /// Why.
+    pub error: Error,
+}
+
+/// Estimate what closing each of the wallet's positions would cost, by rehearsing it: gas, exit
+/// fees, and what is stuck. It does not count selling the tokens that come out. Sends nothing.
+#[tool(category = Safety, write = false, price = Simulation, timeout = 120, keywords = ["exit", "close all", "liquidity"])]
+pub async fn safety_estimate_unwind_cost(
+    ctx: &ToolContext,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<UnwindCost> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let coin = &view.spec().native.token;
+    let (book, coin_price) =
+        try_join!(Book::read(ctx, view.clone(), plan.wallet), price::usd(ctx, &view, coin))?;
+    let tried = &book.positions[..book.positions.len().min(MAX_REHEARSED)];
+    let runs: Vec<_> = tried.iter().map(|position| rehearse(ctx, &view, &plan, position)).collect();
+    let runs: Vec<_> = futures_util::stream::iter(runs).buffered(AT_ONCE).collect().await;
+
+    let (mut positions, mut stuck) = (Vec::new(), Vec::new());
+    for (position, run) in tried.iter().zip(runs) {
+        let value_usd = book.net(position).round(2);
+        match run {
+            Err(error) => stuck.push(Stuck { position: position.into(), value_usd, error }),
+            Ok(DryRun { expected, transactions, .. }) => positions.push(Unwinding {
+                position: position.into(),
+                shortfall_usd: proceeds(position, &expected.balance_changes)
+                    .map(|proceeds| (&value_usd - &proceeds).max(Decimal::default())),
+                value_usd,
+                transactions,
+                gas_used: expected.gas_used,
+                gas_usd: (&coin_price.usd * &expected.fee.value.parse()?).round(4),
+                balance_changes: expected.balance_changes,
+            }),
+        }
+    }
+    let costs = positions
+        .iter()
+        .map(|it| it.gas_usd.clone() + it.shortfall_usd.clone().unwrap_or_default());
+    Ok(UnwindCost {
+        total_cost_usd: costs.sum::<Decimal>().round(4),
+        transactions: positions.iter().map(|it| it.transactions).sum(),
+        transactions_per_call: transactions_per_call(&view, &plan),
+        positions,
+        stuck,
+        not_tried: book.positions.len() - tried.len(),
+        coverage: book.coverage.clone(),
+    })
+}
+
+async fn rehearse(
+    ctx: &ToolContext,
+    view: &View,
+    plan: &Plan,
+    position: &Position,
+) -> Result<DryRun> {
+    let plan = position.handle.exit(ctx, view, plan.clone(), SLIPPAGE).await?;
+    dry_run(ctx, view, &plan, true).await
+}
+
+/// The USD that arrives, less what is repaid.
+fn proceeds(position: &Position, changes: &[BalanceChange]) -> Option<Decimal> {
+    let counted = changes.iter().filter(|change| Some(change.token) != position.receipt_token);
+    let signed = counted.map(|BalanceChange { amount, usd, .. }| {
+        let usd = usd.clone()?;
+        Some(if amount.raw.starts_with('-') { Decimal::default() - usd } else { usd })
+    });
+    signed.sum()
+}
