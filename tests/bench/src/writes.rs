@@ -1,0 +1,45 @@
+//! The round trips of a preview and of a commit, on the devnet.
+
+use std::time::Duration;
+
+use bardo_tools::{AllowKind, Settings, ToolRegistry};
+use bardo_tools_testkit::Proxy;
+use serde_json::json;
+
+use crate::report::Report;
+
+/// Counted by a proxy with the latency of a hosted node, each in a new block and after one write of
+/// its kind. A commit lasts until it is confirmed, and each transaction is mined at once.
+pub(crate) async fn round_trips(report: &mut Report) {
+    let devnet = bardo_tools_testkit::devnet().await;
+    let proxy = Proxy::start(devnet.rpc_url()).await;
+    let mut settings = Settings::from_toml(&devnet.config_toml(proxy.url())).expect("settings");
+    settings.home = devnet.config_path().parent().map(Into::into);
+    let registry = ToolRegistry::from_settings(settings).expect("a registry");
+    let recipient = devnet.account(1).address;
+    registry.owner().allow(AllowKind::Recipient, recipient.into(), None).await.expect("a store");
+    proxy.delay(Duration::from_millis(50));
+    let trips = async |tool, arguments| {
+        devnet.admin().mine(1).await.expect("a block");
+        proxy.reset();
+        let result = registry.call(tool, arguments).await.expect("a result");
+        (proxy.round_trips(), result)
+    };
+
+    let transfer = json!({ "token": "USDC", "recipient": recipient, "amount": "25" });
+    let swap = |sold| json!({ "token_in": sold, "token_out": "DAI", "amount": "1" });
+    for (what, tool, arguments, [preview_target, commit_target]) in [
+        ("a transfer", "wallet_transfer_token", transfer, [2, 8]),
+        ("a swap of the coin", "uniswap_execute_swap", swap("ETH"), [3, 8]),
+        ("a swap and its approval", "uniswap_execute_swap", swap("USDC"), [4, 13]),
+    ] {
+        trips(tool, arguments.clone()).await;
+        let request = json!({ "tool": tool, "arguments": arguments });
+        let (count, preview) = trips("preview_action", request).await;
+        report.at_most(&format!("Round trips to preview {what}"), count, preview_target);
+        let (count, result) =
+            trips("commit_action", json!({ "action_id": preview["action_id"] })).await;
+        assert_eq!(result["status"], "confirmed");
+        report.at_most(&format!("Round trips to commit {what}"), count, commit_target);
+    }
+}
