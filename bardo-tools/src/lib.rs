@@ -53,14 +53,14 @@ pub use bardo_tools_core::*;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
-use {
-    bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
-    bardo_tools_portfolio as _, bardo_tools_streams as _, bardo_tools_uniswap as _,
-};
 #[cfg(feature = "trading")]
 use bardo_tools_orders as _;
 #[cfg(feature = "vault")]
 use bardo_tools_vault as _;
+use {
+    bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
+    bardo_tools_portfolio as _, bardo_tools_streams as _, bardo_tools_uniswap as _,
+};
 
 pub use crate::access::{Caller, Rights, Scope};
 pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};
@@ -70,5 +70,6 @@ pub use crate::profile::{PROFILES, Profile, ProfileRegistry, resolve_profile_cat
 pub use crate::registry::{Call, RegistryBuilder, ToolRegistry};
 pub use crate::skill::Skill;
 pub use crate::write::{
-    AllowKind, Allowed, AuditEntry, Capability, Halt, Halted, LiveOrder, Owner, Preview, Rule, Transaction,
+    AllowKind, Allowed, AuditEntry, Capability, Halt, Halted, LiveOrder, Owner, Preview, Rule,
+    Transaction,
 };

@@ -135,3 +135,16 @@ async fn validation_names_quirks_and_namesakes_and_bounds_a_hostile_name() {
     assert_eq!(paused["quirks"], json!(["pausable", "paused"]));
     assert_has!(paused["dangers"], "could not be bought");
 }
+
+#[tokio::test]
+async fn a_token_whose_price_has_just_jumped_is_not_valued_by_its_trade() {
+    let world = World::start().await;
+    let (weth, token) = (world.devnet.token("WETH"), world.devnet.odd_token("UNLISTED"));
+    world.allow(bardo_tools::AllowKind::Token, token).await;
+    let (admin, pool) = (world.devnet.admin(), world.devnet.pools_of(weth, token).next().unwrap());
+    let root = f64::from(admin.sqrt_price(pool).await.unwrap()) / 2_f64.powi(96);
+    admin.swap_to_price(pool, bardo_tools_devnet::sqrt_price_x96(root * root * 1.2)).await.unwrap();
+
+    let swap = json!({ "token_in": "WETH", "token_out": token, "amount": "0.1" });
+    world.refused("SAFETY_NO_REFERENCE_PRICE", "uniswap_execute_swap", swap).await;
+}

@@ -6,7 +6,7 @@ use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::rehearsal::signed;
 
 use super::action::{Mined, Tx};
-use super::assess::{Appraisal, Bounds, Cost};
+use super::assess::{Appraisal, Bounds, Cost, mispricing};
 use super::script::{Op, Role};
 use super::{Action, Fate, State};
 
@@ -79,6 +79,9 @@ impl Action {
             &self.landed(),
             self.state == State::Confirmed,
         ) {
+            Some(loss) if is_certain && acted => {
+                loss + mispricing(&self.plan, assets) + gas.clone()
+            }
             Some(loss) if is_certain => loss + gas.clone(),
             _ => reserved.loss.clone(),
         };

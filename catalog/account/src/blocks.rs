@@ -2,7 +2,7 @@
 
 use alloy_primitives::keccak256;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -117,12 +117,8 @@ pub async fn data_get_gas_price(
         view.data_fee(&noise).await
     });
     let (gas, data_fees, coin_price) =
-        join!(view.gas_price(), try_join_all(data_fees), price::usd(ctx, view, coin));
-    let coin_price = match coin_price {
-        Err(error) if error.is(NO_PRICE) => None,
-        price => Some(price?),
-    };
-    let gas = gas?;
+        join!(view.gas_price(), try_join_all(data_fees), price::find(ctx, view, coin));
+    let (gas, coin_price) = (gas?, coin_price?);
     let costs = TYPICAL.into_iter().zip(data_fees?).map(|((action, units, _), data_fee)| {
         let total = coin.amount(gas.current() * U256::from(units) + data_fee);
         let usd = coin_price.as_ref().map(|price| price.value_of(total).round(6));

@@ -1,7 +1,7 @@
 //! A pool with its tokens, and how to put a USD value on what it trades.
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 use bardo_tools_uniswap::pool::{PoolKey, Pools};
 use bardo_tools_uniswap::tools::{PoolRef, Version};
 
@@ -76,12 +76,7 @@ impl Market {
         ctx: &ToolContext,
         view: &View,
     ) -> Result<[Option<Price>; 2]> {
-        let [zero, one] = self.tokens().map(|token| async move {
-            match price::usd(ctx, view, token).await {
-                Err(error) if error.is(NO_PRICE) => Ok(None),
-                price => price.map(Some),
-            }
-        });
+        let [zero, one] = self.tokens().map(|token| price::find(ctx, view, token));
         Ok(try_join!(zero, one)?.into())
     }
 

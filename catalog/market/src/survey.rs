@@ -29,11 +29,7 @@ pub(crate) fn probed_tokens(spec: &ChainSpec) -> Vec<Address> {
 }
 
 /// The standard pools between any of `these` assets and any of `those`.
-pub async fn probe(
-    pools: &Pools,
-    these: &[Address],
-    those: &[Address],
-) -> Result<Vec<PoolKey>> {
+pub async fn probe(pools: &Pools, these: &[Address], those: &[Address]) -> Result<Vec<PoolKey>> {
     let pairs = these.iter().flat_map(|&a| those.iter().map(move |&b| [a.min(b), a.max(b)]));
     let pairs: BTreeSet<_> = pairs.filter(|[a, b]| a != b).collect();
     let found: Vec<_> = pairs.into_iter().map(|pair| pools.keys(pair)).collect();

@@ -125,6 +125,7 @@ struct Exit<'a> {
     transactions: usize,
     failures: usize,
     revoked: usize,
+    has_familiar: bool,
     done: Vec<String>,
     next_call: Vec<String>,
     left: Vec<Left>,
@@ -144,6 +145,7 @@ impl<'a> Exit<'a> {
             transactions,
             failures,
             revoked,
+            has_familiar: false,
             done,
             next_call,
             left,
@@ -152,7 +154,8 @@ impl<'a> Exit<'a> {
 
     /// Each item, and whether its contracts are familiar. Approvals could drain what comes out, so
     /// they lead, with up to half the room. Loans follow what may repay them. A stranger's contract
-    /// can pass the rehearsal and then fail, which stops all later steps, so those come last.
+    /// can pass one rehearsal and fail the next, which stops the whole plan, so those wait for a
+    /// call of their own.
     async fn in_order<'i>(
         &self,
         positions: &'i [Position],
@@ -195,10 +198,12 @@ impl<'a> Exit<'a> {
             return self.next_call.push(item.name());
         }
         let is_first = self.done.is_empty();
+        let may_join = is_familiar || !self.has_familiar;
         let error = match self.judge(&self.plan, item, is_familiar).await {
-            Ok((plan, transactions)) if transactions <= self.room || is_first => {
+            Ok((plan, transactions)) if may_join && transactions <= self.room || is_first => {
                 (self.plan, self.transactions) = (plan, transactions);
                 self.done.push(item.name());
+                self.has_familiar |= is_familiar;
                 match item {
                     Item::Position(position) => self.note_remainder(position).await,
                     Item::Grant(_) => self.revoked += 1,

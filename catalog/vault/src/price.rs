@@ -6,7 +6,7 @@
 use bardo_tools::plan::Probe;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, PRICE_SOURCES, Price, PriceSource};
+use bardo_tools_runtime::price::{self, PRICE_SOURCES, Price, PriceSource};
 use bardo_tools_runtime::rehearsal::Gauge;
 use bardo_tools_runtime::rpc::UNAVAILABLE;
 
@@ -22,23 +22,21 @@ const JUMP: Bps = Bps::saturating(200);
 
 #[linkme::distributed_slice(PRICE_SOURCES)]
 static SHARES: PriceSource =
-    PriceSource { rank: 15, price: |ctx, view, token| Box::pin(share_price(ctx, view, token)) };
+    PriceSource { rank: 5, price: |ctx, view, token| Box::pin(share_price(ctx, view, token)) };
 
 async fn share_price(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
     let Some(vault) = Vault::at(view, *token.address).await? else { return Ok(None) };
     if !Known::on(ctx, view).await?.trusts(vault.address()) || !bottoms_out(view, &vault).await? {
         return Ok(None);
     }
-    let underlying = match price::usd(ctx, view, &vault.asset).await {
-        Err(error) if error.is(NO_PRICE) => return Ok(None),
-        price => price?,
-    };
+    let Some(underlying) = price::find(ctx, view, &vault.asset).await? else { return Ok(None) };
     let (rate, jumped) = try_join!(redemption_rate(view, &vault), has_jumped(view, &vault))?;
     Ok(rate.map(|rate| Price {
         usd: (rate * underlying.usd).significant(),
         source: "erc4626",
         contract: Some(vault.share.address),
         reference: underlying.reference && !jumped,
+        unsettled: underlying.unsettled || jumped,
     }))
 }
 

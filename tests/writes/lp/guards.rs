@@ -130,3 +130,17 @@ async fn a_narrow_range_neither_fills_the_loss_budget_nor_hides_a_loose_floor() 
 sol! {
     function transferFrom(address from, address to, uint256 id) external;
 }
+
+#[tokio::test]
+async fn a_deposit_in_a_mispriced_pool_counts_as_a_loss() {
+    let world = World::start().await;
+    let pool = json!({ "token0": "WETH", "token1": "USDT", "fee": 10_000, "version": "v3" });
+    world.write("uniswap_lp_create_pool", with(&pool, json!({ "price": 2_925 }))).await;
+    let range = json!({ "price_lower": 2_700, "price_upper": 3_200, "amount0": 1 });
+    world.open(with(&pool, range)).await;
+
+    // One WETH is on offer 2.5% under its feed's 3,000 USD.
+    let limits = world.call("safety_get_limits", json!({})).await.unwrap();
+    let lost = bardo_tools_testkit::number(&limits["limits"]["max_loss_per_day"]["used"]);
+    assert!((75.0..150.0).contains(&lost), "{lost}");
+}

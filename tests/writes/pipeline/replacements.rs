@@ -88,3 +88,17 @@ async fn at_the_deadline_a_transaction_is_cancelled_and_the_queue_is_dropped() {
     assert!(sent["to"] != sent["from"] && sent["value"] == json!("0x0"), "{sent}");
     world.finish(TRANSFER, pay(30)).await;
 }
+
+#[tokio::test]
+async fn the_agent_cannot_cancel_the_owners_transaction() {
+    let world = World::hasty().await;
+    automine(&world, false).await;
+    let owner = world.owner().caller(&[]);
+    let call = |tool, arguments| world.invoke(&owner, bardo_tools::Call::new(tool, arguments));
+    let payment = call(TRANSFER, pay(30)).await.unwrap().to_value().unwrap();
+
+    world.refused("AUTH_FORBIDDEN", CANCEL, id_of(&payment)).await;
+    call(CANCEL, id_of(&payment)).await.unwrap();
+    world.devnet.admin().mine(1).await.unwrap();
+    world.ends(&payment, "replaced").await;
+}

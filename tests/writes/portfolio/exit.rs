@@ -135,3 +135,16 @@ async fn another_process_finishes_what_a_dead_one_began() {
     assert!(world.drain().await);
     assert_empty(&world).await;
 }
+
+#[tokio::test]
+async fn an_airdropped_vault_never_shares_a_plan_with_known_positions() {
+    let world = World::start().await;
+    let (stranger, known) = (Vault::quirky(&world).await, Vault::allowed(&world).await);
+    for vault in [stranger, known] {
+        vault.credit(world.address(), dollars(100)).await;
+    }
+    world.write(EXIT, json!({})).await;
+    assert_eq!(join_all([known, stranger].map(Vault::shares)).await, [0, 100].map(dollars));
+    world.write(EXIT, json!({})).await;
+    assert_eq!(stranger.shares().await, U256::ZERO);
+}

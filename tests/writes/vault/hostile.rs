@@ -92,3 +92,19 @@ async fn a_vault_that_pays_less_than_it_previews_is_found_out() {
     );
     world.refused("SAFETY_UNDECLARED_EFFECT", "vault_withdraw", vault.amount("max")).await;
 }
+
+#[tokio::test]
+async fn a_stranger_s_vault_cannot_use_up_the_gas_for_exits() {
+    let world = World::start().await;
+    let (stranger, known) = (Vault::quirky(&world).await, Vault::allowed(&world).await);
+    for vault in [stranger, known] {
+        vault.credit(world.address(), dollars(100)).await;
+    }
+    // With its margins, one withdrawal reserves from 1.6 to 3.2 times the fee that it shows.
+    let preview = world.preview("vault_withdraw", known.amount("10")).await.unwrap();
+    let fee_usd = bardo_tools_testkit::number(&preview["fee"]["value"]) * 3_000.0;
+    world.set_limit(bardo_tools::Limit::MaxExitGasPerDay, &format!("{:.4}", fee_usd * 3.2)).await;
+
+    world.refused("CAP_EXIT_GAS_PER_DAY", "vault_withdraw", stranger.amount("10")).await;
+    world.write("vault_withdraw", known.amount("10")).await;
+}

@@ -46,6 +46,7 @@ pub async fn from_feed(view: &View, token: &Token) -> Result<Option<Price>> {
         source: "feed",
         contract: Some(feed),
         reference: true,
+        unsettled: false,
     }))
 }
 

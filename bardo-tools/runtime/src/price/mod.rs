@@ -19,7 +19,7 @@ pub static PRICE_SOURCES: [PriceSource];
 /// One way to price a token.
 #[derive(Debug)]
 pub struct PriceSource {
-    /// Sources are asked by rising rank: 0 for feeds, 10 for time-weighted prices, 20 for spot.
+    /// Sources are asked by rising rank: 0 for feeds, 5 for receipt tokens, 10 for time-weighted prices, 20 for spot.
     pub rank: u8,
     /// The price of an ERC-20, or `None` if this source has none.
     pub price: for<'a> fn(&'a ToolContext, &'a View, &'a Token) -> Pricing<'a>,
@@ -41,6 +41,9 @@ pub struct Price {
     pub contract: Option<Addr>,
     /// Whether it is hard to manipulate, and so fit to judge a write by. A spot price never is.
     pub reference: bool,
+    /// Whether it would be a reference, had it not just moved far from its own recent past. One of
+    /// the two may be rigged, so writes in the token wait.
+    pub unsettled: bool,
 }
 
 impl Price {
@@ -52,16 +55,31 @@ impl Price {
 
 /// The best price that any source has.
 pub async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Price> {
-    first(ctx, view, token, |_| true).await?.ok_or_else(|| {
+    find(ctx, view, token).await?.ok_or_else(|| {
         let chain = &view.spec().name;
         NO_PRICE
             .error(format!("{token} has no fresh feed and no liquid pool to price it on {chain}."))
     })
 }
 
+/// The same, for a caller that can do without one.
+pub async fn find(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
+    first(ctx, view, token, |_| true).await
+}
+
 /// The best price that is fit to judge a write by, if there is one.
 pub async fn reference(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
-    first(ctx, view, token, |price| price.reference).await
+    Ok(reference_or_unsettled(ctx, view, token).await?.filter(|price| price.reference))
+}
+
+/// The same, or an unsettled price. That ends the search, so that nobody can get a weaker source
+/// used by upsetting a better one.
+pub async fn reference_or_unsettled(
+    ctx: &ToolContext,
+    view: &View,
+    token: &Token,
+) -> Result<Option<Price>> {
+    first(ctx, view, token, |price| price.reference || price.unsettled).await
 }
 
 async fn first(

@@ -200,6 +200,12 @@ impl ChainSpec {
         token == Token::NATIVE || self.tokens.by_address(token).is_some()
     }
 
+    /// Whether this is the native coin, or a token for which the list names a price source.
+    pub fn has_price_source(&self, token: Address) -> bool {
+        token == Token::NATIVE
+            || self.tokens.by_address(token).is_some_and(|listed| listed.price.is_some())
+    }
+
     /// Whether a write may give this contract funds or authority without the owner's say.
     ///
     /// Helpers that only read are not venues. Multicall3 above all is not: it makes any call for

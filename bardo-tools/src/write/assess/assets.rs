@@ -38,20 +38,28 @@ impl Assets {
         let approved = plan.approvals.iter().map(|approval| approval.allowance.token);
         let tokens: BTreeSet<Address> =
             bounds.tokens().chain(traded).chain(approved).chain([Token::NATIVE]).collect();
-        let assets = try_join_all(tokens.into_iter().map(|address| async move {
+        let priced = try_join_all(tokens.into_iter().map(|address| async move {
             let token = match view.token_at(address).await {
                 Err(error) if error.is(bardo_tools_runtime::chain::NOT_A_TOKEN) => return Ok(None),
                 token => token?,
             };
-            let usd = price::reference(ctx, view, &token)
-                .await?
-                .map(|price| price.usd.round(PRICE_DECIMALS));
-            Result::<_>::Ok(Some((address, Asset { token, usd, implied: false })))
+            let price = price::reference_or_unsettled(ctx, view, &token).await?;
+            let has_source = price.is_some() || view.spec().has_price_source(address);
+            let usd =
+                price.filter(|price| price.reference).map(|price| price.usd.round(PRICE_DECIMALS));
+            Result::<_>::Ok(Some((address, Asset { token, usd, implied: false }, has_source)))
         }));
-        let mut assets = Self(assets.await?.into_iter().flatten().collect());
-        for Trade { sold, bought, .. } in plan.exchanges() {
-            assets.imply(bought, sold);
-            assets.imply(sold, bought);
+        let (mut assets, mut sourceless) = (Self::default(), Vec::new());
+        for (address, asset, has_source) in priced.await?.into_iter().flatten() {
+            assets.0.insert(address, asset);
+            sourceless.extend((!has_source).then_some(address));
+        }
+        // A source that is stale or upset must stop the write, or upsetting it would lift the checks.
+        let sides = plan
+            .exchanges()
+            .flat_map(|Trade { sold, bought, .. }| [(bought, sold), (sold, bought)]);
+        for (side, other) in sides.filter(|(side, _)| sourceless.contains(&side.token)) {
+            assets.imply(side, other);
         }
         Ok(assets)
     }

@@ -43,9 +43,9 @@ pub(in crate::write) struct Bounds {
     /// The tokens of the pools that it meets.
     pooled: Vec<Address>,
     /// What the wallet gives in NFTs, or to an order's filler.
-    pub(super) nfts_given: Vec<Quantity>,
+    pub(super) worth_given: Vec<Quantity>,
     /// What the wallet, or whoever it pays, gets in NFTs, from a filler or on another chain.
-    nfts_got: Vec<Quantity>,
+    worth_got: Vec<Quantity>,
 }
 
 impl Bounds {
@@ -82,31 +82,31 @@ impl Bounds {
                             I256::ONE,
                             false,
                         );
-                        all.nfts_got.extend(&worth);
+                        all.worth_got.extend(&worth);
                     }
-                    all.nfts_given.extend(worth);
+                    all.worth_given.extend(worth);
                 }
                 Effect::Resizes { probe, at_least, nft, worth } => {
                     all.add(Gauge::Probe(probe), None, at_least, false);
                     all.owned.extend(nft.map(|(collection, id)| Gauge::Nft(collection, id)));
                     match at_least.is_positive() {
-                        true => all.nfts_got.extend(worth),
-                        false => all.nfts_given.extend(worth),
+                        true => all.worth_got.extend(worth),
+                        false => all.worth_given.extend(worth),
                     }
                 }
                 Effect::Pools(pooled) => all.pooled.extend(pooled.tokens),
                 Effect::GetsNft { collection, worth } => {
                     all.add(own(collection), None, I256::ONE, false);
                     all.minting.push(collection);
-                    all.nfts_got.extend(worth);
+                    all.worth_got.extend(worth);
                 }
             }
         }
         if let Some(order) = &plan.order {
-            all.nfts_given.push(order.sells);
-            all.nfts_got.push(order.buys);
+            all.worth_given.push(order.sells);
+            all.worth_got.push(order.buys);
         }
-        all.nfts_got.extend(plan.crossing.map(|far| Quantity { raw: far.at_least, ..far.sends }));
+        all.worth_got.extend(plan.crossing.map(|far| Quantity { raw: far.at_least, ..far.sends }));
         all
     }
 
@@ -134,7 +134,7 @@ impl Bounds {
 
     /// Every token that moves, or that an NFT stands for.
     pub(super) fn tokens(&self) -> impl Iterator<Item = Address> {
-        let in_nfts = self.nfts_given.iter().chain(&self.nfts_got).map(|worth| worth.token);
+        let in_nfts = self.worth_given.iter().chain(&self.worth_got).map(|worth| worth.token);
         self.iter().filter_map(|bound| bound.token).chain(in_nfts).chain(self.pooled.clone())
     }
 
@@ -201,7 +201,7 @@ impl Bounds {
         &self,
         assets: &Assets,
         changes: &[(Gauge, I256)],
-        with_nfts: bool,
+        with_worth: bool,
     ) -> Option<Decimal> {
         let mut loss = Decimal::default();
         for Bound { gauge, token, is_debt, .. } in self.iter() {
@@ -210,9 +210,9 @@ impl Bounds {
             let size = assets.value(Quantity { token, raw: change.unsigned_abs() })?;
             loss = if change.is_negative() == *is_debt { loss - size } else { loss + size };
         }
-        if with_nfts {
-            loss = loss + assets.total(self.nfts_given.iter().copied())?
-                - assets.total(self.nfts_got.iter().copied())?;
+        if with_worth {
+            loss = loss + assets.total(self.worth_given.iter().copied())?
+                - assets.total(self.worth_got.iter().copied())?;
         }
         Some(loss.max(Decimal::default()))
     }
@@ -222,7 +222,7 @@ impl Bounds {
         let tokens = self
             .iter()
             .filter_map(|bound| Some(Quantity { token: bound.token?, raw: bound.outflow }));
-        tokens.chain(self.nfts_given.iter().copied())
+        tokens.chain(self.worth_given.iter().copied())
     }
 
     /// The changes of the worst case.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Assets, Bounds, Case, liquidity};
 use crate::config::Limit;
-use crate::write::Rule;
 use crate::write::policy::Policy;
+use crate::write::{AllowKind, Rule};
 
 const NO_REFERENCE: Code = Code::new("SAFETY_NO_REFERENCE_PRICE");
 
@@ -25,6 +25,9 @@ pub(crate) struct Cost {
     pub(crate) loss: Decimal,
     /// USD of gas for exits.
     pub(crate) exit_gas: Decimal,
+    /// Whether it is an exit from a contract that the owner does not know.
+    #[serde(default)]
+    pub(crate) from_stranger: bool,
 }
 
 impl Cost {
@@ -38,7 +41,18 @@ impl Cost {
         let Case { plan, policy, view, .. } = case;
         let gas = assets.gas_value(gas_wei).round(USD_DECIMALS);
         if exit {
-            return Ok(Self { exit_gas: gas, ..Self::default() });
+            let called = plan.steps.iter().map(|step| step.call.to);
+            let mut called = called.chain(plan.approvals.iter().map(|it| it.allowance.token));
+            let is_known = |at| {
+                [AllowKind::Venue, AllowKind::Token]
+                    .iter()
+                    .any(|kind| policy.allows(*kind, view.spec(), at))
+            };
+            return Ok(Self {
+                exit_gas: gas,
+                from_stranger: !called.all(is_known),
+                ..Self::default()
+            });
         }
         // Speeding an action up is no new write, and its gas is that action's.
         if plan.replaces.is_some() {
@@ -70,18 +84,25 @@ impl Cost {
             "Use a smaller amount. This action moves, in USD,",
         )?;
         let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default();
-        let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default()) + gas;
+        let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default());
+        let loss = loss + liquidity::mispricing(plan, assets) + gas;
         Ok(Self {
             writes: 1,
             value: value.round(USD_DECIMALS),
             loss: loss.round(USD_DECIMALS),
-            exit_gas: Decimal::default(),
+            ..Self::default()
         })
     }
 
     /// Refuses this cost on top of what is `spent`. A budget that it takes nothing from cannot
     /// refuse it, however overdrawn.
     pub(in crate::write) fn check(&self, spent: &Self, policy: &Policy) -> Result<()> {
+        // Anyone can deploy a contract that burns gas. That must not use up the way out of real ones.
+        if self.from_stranger && !self.exit_gas.is_zero() {
+            let doubled = (&self.exit_gas + &spent.exit_gas) * 2_u32.into();
+            let what = "Unknown contracts get half of the gas for exits. Twice the total would be";
+            policy.within(Limit::MaxExitGasPerDay, &doubled, what)?;
+        }
         let totals = self.by_limit().into_iter().zip(spent.by_limit());
         totals.filter(|((_, own), _)| !own.is_zero()).try_for_each(|((limit, own), (_, spent))| {
             policy.within(

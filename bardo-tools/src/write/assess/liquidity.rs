@@ -63,6 +63,20 @@ pub(super) fn never_lost(plan: &Plan, assets: &Assets) -> Decimal {
     withdrawals(plan).filter_map(above_floors).sum()
 }
 
+/// The USD that an arbitrageur could take from the plan's deposits: the token that their pool
+/// underprices can be bought from them at that price.
+pub(in crate::write) fn mispricing(plan: &Plan, assets: &Assets) -> Decimal {
+    let exposed = |pooled: &Pooled| {
+        let value = |amounts: [U256; 2], side: usize| {
+            assets.value(Quantity { token: pooled.tokens[side], raw: amounts[side] })
+        };
+        let rates = [value(pooled.rate, 0)?, value(pooled.rate, 1)?];
+        let cheap = usize::from(rates[1] > rates[0]);
+        (value(pooled.mix, cheap)? * (&rates[cheap] - &rates[1 - cheap])).checked_div(&rates[cheap])
+    };
+    plan.pooled().filter(|pooled| pooled.enters).filter_map(exposed).sum()
+}
+
 fn withdrawals(plan: &Plan) -> impl Iterator<Item = &Pooled> {
     plan.pooled().filter(|pooled| !pooled.enters)
 }

@@ -25,6 +25,7 @@ pub(crate) use self::budget::{Cost, USD_DECIMALS};
 pub(super) use self::fills::fill;
 pub(super) use self::gas::FeeCaps;
 use self::gas::GasBill;
+pub(super) use self::liquidity::mispricing;
 use self::rehearse::Performance;
 pub(super) use self::rehearse::perform;
 use super::Action;

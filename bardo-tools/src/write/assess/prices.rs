@@ -43,14 +43,10 @@ pub(super) async fn check_tokens(
         return Ok(());
     }
     let spec = view.spec();
-    let is_vouched = |token| {
-        token == bardo_tools_core::Token::NATIVE
-            || spec.tokens.by_address(token).is_some_and(|listed| listed.price.is_some())
-    };
     let mut doubtful: Vec<_> =
         plan.exchanges().flat_map(|trade| [trade.sold.token, trade.bought.token]).collect();
     doubtful.extend(plan.order.iter().flat_map(|order| [order.sells.token, order.buys.token]));
-    doubtful.retain(|token| !is_vouched(*token));
+    doubtful.retain(|token| !spec.has_price_source(*token));
     doubtful.sort();
     doubtful.dedup();
     let checks = doubtful.into_iter().map(|address| async move {

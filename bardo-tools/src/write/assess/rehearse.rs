@@ -5,6 +5,7 @@ use bardo_tools_core::{Code, Decimal, Result};
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall};
 
 use super::{Bounds, Case, fills};
+use crate::access::FORBIDDEN;
 use crate::config::Limit;
 use crate::write::lane::Reissue;
 use crate::write::script::Script;
@@ -40,7 +41,11 @@ pub(super) async fn whole_plan(case: Case<'_>, bounds: &Bounds) -> Result<Perfor
     let Case { plan, view, actor, lane, .. } = case;
     if let Some(replacement) = &plan.replaces {
         // The call was rehearsed for its own action. Here it must only still go through.
-        let Reissue { call, .. } = Reissue::of(replacement, lane, view, actor.sender()).await?;
+        let Reissue { call, needs_owner, .. } =
+            Reissue::of(replacement, lane, view, actor.sender()).await?;
+        if needs_owner && !case.by_owner {
+            return Err(FORBIDDEN.error("Only the owner can cancel this transaction."));
+        }
         let gas = view.estimate_gas(&call).await?;
         return Ok(Performance { calls: vec![(gas, call.call.data)], ..Performance::default() });
     }

@@ -29,6 +29,8 @@ fn nothing() -> Call {
 /// A transaction that takes the place of another.
 pub(in crate::write) struct Reissue {
     pub(in crate::write) call: SentCall,
+    /// Whether it would cancel the owner's own transaction, or a cleanup.
+    pub(in crate::write) needs_owner: bool,
     nonce: u64,
     outbid: Fees,
     cancels: bool,
@@ -48,22 +50,44 @@ impl Reissue {
         match (found, replacement) {
             (Some((target, action, tx)), _) => {
                 let Attempt { call, fees, cancels, .. } = tx.latest();
-                let cancels = *cancels || tx.abandoned || !matches!(replacement, Replacement::SpeedUp(_));
+                let cancels =
+                    *cancels || tx.abandoned || !matches!(replacement, Replacement::SpeedUp(_));
                 if !cancels && !action.is_cleanup(tx) && view.now() > action.plan.deadline {
                     return Err(too_late());
                 }
-                let call = if cancels { nothing } else { SentCall { from: sender, call: call.clone() } };
-                Ok(Self { call, nonce: tx.nonce, outbid: *fees, cancels, target: Some(target) })
+                let call =
+                    if cancels { nothing } else { SentCall { from: sender, call: call.clone() } };
+                let needs_owner = !matches!(replacement, Replacement::SpeedUp(_))
+                    && (action.by_owner || action.is_cleanup(tx));
+                Ok(Self {
+                    call,
+                    needs_owner,
+                    nonce: tx.nonce,
+                    outbid: *fees,
+                    cancels,
+                    target: Some(target),
+                })
             }
             // A later nonce would wait behind the gap for ever, and hold up the lane.
             (None, &Replacement::CancelNonce(nonce)) if nonce == view.nonce(sender).await? => {
                 // What it offered is not known. One that is stuck offered less than today's fees.
-                let ours = lane.iter().flat_map(|action| &action.progress.txs).rfind(|tx| tx.nonce == nonce);
+                let ours = lane
+                    .iter()
+                    .flat_map(|action| &action.progress.txs)
+                    .rfind(|tx| tx.nonce == nonce);
                 let outbid = ours.map_or(view.gas_price().await?.fees(), |tx| tx.latest().fees);
-                Ok(Self { call: nothing, nonce, outbid, cancels: true, target: None })
+                Ok(Self {
+                    call: nothing,
+                    needs_owner: false,
+                    nonce,
+                    outbid,
+                    cancels: true,
+                    target: None,
+                })
             }
             (None, _) => Err(NOT_IN_FLIGHT.error(
-                "No such transaction is waiting to be mined. `wallet_get_pending` lists those that are, and the next nonce.",
+                "No such transaction is waiting to be mined. `wallet_get_pending` lists those \
+                 that are, and the next nonce.",
             )),
         }
     }
@@ -95,7 +119,7 @@ impl Pipeline {
         let Action { plan, sender, .. } = &lane.actions[index];
         let replacement =
             plan.replaces.as_ref().filter(|_| view.now() <= plan.deadline).ok_or_else(too_late)?;
-        let Reissue { call, nonce, outbid, cancels, target } =
+        let Reissue { call, nonce, outbid, cancels, target, .. } =
             Reissue::of(replacement, &lane.actions, view, *sender).await?;
         let order =
             Order { call, nonce: Some(nonce), outbid: Some(outbid), cancels, unwinds: cancels };

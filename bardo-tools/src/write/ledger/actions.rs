@@ -165,5 +165,6 @@ pub(super) async fn spent(connection: &mut AnyConnection) -> Result<Cost> {
         value: usd(value),
         loss: usd(loss),
         exit_gas: usd(exit_gas),
+        from_stranger: false,
     })
 }

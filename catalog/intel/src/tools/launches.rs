@@ -7,13 +7,12 @@ use bardo_tools_market::{creation, survey};
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::history::{Hours, Limit, Period, Place, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::Price;
+use bardo_tools_runtime::price::{self, Price};
 use bardo_tools_uniswap::events;
 use bardo_tools_uniswap::pool::{self, PoolId, PoolKey, Pools};
 use bardo_tools_uniswap::tools::PoolRef;
 
 use super::flow::Sides;
-use super::support::usd;
 use crate::model::base::Base;
 
 /// The most pools that one call measures, unless the last block has more.
@@ -129,7 +128,7 @@ type Launches<'a> = HashMap<PoolId, Launch<'a>>;
 
 async fn priced_hubs(ctx: &ToolContext, view: &View) -> Result<Vec<Hub>> {
     let tokens: Vec<_> = view.spec().hubs.iter().chain(&view.spec().wrapped).collect();
-    let prices: Vec<_> = tokens.iter().map(|token| usd(ctx, view, token)).collect();
+    let prices: Vec<_> = tokens.iter().map(|token| price::find(ctx, view, token)).collect();
     let prices = try_join_all(prices).await?;
     Ok(tokens
         .into_iter()

@@ -2,7 +2,7 @@
 
 use alloy_primitives::I256;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 use bardo_tools_uniswap::math::{Book, Exact};
 use bardo_tools_uniswap::pool::{PoolKey, Pools};
 use bardo_tools_uniswap::route::{self, Route, Trade};
@@ -36,14 +36,6 @@ pub(super) fn invalid(message: impl Into<String>) -> Error {
     Code::INVALID_ARGUMENT.error(message)
 }
 
-/// The token's price, if it has one.
-pub(super) async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
-    match price::usd(ctx, view, token).await {
-        Err(error) if error.is(NO_PRICE) => Ok(None),
-        price => price.map(Some),
-    }
-}
-
 /// What gas and one token are worth now, as far as there are prices.
 pub(super) struct Rates {
     usd_per_gas: Option<Decimal>,
@@ -53,8 +45,11 @@ pub(super) struct Rates {
 impl Rates {
     pub(super) async fn of(ctx: &ToolContext, view: &View, token: &Token) -> Result<Self> {
         let coin = &view.spec().native.token;
-        let (gas, native, token) =
-            try_join!(view.gas_price(), usd(ctx, view, coin), usd(ctx, view, token))?;
+        let (gas, native, token) = try_join!(
+            view.gas_price(),
+            price::find(ctx, view, coin),
+            price::find(ctx, view, token)
+        )?;
         Ok(Self {
             usd_per_gas: native.map(|price| price.value_of(coin.amount(gas.current()))),
             token,

@@ -16,5 +16,11 @@ pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> 
         }
     };
     let usd = venue.usd(|decimals| venue.pool.state().price(decimals));
-    Ok(usd.map(|usd| Price { usd, source, contract: contract.map(Into::into), reference: false }))
+    Ok(usd.map(|usd| Price {
+        usd,
+        source,
+        contract: contract.map(Into::into),
+        reference: false,
+        unsettled: false,
+    }))
 }

@@ -8,11 +8,14 @@ use futures_util::future::try_join_all;
 use super::{DEPTH_MOVE, DUST_USD, Venue};
 use crate::abi::V3Pool::{observeCall, observeReturn};
 use crate::math::tick::sqrt_price_at;
-use crate::pool::{PoolId, Pools, price_at};
+use crate::pool::{PoolId, Pools, State, price_at};
 
 const WINDOW_SECONDS: u32 = 30 * 60;
 /// The depth that a pool needs, now and over the window, for its price to be a reference.
 const DEEP_USD: f64 = 50_000.0;
+/// About 5%. Today's depth vouches for the average only near today's price: far from it, a few
+/// dollars on one tick could have held the price for the whole window.
+const SETTLED_TICKS: u32 = 500;
 /// A pool that is not deep yields to the spot price of one that is this many times deeper.
 const OUTWEIGHED: f64 = 10.0;
 
@@ -22,6 +25,7 @@ struct Average<'a> {
     pool: Address,
     sqrt_price: U256,
     depth_usd: f64,
+    is_settled: bool,
 }
 
 pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> {
@@ -39,14 +43,15 @@ pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> 
         return Ok(None);
     };
 
-    let reference = best.depth_usd >= DEEP_USD;
+    let is_deep = best.depth_usd >= DEEP_USD;
     let enough = (venues[0].depth_usd / OUTWEIGHED).clamp(DUST_USD, DEEP_USD);
     let usd = best.venue.usd(|decimals| price_at(best.sqrt_price, decimals));
     Ok(usd.filter(|_| best.depth_usd >= enough).map(|usd| Price {
         usd,
         source: "uniswap_v3_twap",
         contract: Some(best.pool.into()),
-        reference,
+        reference: is_deep && best.is_settled,
+        unsettled: is_deep && !best.is_settled,
     }))
 }
 
@@ -66,5 +71,7 @@ fn average<'a>(venue: Venue<'a>, pool: Address, observed: &observeReturn) -> Opt
     let root = f64::from(sqrt_price) / 2_f64.powi(96);
     let (_, anchor_reserve) = venue.direction().orient(liquidity / root, liquidity * root);
     let depth_usd = venue.anchored.value_usd(anchor_reserve * (1.0 - (1.0 - DEPTH_MOVE).sqrt()));
-    Some(Average { venue, pool, sqrt_price, depth_usd: depth_usd.min(venue.depth_usd) })
+    let State::Concentrated(now) = venue.pool.state() else { return None };
+    let is_settled = now.tick.abs_diff(tick) <= SETTLED_TICKS;
+    Some(Average { venue, pool, sqrt_price, depth_usd: depth_usd.min(venue.depth_usd), is_settled })
 }

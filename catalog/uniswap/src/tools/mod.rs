@@ -19,7 +19,9 @@ mod wrapping;
 use bardo_tools::output;
 
 #[cfg(feature = "trading")]
-pub use self::allowances::{Allowances, Permit2Allowance, uniswap_approve_token, uniswap_check_allowance};
+pub use self::allowances::{
+    Allowances, Permit2Allowance, uniswap_approve_token, uniswap_check_allowance,
+};
 #[cfg(feature = "trading")]
 pub use self::batch::uniswap_execute_batch_swap;
 pub use self::honeypot::{HoneypotReport, safety_detect_honeypot};

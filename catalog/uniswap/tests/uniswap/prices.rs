@@ -35,7 +35,7 @@ async fn a_deep_pools_average_is_a_reference_that_a_swap_does_not_move() {
         (world.admin(), world.devnet.token("WETH"), world.devnet.odd_token("UNLISTED"));
     let pool = world.devnet.pools_of(weth, token).next().unwrap();
     let spot = f64::from(admin.sqrt_price(pool).await.unwrap()) / 2_f64.powi(96);
-    admin.swap_to_price(pool, sqrt_price_x96(spot * spot * 1.1)).await.unwrap();
+    admin.swap_to_price(pool, sqrt_price_x96(spot * spot * 1.04)).await.unwrap();
 
     let price = usd(&world, token).await.unwrap();
     assert_price(&price, 1.0, "uniswap_v3_twap", true);
@@ -44,6 +44,12 @@ async fn a_deep_pools_average_is_a_reference_that_a_swap_does_not_move() {
     let tick = (ticks[1] - ticks[0]).div_euclid(1_800) as f64;
     let in_weth = 1.0001_f64.powf(if token < weth { tick } else { -tick }) * 3_000.0;
     assert!((price.usd.to_f64() / in_weth - 1.0).abs() < 1e-9, "{price:?} against {in_weth}");
+
+    // Far from today's price, today's depth says nothing about what holding the average cost.
+    admin.swap_to_price(pool, sqrt_price_x96(spot * spot * 1.1)).await.unwrap();
+    let price = usd(&world, token).await.unwrap();
+    assert_price(&price, 1.0, "uniswap_v3_twap", false);
+    assert!(price.unsettled);
 }
 
 #[tokio::test]

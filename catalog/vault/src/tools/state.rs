@@ -1,9 +1,8 @@
 //! Vaults as they are now.
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::Price;
+use bardo_tools_runtime::price::{self, Price};
 
-use super::price_of;
 use crate::known::Known;
 use crate::moves::Operation;
 use crate::{Vault, VaultRef};
@@ -43,7 +42,7 @@ impl Overview {
         let (totals, share_price, asset_price) = try_join!(
             vault.totals(view),
             vault.share_price(view),
-            price_of(ctx, view, &vault.asset)
+            price::find(ctx, view, &vault.asset)
         )?;
         let total_assets = vault.asset.amount(totals.assets);
         Ok(Self {
@@ -175,7 +174,7 @@ pub async fn vault_get_position(
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
     let vault = Vault::named(&view, &vault).await?;
     let (stake, price) =
-        try_join!(vault.stake(&view, account), price_of(ctx, &view, &vault.share))?;
+        try_join!(vault.stake(&view, account), price::find(ctx, &view, &vault.share))?;
     let shares = vault.share.amount(stake.shares);
     Ok(VaultPosition {
         account: account.into(),

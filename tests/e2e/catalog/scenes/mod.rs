@@ -5,11 +5,11 @@
 
 mod actions;
 mod approvals;
+mod data;
 mod intel;
 mod lp;
 mod orders;
 mod streams;
-mod data;
 mod vaults;
 mod wallet;
 
