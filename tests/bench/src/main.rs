@@ -2,10 +2,16 @@
 //!
 //! Arguments pick the groups to run; with none, all run. The exit code is 1 if a target is missed.
 
+mod calls;
+mod history;
 mod pool_math;
 mod quotes;
 mod report;
+mod server;
+#[cfg(feature = "registry-build")]
+mod start_up;
 mod timing;
+mod writes;
 
 use std::pin::Pin;
 use std::process::ExitCode;
@@ -16,12 +22,24 @@ type Group = for<'a> fn(&'a mut Report) -> Pin<Box<dyn Future<Output = ()> + 'a>
 
 const GROUPS: &[(&str, Group)] = &[
     ("round-trips", |report| Box::pin(quotes::round_trips(report))),
+    ("write-round-trips", |report| Box::pin(writes::round_trips(report))),
+    ("read-round-trips", |report| Box::pin(history::round_trips(report))),
+    ("history", |report| Box::pin(history::run(report))),
     ("pool-math", |report| Box::pin(pool_math::run(report))),
     ("warm-quote", |report| Box::pin(quotes::warm(report))),
+    ("call-overhead", |report| Box::pin(calls::run(report))),
+    ("server-cpu", |report| Box::pin(server::cpu(report))),
+    ("server-memory", |report| Box::pin(server::memory(report))),
+    #[cfg(feature = "registry-build")]
+    ("registry-build", |report| Box::pin(start_up::run(report))),
 ];
 
+fn main() -> ExitCode {
+    if std::env::var_os(server::AS_SERVER).is_some() { bardo_a2a::run() } else { measure() }
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn measure() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let names = || GROUPS.iter().map(|(name, _)| *name);
     if let Some(typo) = wanted.iter().find(|typed| !names().any(|name| name == *typed)) {
