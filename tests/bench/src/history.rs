@@ -35,6 +35,8 @@ pub(crate) async fn round_trips(report: &mut Report) {
     let (admin, wallet) = (desk.devnet.admin(), desk.devnet.account(0).address);
     let hub = desk.devnet.token("DAI");
     let from_block = admin.block_number().await.expect("a height");
+    // A window that reaches past the tip takes a round trip to check the cache, so both must.
+    admin.mine(TIP).await.expect("blocks");
     let reads = [
         ("data_get_top_pools", json!({ "by": "volume", "from_block": from_block })),
         ("data_get_pools_by_token", json!({ "token": hub })),
