@@ -7,7 +7,7 @@ use axum::http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
-use serde_json::Value;
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::http;
@@ -20,8 +20,8 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub(super) fn new(content: Value) -> Self {
-        let body = Bytes::from(content.to_string());
+    pub(super) fn new(content: impl Serialize) -> Self {
+        let body = Bytes::from(serde_json::to_vec(&content).expect("a card is JSON"));
         Self { etag: format!("\"{:.32x}\"", Sha256::digest(&body)), body }
     }
 

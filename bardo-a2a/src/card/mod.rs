@@ -6,7 +6,7 @@
 mod document;
 mod signer;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use axum::extract::State;
@@ -14,6 +14,7 @@ use axum::http::request::Parts;
 use axum::routing::get;
 use bardo_tools::catalog::{Entry, model_tools};
 use bardo_tools::{Caller, Result, Skill, ToolDef, ToolRegistry};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::document::Document;
@@ -58,17 +59,17 @@ impl Cards {
             if asked_for_v1 { pure } else { mixed }.answer(&head)
         };
         let keys: Vec<_> = self.signer.iter().map(Signer::public_key).collect();
-        let catalog = json!({
-            "version": VERSION,
-            "skills": self.registry.skills(),
-            "tools": tools.iter().copied().map(Entry::from).collect::<Vec<_>>(),
-            "model_tools": model_tools().into_iter().map(Entry::from).collect::<Vec<_>>(),
-        });
+        // Schemas take time and memory, which a server that is never asked for them should not spend.
+        let (registry, built) = (self.registry.clone(), Arc::new(OnceLock::new()));
+        let catalog = async move |head: Parts| {
+            Document::clone(built.get_or_init(|| Document::new(Catalog::of(&registry))))
+                .answer(&head)
+        };
         Router::new()
             .route("/.well-known/agent-card.json", get(card).with_state([pure, mixed]))
             .route("/.well-known/agent.json", Document::new(self.oldest(&tools)).route())
             .route(KEYS_PATH, Document::new(json!({ "keys": keys })).route())
-            .route("/catalog.json", Document::new(catalog).route())
+            .route("/catalog.json", get(catalog))
     }
 
     /// The card as `caller` finds the server: with only the tools that it may call, by name.
@@ -159,6 +160,26 @@ impl Cards {
 
     fn url(&self, path: &str) -> String {
         format!("{}{path}", self.origin)
+    }
+}
+
+/// `/catalog.json`.
+#[derive(Serialize)]
+struct Catalog {
+    version: &'static str,
+    skills: Vec<Skill>,
+    tools: Vec<Entry>,
+    model_tools: Vec<Entry>,
+}
+
+impl Catalog {
+    fn of(registry: &ToolRegistry) -> Self {
+        Self {
+            version: VERSION,
+            skills: registry.skills(),
+            tools: registry.tools().map(Entry::from).collect(),
+            model_tools: model_tools().into_iter().map(Entry::from).collect(),
+        }
     }
 }
 
