@@ -142,3 +142,20 @@ fn a_registry_outlives_the_runtime_that_first_used_it() {
     stage.proxy.heal();
     lasting.block_on(golem.chain().view()).unwrap();
 }
+
+#[tokio::test]
+async fn an_unlisted_token_is_asked_after_the_reads_that_it_could_disturb() {
+    use bardo_tools::runtime::chain::erc20::IERC20::decimalsCall;
+
+    let stage = crate::support::Stage::start().await;
+    let (golem, devnet) = (stage.golem(), &stage.devnet);
+    let (view, tokens) = (golem.head().await, [devnet.odd_token("UNLISTED"), devnet.token("USDC")]);
+    stage.proxy.reset();
+    let [unlisted, listed] = tokens.map(|token| view.read(token, decimalsCall {}));
+    assert_eq!((unlisted.await.unwrap(), listed.await.unwrap()), (18, 6));
+
+    let sent = stage.proxy.requests().into_iter().find(|call| call.method == "eth_call").unwrap();
+    let sent = sent.params[0]["data"].as_str().unwrap().to_owned();
+    let [unlisted, listed] = tokens.map(|token| sent.find(&format!("{token:x}")).unwrap());
+    assert!(listed < unlisted);
+}

@@ -5,13 +5,13 @@ pub(crate) mod guard;
 #[expect(unsafe_code, reason = "linkme registers these tools through a link section")]
 mod model_tools;
 mod selection;
+mod stopwatch;
 mod streams;
 
 use std::sync::{Arc, Once};
-use std::time::Instant;
 
 use alloy_primitives::Address;
-use bardo_tools_core::{Category, Code, Output, Result, ToolContext, ToolDef, Write};
+use bardo_tools_core::{Category, Code, Outcome, Output, Result, ToolContext, ToolDef, Write};
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::stream::Subscriptions;
 use bardo_tools_runtime::{Chains, Metrics, Store};
@@ -21,6 +21,7 @@ pub use self::builder::RegistryBuilder;
 pub(crate) use self::model_tools::MODEL_TOOLS;
 use self::model_tools::Session;
 use self::selection::{Loaded, Selection};
+use self::stopwatch::Stopwatch;
 use crate::write::{Pipeline, Request};
 use crate::{Caller, Owner, Profile, Settings, Skill, ToolConfig};
 
@@ -87,12 +88,17 @@ impl ToolRegistry {
     /// commit goes on even if this future is dropped.
     pub async fn invoke(&self, caller: &Caller, call: Call<'_>) -> Result<Output> {
         let loaded = self.0.selection.get(call.tool)?;
-        let start = Instant::now();
+        let start = Stopwatch::start();
+        // All but the plain read are boxed, so that its future stays small.
         let result = if caller.is_outsider() {
-            // Boxed, so that the owner's future stays small.
             Box::pin(self.outsiders().spend_on(self.run(caller, loaded, call))).await
+        } else if loaded.is_plain && caller.may_call(loaded.def).is_ok() {
+            let Inner { owner_context, pipeline, .. } = &*self.0;
+            let outcome =
+                guard::run(loaded.def, owner_context, call.arguments, pipeline.tool_timeout);
+            outcome.await.and_then(Outcome::into_output)
         } else {
-            self.run(caller, loaded, call).await
+            Box::pin(self.run(caller, loaded, call)).await
         };
         loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result
@@ -109,7 +115,6 @@ impl ToolRegistry {
                 .with_call_data(Session { registry: self.clone(), caller: caller.clone() });
             ctx = &in_session;
         } else if tool.write == Write::OnChain {
-            // Boxed, so that a read's future stays small.
             let write = Box::pin(pipeline.execute(
                 ctx,
                 Request { caller, tool, arguments },

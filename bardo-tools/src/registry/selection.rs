@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use alloy_primitives::map::HashMap;
 use bardo_tools_core::text::{is_name, unknown};
-use bardo_tools_core::{Code, Error, Result, ToolDef};
+use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
 use bardo_tools_runtime::Metrics;
 use bardo_tools_runtime::metrics::ToolMeter;
 
@@ -20,6 +20,8 @@ pub(super) struct Loaded {
     pub(super) def: &'static ToolDef,
     /// Whether it is one of the model-facing tools, which are in no profile and always loaded.
     pub(super) fronts_catalog: bool,
+    /// Whether its function's result is the answer, with no session, pipeline or subscription.
+    pub(super) is_plain: bool,
     meter: OnceLock<ToolMeter>,
 }
 
@@ -51,8 +53,13 @@ impl Selection {
             wanted && !disabled.contains(&tool.name)
         });
         tools.iter().try_for_each(|tool| tool.check_defaults())?;
-        let load =
-            |fronts_catalog| move |def| Loaded { def, fronts_catalog, meter: OnceLock::new() };
+        let load = |fronts_catalog: bool| {
+            move |def: &'static ToolDef| {
+                let streams = def.streams() || def.category == Category::Streaming;
+                let is_plain = !fronts_catalog && def.write != Write::OnChain && !streams;
+                Loaded { def, fronts_catalog, is_plain, meter: OnceLock::new() }
+            }
+        };
         let loaded: Vec<_> =
             tools.into_iter().map(load(false)).chain(MODEL_TOOLS.iter().map(load(true))).collect();
         let by_name =

@@ -1,7 +1,8 @@
 //! What `registry.call` adds to bare serde, beside what `rmcp`'s `ToolRouter` adds.
 //!
-//! Every contender starts from a JSON tree, runs the same function and ends with a JSON tree. The
-//! peer's request context is built before the clock starts, as its transport would build it.
+//! Every contender starts from a name and a JSON tree, runs the same function and ends with a JSON
+//! tree. `rmcp` needs a request context for each call. Two further rows leave that out of its time,
+//! and then also the text copy that it makes of each result.
 
 use std::hint::black_box;
 
@@ -200,8 +201,8 @@ async fn compare<I: DeserializeOwned, O: Serialize>(
         Ok(CallToolResponse::Complete(result)) => result.structured_content.expect("a result"),
         other => panic!("rmcp answered {other:?}"),
     };
-    let request = |name| {
-        let fields = arguments.as_object().cloned().unwrap_or_default();
+    let request = |name: &'static str, arguments| {
+        let Value::Object(fields) = arguments else { panic!("arguments are an object") };
         let context = RequestContext::new(RequestId::Number(1), server.peer().clone());
         ToolCallContext::new(
             &Peer,
@@ -209,24 +210,27 @@ async fn compare<I: DeserializeOwned, O: Serialize>(
             context,
         )
     };
+    let whole = async |arguments| peer(request(black_box(name), arguments)).await;
 
     let expected = bare(arguments.clone()).await;
     assert_eq!(ours(arguments.clone()).await, expected);
-    assert_eq!(peer(request(name)).await, expected);
-    assert_eq!(peer(request(lean_name)).await, expected);
+    assert_eq!(peer(request(name, arguments.clone())).await, expected);
+    assert_eq!(peer(request(lean_name, arguments.clone())).await, expected);
 
-    let [ours, peer, lean] = medians(async || {
+    let [ours, whole, routed, lean] = medians(async || {
         let floor = prepared(|| arguments.clone(), &bare).await;
         let times = [
             prepared(|| arguments.clone(), &ours).await,
-            prepared(|| request(name), &peer).await,
-            prepared(|| request(lean_name), &peer).await,
+            prepared(|| arguments.clone(), &whole).await,
+            prepared(|| request(name, arguments.clone()), &peer).await,
+            prepared(|| request(lean_name, arguments.clone()), &peer).await,
         ];
         times.map(|time| Nanos(time.0 - floor.0))
     })
     .await;
-    report.faster(&format!("Call overhead above bare serde, {shape}"), ours, ("rmcp", peer), 2.0);
-    report.beside("  the same, with rmcp's text copy left out", ours, ("rmcp", lean));
+    report.faster(&format!("Call overhead above bare serde, {shape}"), ours, ("rmcp", whole), 2.0);
+    report.beside("  the same, with rmcp's context made beforehand", ours, ("rmcp", routed));
+    report.beside("  and with its text copy left out too", ours, ("rmcp", lean));
 }
 
 /// The mean time of `call`, on inputs that are all made before the clock starts.

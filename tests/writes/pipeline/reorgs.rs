@@ -52,7 +52,7 @@ async fn the_steps_after_a_failure_stay_dropped_if_it_is_mined_again_and_succeed
     world.pause_usdc().await;
     world.deliver(0).await;
     world.ends(&swap, "reverted").await;
-    assert!(world.drain().await);
+    until(async || world.drain().await).await;
 
     admin.revert_to(snapshot).await.unwrap();
     admin.mine(3).await.unwrap();

@@ -53,6 +53,8 @@ async fn it_empties_a_mixed_portfolio_with_the_budget_spent_and_the_halt_on() {
     world.call("emergency_halt", json!({ "reason": "a drill" })).await.unwrap();
 
     assert_has!(world.write(EXIT, json!({})).await["summary"], "The search was");
+    // The approval in an unlisted token gets a call of its own.
+    world.write(EXIT, json!({})).await;
     assert_empty(&world).await;
     let after = world.look("data_get_portfolio", json!({})).await["total_usd"].take();
     let [before, after] = [worth, after].map(|usd| bardo_tools_testkit::number(&usd));
@@ -107,7 +109,10 @@ async fn on_a_slow_chain_it_does_what_fits_and_leaves_the_rest_for_the_next_call
     assert_has!(preview["summary"], "1 positions and 12 approvals", "5 more need another call");
     assert_eq!(preview["details"]["next_call"].as_array().unwrap().len(), 5);
     assert_eq!(world.commit(&preview).await.unwrap()["status"], "confirmed");
-    world.write(EXIT, json!({})).await;
+    // The rest of the approvals, and then the unknown vault.
+    for _ in 0..2 {
+        world.write(EXIT, json!({})).await;
+    }
     assert_empty(&world).await;
 }
 

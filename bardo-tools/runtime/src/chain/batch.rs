@@ -4,13 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use alloy_primitives::{Address, B256, Bytes};
+use alloy_sol_types::SolInterface;
 use bardo_tools::Result;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, try_join, try_join_all};
 use parking_lot::Mutex;
 use serde_json::json;
 
+use super::erc20::IERC20::IERC20Calls;
 use super::{Link, Reply, multicall};
+use crate::ChainSpec;
 use crate::rpc::{RpcError, UNAVAILABLE};
 use crate::task::detached;
 
@@ -109,11 +112,26 @@ async fn send_when_awaited(
 ) -> Result<Arc<[Result<Reply>]>> {
     let calls = queue.lock().take().unwrap_or_default();
     detached(async move {
+        let mut calls: Vec<_> = calls.into_iter().enumerate().collect();
+        calls.sort_by_key(|(_, (question, _))| asks_unlisted_token(&link.spec, question));
+        let (places, calls): (Vec<usize>, _) = calls.into_iter().unzip();
+
         let requests = into_requests(calls);
         let requests = requests.iter().map(|calls| send(&link, block, calls));
-        Ok(try_join_all(requests).await?.into_iter().flatten().collect())
+        let replies = try_join_all(requests).await?.into_iter().flatten();
+        let mut replies: Vec<_> = places.into_iter().zip(replies).collect();
+        replies.sort_by_key(|(place, _)| *place);
+        Ok(replies.into_iter().map(|(_, reply)| reply).collect())
     })
     .await
+}
+
+/// Multicall3's calls are not static, so a stranger's token could move a pool's price for the reads
+/// after its own. Such reads go last.
+fn asks_unlisted_token(spec: &ChainSpec, (contract, calldata): &Question) -> bool {
+    let is_erc20 =
+        calldata.first_chunk().is_some_and(|selector| IERC20Calls::valid_selector(*selector));
+    is_erc20 && !spec.is_listed(*contract)
 }
 
 /// Cuts a batch into requests that a node accepts, which go out side by side.
