@@ -37,6 +37,9 @@ impl Admin {
 
     /// Undoes every block since `snapshot`.
     pub async fn revert_to(&self, snapshot: U256) -> Result<()> {
+        // Anvil can give a receipt before the transaction has left its pool. The next nonce would
+        // then follow that transaction's, and never be mined.
+        self.command("anvil_dropAllTransactions", [(); 0]).await?;
         let method = "evm_revert";
         if self.request(method, [snapshot]).await? {
             return Ok(());

@@ -82,9 +82,6 @@ pub(crate) async fn trial<T>(desk: &Desk, work: impl Future<Output = T>) -> T {
     let admin = desk.devnet.admin();
     let snapshot = admin.snapshot().await.unwrap();
     let outcome = work.await;
-    // Anvil can give a receipt before the transaction has left its pool. Were the chain put back
-    // then, the next nonce would follow that transaction's and never be mined.
-    admin.command("anvil_dropAllTransactions", [(); 0]).await.unwrap();
     admin.revert_to(snapshot).await.unwrap();
     outcome
 }
