@@ -24,6 +24,7 @@ pub mod store;
 pub mod stream;
 pub mod task;
 pub mod uniswapx;
+pub mod yields;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};
 pub use crate::history::{History, HistoryAccess};

@@ -1,0 +1,47 @@
+//! What a token can earn, gathered from whichever families are linked.
+
+use bardo_tools::{Addr, Amount, Decimal, Result, Token, ToolContext, output};
+use futures_util::future::BoxFuture;
+
+use crate::View;
+
+/// Every linked way to earn on a token. A family adds its own with `#[linkme::distributed_slice]`.
+#[linkme::distributed_slice]
+pub static YIELD_SOURCES: [YieldSource];
+
+/// One protocol's way to list what it pays.
+#[derive(Debug)]
+pub struct YieldSource {
+    /// The protocol, such as `aave_v3`.
+    pub protocol: &'static str,
+    /// Lists its offers for a token, which is never the native coin but may be the wrapped one. On a
+    /// chain without the protocol there are none, which is no error.
+    pub offers:
+        for<'a> fn(&'a ToolContext, &'a View, &'a Token) -> BoxFuture<'a, Result<Vec<Offer>>>,
+}
+
+/// A place where a token earns.
+#[output]
+#[derive(Clone)]
+pub struct Offer {
+    /// The protocol, such as `aave_v3`.
+    pub protocol: &'static str,
+    /// What names it within the protocol, such as a market's id or a vault's address.
+    pub id: String,
+    /// The contract that takes the deposit.
+    pub venue: Addr,
+    /// The yearly yield in the token itself, compounded, in percent. Rewards in other tokens are left out.
+    pub apy_percent: Decimal,
+    /// How that figure was reached.
+    pub basis: &'static str,
+    /// How much is deposited there, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deposits: Option<Amount>,
+    /// For a fixed rate: when it ends, in Unix seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed_until: Option<u64>,
+    /// Whether a withdrawal has to wait in a queue.
+    pub withdrawal_waits: bool,
+    /// The tool that enters it.
+    pub tool: &'static str,
+}

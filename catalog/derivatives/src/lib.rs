@@ -1,0 +1,1 @@
+//! Bardo tools that price options and hedge liquidity positions.

@@ -1,0 +1,1 @@
+//! Bardo tools for ERC-8004 agent identity and reputation.

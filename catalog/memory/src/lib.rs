@@ -1,0 +1,1 @@
+//! Bardo tools for an agent's memory.

@@ -1,0 +1,1 @@
+//! Bardo tools for EigenLayer and Symbiotic.

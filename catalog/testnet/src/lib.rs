@@ -1,0 +1,1 @@
+//! Bardo tools that drive the local chain.
