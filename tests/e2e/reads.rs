@@ -144,17 +144,38 @@ fn a_registry_outlives_the_runtime_that_first_used_it() {
 }
 
 #[tokio::test]
-async fn an_unlisted_token_is_asked_after_the_reads_that_it_could_disturb() {
+async fn no_contract_changes_what_a_later_read_of_its_batch_sees() {
+    sol! {
+        function liquidity() external returns (uint128);
+        function price() external view returns (uint256);
+    }
+    const SOURCES: &[(&str, &str)] = &[("Meddler.sol", include_str!("Meddler.sol"))];
+    let (stage, code) =
+        (Stage::start().await, bardo_tools_devnet::compile("Meddler", SOURCES).await);
+    let meddler = stage.devnet.admin().deploy("Meddler", code.unwrap()).await.unwrap();
+
+    let golem = stage.golem();
+    let view = golem.head().await;
+    let (meddling, price) =
+        (view.try_read(meddler, liquidityCall {}), view.read(meddler, priceCall {}));
+    assert_eq!((meddling.await.unwrap(), price.await.unwrap()), (None, U256::ONE));
+}
+
+#[tokio::test]
+async fn without_the_deployer_an_unlisted_token_is_asked_after_the_reads_that_it_could_disturb() {
     use bardo_tools::runtime::chain::erc20::IERC20::decimalsCall;
 
     let stage = crate::support::Stage::start().await;
     let (golem, devnet) = (stage.golem(), &stage.devnet);
+    let deployer = bardo_tools::runtime::chain::CREATE2_DEPLOYER;
+    devnet.admin().command("anvil_setCode", (deployer, "0x")).await.unwrap();
+    devnet.admin().mine(1).await.unwrap();
     let (view, tokens) = (golem.head().await, [devnet.odd_token("UNLISTED"), devnet.token("USDC")]);
     stage.proxy.reset();
     let [unlisted, listed] = tokens.map(|token| view.read(token, decimalsCall {}));
     assert_eq!((unlisted.await.unwrap(), listed.await.unwrap()), (18, 6));
 
-    let sent = stage.proxy.requests().into_iter().find(|call| call.method == "eth_call").unwrap();
+    let sent = stage.proxy.requests().into_iter().rfind(|call| call.method == "eth_call").unwrap();
     let sent = sent.params[0]["data"].as_str().unwrap().to_owned();
     let [unlisted, listed] = tokens.map(|token| sent.find(&format!("{token:x}")).unwrap());
     assert!(listed < unlisted);

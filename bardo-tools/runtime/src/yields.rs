@@ -16,9 +16,11 @@ pub struct YieldSource {
     pub protocol: &'static str,
     /// Lists its offers for a token, which is never the native coin but may be the wrapped one. On a
     /// chain without the protocol there are none, which is no error.
-    pub offers:
-        for<'a> fn(&'a ToolContext, &'a View, &'a Token) -> BoxFuture<'a, Result<Vec<Offer>>>,
+    pub offers: for<'a> fn(&'a ToolContext, &'a View, &'a Token) -> Offers<'a>,
 }
+
+/// The offers of one protocol, on their way.
+pub type Offers<'a> = BoxFuture<'a, Result<Vec<Offer>>>;
 
 /// A place where a token earns.
 #[output]

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use alloy_primitives::{Address, B256, Bytes};
 use alloy_sol_types::SolInterface;
@@ -12,7 +13,9 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::erc20::IERC20::IERC20Calls;
-use super::{Link, Reply, multicall};
+use super::isolation::{Relay, is_in_book};
+use super::multicall::{self, Question};
+use super::{Link, Reply};
 use crate::ChainSpec;
 use crate::rpc::{RpcError, UNAVAILABLE};
 use crate::task::detached;
@@ -32,8 +35,6 @@ const TOO_MUCH: [&str; 4] = ["too large", "too big", "size", "timeout"];
 /// fails and is split, and no contract can make a read beside it fail.
 const GAS_CHECK: Question = (Address::with_last_byte(8), Bytes::new());
 
-/// A contract, and the calldata to ask it.
-type Question = (Address, Bytes);
 type Replies = Shared<BoxFuture<'static, Result<Arc<[Result<Reply>]>>>>;
 /// The calls of a batch, each with the gas declared for it, until it is sent.
 type Queue = Arc<Mutex<Option<Vec<(Question, usize)>>>>;
@@ -126,8 +127,7 @@ async fn send_when_awaited(
     .await
 }
 
-/// Multicall3's calls are not static, so a stranger's token could move a pool's price for the reads
-/// after its own. Such reads go last.
+/// On a chain where reads cannot be made static, these go last, where they can disturb no other.
 fn asks_unlisted_token(spec: &ChainSpec, (contract, calldata): &Question) -> bool {
     let is_erc20 =
         calldata.first_chunk().is_some_and(|selector| IERC20Calls::valid_selector(*selector));
@@ -159,15 +159,25 @@ fn send<'a>(
     calls: &'a [Question],
 ) -> BoxFuture<'a, Result<Vec<Result<Reply>>>> {
     Box::pin(async move {
-        let check = (calls.len() > 1).then_some(GAS_CHECK);
-        let data = multicall::encode(calls.iter().chain(&check));
+        let relay = (!link.lacks_deployer.load(Relaxed)
+            && calls.iter().any(|(contract, _)| !is_in_book(&link.spec, *contract)))
+        .then(|| Relay::at(block));
+        let mut questions =
+            relay.as_ref().map_or_else(|| calls.to_vec(), |relay| relay.isolate(&link.spec, calls));
+        questions.extend((calls.len() > 1).then_some(GAS_CHECK));
+        let data = multicall::encode(&questions);
         let params =
             (json!({ "to": link.spec.multicall3, "data": data }), json!({ "blockHash": block }));
         let refusal = match link.node.request::<Bytes>("eth_call", params).await {
             Ok(returned) => {
-                let count = calls.len() + usize::from(check.is_some());
-                let replies = multicall::decode(&link.spec, &returned, count)?;
-                return Ok(replies.into_iter().take(calls.len()).map(Ok).collect());
+                let mut replies =
+                    multicall::decode(&link.spec, &returned, questions.len())?.into_iter();
+                if relay.is_some_and(|relay| !replies.next().is_some_and(|r| relay.was_created(&r)))
+                {
+                    link.lacks_deployer.store(true, Relaxed);
+                    return send(link, block, calls).await;
+                }
+                return Ok(replies.take(calls.len()).map(Ok).collect());
             }
             Err(RpcError::Refused(no)) if no.mentions(&EVM_FAILED) || no.mentions(&TOO_MUCH) => no,
             Err(error) => return Err(error.into()),

@@ -5,6 +5,7 @@ mod blocks;
 pub mod erc20;
 pub mod fees;
 mod head;
+mod isolation;
 mod logs;
 mod lookup;
 pub(crate) mod multicall;
@@ -16,11 +17,13 @@ mod tokens;
 mod view;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use bardo_tools::{ChainRef, Result, ToolContext};
 
 pub use self::head::Block;
 use self::head::Head;
+pub use self::isolation::CREATE2_DEPLOYER;
 pub use self::logs::{Filter, LOGS_REFUSED, Log, LogPage, LogScan};
 pub use self::lookup::{Receipt, Transaction};
 pub use self::multicall::Reply;
@@ -40,6 +43,8 @@ struct Link {
     /// Where transactions go, if not to `node`.
     private_node: Option<Node>,
     tokens: KnownTokens,
+    /// Whether the chain turned out to have no CREATE2 deployer.
+    lacks_deployer: AtomicBool,
 }
 
 /// One chain that a registry serves.
@@ -51,7 +56,8 @@ pub struct Chain {
 
 impl Chain {
     fn new(spec: ChainSpec, node: Node, private_node: Option<Node>) -> Self {
-        let link = Arc::new(Link { spec, node, private_node, tokens: KnownTokens::default() });
+        let (tokens, lacks_deployer) = Default::default();
+        let link = Arc::new(Link { spec, node, private_node, tokens, lacks_deployer });
         Self { head: Head::new(Arc::clone(&link)), link }
     }
 

@@ -15,6 +15,9 @@ sol! {
     function getEthBalance(address account) external view returns (uint256);
 }
 
+/// A contract, and the calldata to ask it.
+pub(super) type Question = (Address, Bytes);
+
 /// What one contract call gave back.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {

@@ -22,7 +22,8 @@ pub const CALL_REVERTED: Code = Code::new("DATA_CALL_REVERTED");
 ///
 /// A read is queued when it is made, not when it is awaited. All reads that are queued before the
 /// next await, joined futures included, share one round trip, and each succeeds or fails alone.
-/// Every caller at this block shares the replies.
+/// Every caller at this block shares the replies. A contract outside the address book is called
+/// statically, so a function that changes state fails there.
 #[derive(Clone)]
 pub struct View(Arc<Pinned>);
 

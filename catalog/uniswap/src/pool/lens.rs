@@ -7,17 +7,17 @@
 
 use std::sync::LazyLock;
 
-use alloy_primitives::{Address, B256, I256, U256, address, hex, keccak256};
+use alloy_primitives::{Address, B256, I256, U256, hex, keccak256};
 use alloy_sol_types::SolCall;
 use bardo_tools::{Result, sol};
 use bardo_tools_runtime::View;
+use bardo_tools_runtime::chain::CREATE2_DEPLOYER;
 
 use super::reach::{self, GAS_PER_STOP};
 use super::state::{Reading, unpack_protocol_fee};
 use super::{PoolId, Slot, State, contract};
 use crate::math::Stop;
 
-const DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
 const CREATION_GAS: usize = 800_000;
 const GAS_PER_POOL: usize = 30_000;
 
@@ -60,8 +60,8 @@ pub(super) fn read(
     // Creating a contract where one exists burns all the gas. With this salt, neither a stranger
     // nor another read in the same batch can be there first.
     let salt = keccak256([view.block().hash.as_slice(), &query].concat());
-    let lens = DEPLOYER.create2_from_code(salt, &*CODE);
-    let calls = [(DEPLOYER, [salt.as_slice(), &CODE].concat()), (lens, query)];
+    let lens = CREATE2_DEPLOYER.create2_from_code(salt, &*CODE);
+    let calls = [(CREATE2_DEPLOYER, [salt.as_slice(), &CODE].concat()), (lens, query)];
     let calls = calls.map(|(target, data)| Call { target, allowFailure: true, data: data.into() });
 
     let stops: usize = requests.iter().map(reach::Request::most_stops).sum();
