@@ -6,12 +6,13 @@ use syn::meta::ParseNestedMeta;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Error, Ident, LitInt, LitStr, Result, Token, braced, bracketed};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "category",
     "write",
     "example",
     "keywords",
     "public",
+    "feedback",
     "price",
     "exit",
     "risk",
@@ -32,6 +33,7 @@ pub(crate) struct Optional {
     pub(crate) example: TokenStream,
     pub(crate) keywords: Vec<LitStr>,
     pub(crate) public: Option<Ident>,
+    pub(crate) feedback: Option<Ident>,
     pub(crate) price: Option<Ident>,
     pub(crate) exit: Option<Ident>,
     pub(crate) risk: Option<Ident>,
@@ -67,10 +69,11 @@ pub(crate) fn parse(args: TokenStream) -> Result<Keys> {
             "write" => write = Some(meta.value()?.parse()?),
             "example" => optional.example = example(meta.value()?)?,
             "keywords" => optional.keywords = keywords(meta.value()?)?,
-            "public" | "exit" if meta.input.peek(Token![=]) => {
+            "public" | "feedback" | "exit" if meta.input.peek(Token![=]) => {
                 return Err(meta.error(format!("`{key}` takes no value: write it or leave it out")));
             }
             "public" => optional.public = Some(key),
+            "feedback" => optional.feedback = Some(key),
             "price" => optional.price = Some(variant(&meta, "price = Quote")?),
             "exit" => optional.exit = Some(key),
             "risk" => optional.risk = Some(variant(&meta, "risk = Leverage")?),
@@ -96,7 +99,7 @@ pub(crate) fn parse(args: TokenStream) -> Result<Keys> {
 
 impl Keys {
     fn check_combinations(&self) -> Result<()> {
-        let Optional { exit, risk, public, .. } = &self.optional;
+        let Optional { exit, risk, public, feedback, .. } = &self.optional;
         if let Some(tag) = exit.as_ref().or(risk.as_ref())
             && self.write != Write::OnChain
         {
@@ -110,6 +113,14 @@ impl Keys {
         {
             let message = "a tool that changes the owner's local state cannot be `public`";
             return Err(Error::new(public.span(), message));
+        }
+        if let Some(feedback) = feedback
+            && self.write != Write::Local
+        {
+            return Err(Error::new(
+                feedback.span(),
+                "`feedback` is for tools with `write = local`",
+            ));
         }
         Ok(())
     }

@@ -79,8 +79,18 @@ fn handler(Signature { ident, context, .. }: &Signature, params: &[Ident]) -> To
 }
 
 fn tool_def(keys: &Keys, Signature { ident, description, .. }: &Signature) -> TokenStream {
-    let Optional { example, keywords, public, price, exit, risk, timeout, deprecated, .. } =
-        &keys.optional;
+    let Optional {
+        example,
+        keywords,
+        public,
+        feedback,
+        price,
+        exit,
+        risk,
+        timeout,
+        deprecated,
+        ..
+    } = &keys.optional;
     let name = ident.unraw().to_string();
     let category = &keys.category;
     let write = match keys.write {
@@ -88,7 +98,7 @@ fn tool_def(keys: &Keys, Signature { ident, description, .. }: &Signature) -> To
         Write::Local => quote!(Local),
         Write::OnChain => quote!(OnChain),
     };
-    let (public, exit) = (public.is_some(), exit.is_some());
+    let [public, feedback, exit] = [public, feedback, exit].map(Option::is_some);
     let price = option(price.as_ref().map(|class| quote!(__bardo::PriceClass::#class)));
     let risk = option(risk.as_ref().map(|risk| quote!(__bardo::Risk::#risk)));
     let timeout = option(timeout.as_ref().map(|s| quote!(::core::time::Duration::from_secs(#s))));
@@ -104,6 +114,7 @@ fn tool_def(keys: &Keys, Signature { ident, description, .. }: &Signature) -> To
             risk: #risk,
             exit: #exit,
             public: #public,
+            feedback: #feedback,
             deprecation: #deprecation,
             keywords: &[#(#keywords),*],
             timeout: #timeout,

@@ -161,7 +161,7 @@ impl Caller {
         let reads = effect == Write::No;
         let allowed = match &self.rights {
             Rights::Write => true,
-            Rights::Feedback => reads || (effect == Write::Local && category == Category::Memory),
+            Rights::Feedback => reads || tool.feedback,
             Rights::Read => reads,
             Rights::Public => reads && tool.public,
             Rights::Scopes(scopes) => {

@@ -45,6 +45,7 @@ mod health;
 pub mod keys;
 mod profile;
 mod registry;
+mod search;
 mod skill;
 mod tools;
 mod write;
@@ -53,6 +54,8 @@ pub use bardo_tools_core::*;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
+#[cfg(feature = "memory")]
+use bardo_tools_memory as _;
 #[cfg(feature = "trading")]
 use bardo_tools_orders as _;
 #[cfg(feature = "vault")]

@@ -9,7 +9,7 @@ use bardo_tools_core::{Code, Result, ToolDef, Write};
 use crate::catalog;
 
 const UNKNOWN_PROFILE: Code = Code::new("CONFIG_UNKNOWN_PROFILE");
-const FEATURE_MISSING: Code = Code::new("CONFIG_FEATURE_MISSING");
+pub(crate) const FEATURE_MISSING: Code = Code::new("CONFIG_FEATURE_MISSING");
 
 /// A named set of tools.
 #[derive(Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@ mod logs;
 mod prices;
 mod profiles;
 mod reads;
+mod search;
 mod settings;
 mod specification;
 mod streams;

@@ -5,6 +5,7 @@ mod batches;
 mod bridge;
 mod custody;
 mod lp;
+mod memory;
 mod migration;
 mod odd_tokens;
 mod orders;

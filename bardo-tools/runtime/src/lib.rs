@@ -5,6 +5,7 @@
 extern crate bardo_tools_core as bardo_tools;
 
 pub mod across;
+pub mod author;
 pub mod budget;
 pub mod chain;
 pub mod clock;

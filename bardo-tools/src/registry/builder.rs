@@ -162,6 +162,7 @@ impl RegistryBuilder {
             pipeline,
             subscriptions: Arc::default(),
             recovery: Once::new(),
+            index: Default::default(),
         })))
     }
 }

@@ -1,29 +1,34 @@
 //! The one door to the tools. Every interface calls it, and none holds tool logic.
 
 mod builder;
+mod finding;
 pub(crate) mod guard;
+mod local_actions;
 #[expect(unsafe_code, reason = "linkme registers these tools through a link section")]
 mod model_tools;
 mod selection;
 mod stopwatch;
 mod streams;
 
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use alloy_primitives::Address;
-use bardo_tools_core::{Category, Code, Outcome, Output, Result, ToolContext, ToolDef, Write};
+use bardo_tools_core::{Code, Output, Result, ToolContext, ToolDef};
+use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::stream::Subscriptions;
 use bardo_tools_runtime::{Chains, Metrics, Store};
 use serde_json::Value;
 
 pub use self::builder::RegistryBuilder;
+pub(crate) use self::local_actions::local_id;
 pub(crate) use self::model_tools::MODEL_TOOLS;
 use self::model_tools::Session;
-use self::selection::{Loaded, Selection};
+use self::selection::{Kind, Loaded, Selection};
 use self::stopwatch::Stopwatch;
+use crate::search::Index;
 use crate::write::{Pipeline, Request};
-use crate::{Caller, Owner, Profile, Settings, Skill, ToolConfig};
+use crate::{Caller, Owner, Profile, Rights, Settings, Skill, ToolConfig};
 
 /// One call of a tool.
 #[derive(Debug)]
@@ -57,6 +62,8 @@ struct Inner {
     pipeline: Arc<Pipeline>,
     subscriptions: Arc<Subscriptions>,
     recovery: Once,
+    /// Built by the first search.
+    index: OnceLock<Index>,
 }
 
 impl ToolRegistry {
@@ -92,11 +99,8 @@ impl ToolRegistry {
         // All but the plain read are boxed, so that its future stays small.
         let result = if caller.is_outsider() {
             Box::pin(self.outsiders().spend_on(self.run(caller, loaded, call))).await
-        } else if loaded.is_plain && caller.may_call(loaded.def).is_ok() {
-            let Inner { owner_context, pipeline, .. } = &*self.0;
-            let outcome =
-                guard::run(loaded.def, owner_context, call.arguments, pipeline.tool_timeout);
-            outcome.await.and_then(Outcome::into_output)
+        } else if loaded.kind == Kind::Plain {
+            self.run_function(caller, loaded.def, self.context(), call.arguments).await
         } else {
             Box::pin(self.run(caller, loaded, call)).await
         };
@@ -107,27 +111,37 @@ impl ToolRegistry {
     async fn run(&self, caller: &Caller, loaded: &Loaded, call: Call<'_>) -> Result<Output> {
         let Inner { pipeline, owner_context, outsider_context, .. } = &*self.0;
         let (tool, Call { arguments, idempotency_key, .. }) = (loaded.def, call);
-        let mut ctx = if caller.is_outsider() { outsider_context } else { owner_context };
-        let in_session;
-        if loaded.fronts_catalog {
-            in_session = ctx
-                .clone()
-                .with_call_data(Session { registry: self.clone(), caller: caller.clone() });
-            ctx = &in_session;
-        } else if tool.write == Write::OnChain {
-            let write = Box::pin(pipeline.execute(
-                ctx,
-                Request { caller, tool, arguments },
-                idempotency_key,
-            ));
-            return write.await.map(Output::new);
-        } else {
-            caller.may_call(tool)?;
-            if tool.streams() || tool.category == Category::Streaming {
-                return Box::pin(self.run_streaming(caller, tool, ctx, arguments)).await;
+        let ctx = if caller.is_outsider() { outsider_context } else { owner_context };
+        match loaded.kind {
+            Kind::Plain => self.run_function(caller, tool, ctx, arguments).await,
+            Kind::Attributed => {
+                let guest = *caller.rights() == Rights::Feedback;
+                let ctx = ctx.clone().with_call_data(Author { id: caller.id().to_owned(), guest });
+                self.run_function(caller, tool, &ctx, arguments).await
+            }
+            Kind::Streaming => self.run_streaming(caller, tool, ctx, arguments).await,
+            Kind::Write => {
+                let request = Request { caller, tool, arguments };
+                Box::pin(pipeline.execute(ctx, request, idempotency_key)).await.map(Output::new)
+            }
+            Kind::ModelFacing => {
+                let session = Session { registry: self.clone(), caller: caller.clone() };
+                let ctx = ctx.clone().with_call_data(session);
+                guard::run(tool, &ctx, arguments, pipeline.tool_timeout).await?.into_output()
             }
         }
-        guard::run(tool, ctx, arguments, pipeline.tool_timeout).await?.into_output()
+    }
+
+    /// Runs a tool whose function's result is the answer.
+    async fn run_function(
+        &self,
+        caller: &Caller,
+        tool: &ToolDef,
+        ctx: &ToolContext,
+        arguments: Value,
+    ) -> Result<Output> {
+        caller.may_call(tool)?;
+        guard::run(tool, ctx, arguments, self.0.pipeline.tool_timeout).await?.into_output()
     }
 
     /// What came of a write that the caller with this [id](Caller::id) made in a process that then
@@ -186,10 +200,10 @@ impl ToolRegistry {
     /// What a model-facing tool may be pointed at. That is never another of its kind.
     fn catalog_tool(&self, name: &str) -> Result<&'static ToolDef> {
         match self.0.selection.get(name)? {
-            Loaded { def, fronts_catalog: false, .. } => Ok(def),
-            Loaded { def, .. } => {
+            Loaded { def, kind: Kind::ModelFacing, .. } => {
                 Err(Code::INVALID_ARGUMENT.error(format!("Call `{}` directly.", def.name)))
             }
+            Loaded { def, .. } => Ok(def),
         }
     }
 

@@ -4,9 +4,12 @@
 
 use bardo_tools_core::plan::ActionResult;
 use bardo_tools_core::{Addr, Code, Output, Result, ToolContext, ToolDef, Write, output, tool};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::finding::Found;
+use super::local_actions::{LocalPreview, LocalResult, local_id};
 use super::{Call, ToolRegistry};
+use crate::profile::FEATURE_MISSING;
 use crate::write::Request;
 use crate::{Caller, Halted, Preview};
 
@@ -24,6 +27,29 @@ impl Session {
         ctx.call_data()
             .ok_or_else(|| Code::INTERNAL.error("This tool runs only through a registry."))
     }
+
+    async fn call_memory(&self, tool: &str, arguments: Value) -> Result<Output> {
+        if !cfg!(feature = "memory") {
+            return Err(FEATURE_MISSING
+                .error("This program has no memory: it was built without that feature."));
+        }
+        self.registry.invoke(&self.caller, Call::new(tool, arguments)).await
+    }
+}
+
+/// Find the tools for a request, with their schemas. Start here.
+#[tool(category = Data, write = false, public, __slice = MODEL_TOOLS,
+    example = { "query": "how much ETH do I have" })]
+async fn search_context(
+    ctx: &ToolContext,
+    /// What you want to know or do, in plain words.
+    query: String,
+    /// How many tools to give.
+    #[default(10)]
+    limit: u8,
+) -> Result<Found> {
+    let Session { registry, caller } = Session::of(ctx)?;
+    registry.find(caller, &query, limit)
 }
 
 /// Run a tool that only reads, and get its result.
@@ -46,6 +72,15 @@ async fn query_state(
     registry.invoke(caller, Call::new(name, arguments.into())).await
 }
 
+/// The answer for a write, or for a change to local state.
+#[output]
+#[serde(untagged)]
+#[schemars(extend("type" = "object"))]
+enum Either<W, L> {
+    Write(Box<W>),
+    Local(L),
+}
+
 /// Rehearse a write and see what it would change. Nothing is signed until `commit_action`.
 #[tool(category = Safety, write = local, timeout = 3600, __slice = MODEL_TOOLS,
     example = { "tool": "uniswap_wrap_native", "arguments": { "amount": "0.1" } })]
@@ -57,14 +92,18 @@ async fn preview_action(
     arguments: Option<Map<String, Value>>,
     /// An account that will sign for itself. You get unsigned transactions and no `action_id`.
     from: Option<Addr>,
-) -> Result<Preview> {
+) -> Result<Either<Preview, LocalPreview>> {
     let Session { registry, caller } = Session::of(ctx)?;
-    let request =
-        Request { caller, tool: registry.catalog_tool(&tool)?, arguments: arguments.into() };
-    match from {
-        Some(account) => registry.0.pipeline.preview_unsigned(ctx, request, *account).await,
-        None => registry.0.pipeline.preview(ctx, request).await,
+    let (tool, arguments) = (registry.catalog_tool(&tool)?, arguments.into());
+    if tool.write == Write::Local && from.is_none() {
+        return registry.preview_local(caller, tool, arguments).await.map(Either::Local);
     }
+    let request = Request { caller, tool, arguments };
+    let preview = match from {
+        Some(account) => registry.0.pipeline.preview_unsigned(ctx, request, *account).await?,
+        None => registry.0.pipeline.preview(ctx, request).await?,
+    };
+    Ok(Either::Write(Box::new(preview)))
 }
 
 /// Sign and send a previewed write. Committing it again returns its outcome and starts nothing, so
@@ -75,15 +114,18 @@ async fn commit_action(
     ctx: &ToolContext,
     /// The id from your preview.
     action_id: String,
-) -> Result<ActionResult> {
+) -> Result<Either<ActionResult, LocalResult>> {
     let Session { registry, caller } = Session::of(ctx)?;
+    if let Some(id) = local_id(&action_id) {
+        return registry.commit_local(caller, id).await.map(Either::Local);
+    }
     let pipeline = &registry.0.pipeline;
     caller.may_write()?;
     pipeline.custody()?;
     // The profile or the caller's rights may have changed since the preview.
     let action = pipeline.action_of(caller, &action_id).await?;
     caller.may_call(registry.catalog_tool(&action.tool)?)?;
-    pipeline.commit(ctx, caller, &action.id).await
+    Ok(Either::Write(Box::new(pipeline.commit(ctx, caller, &action.id).await?)))
 }
 
 /// A preview that was dropped.
@@ -103,8 +145,12 @@ async fn cancel_action(
     action_id: String,
 ) -> Result<Cancelled> {
     let Session { registry, caller } = Session::of(ctx)?;
-    caller.may_write()?;
-    registry.0.pipeline.cancel(caller, &action_id).await?;
+    if let Some(id) = local_id(&action_id) {
+        registry.cancel_local(caller, &id).await?;
+    } else {
+        caller.may_write()?;
+        registry.0.pipeline.cancel(caller, &action_id).await?;
+    }
     Ok(Cancelled { action_id: action_id.trim().to_lowercase(), status: "cancelled" })
 }
 
@@ -118,4 +164,32 @@ async fn emergency_halt(
     let Session { registry, caller } = Session::of(ctx)?;
     caller.may_write()?;
     registry.0.pipeline.halt(caller, &reason, false).await
+}
+
+/// Search memory for past episodes, trades and lessons, and get the standing directives.
+#[tool(category = Memory, write = false, __slice = MODEL_TOOLS, example = { "query": "failed swaps" })]
+async fn query_grimoire(
+    ctx: &ToolContext,
+    /// Words to look for. Without any, you get the newest entries.
+    query: Option<String>,
+    /// How many entries to give.
+    limit: Option<u32>,
+) -> Result<Output> {
+    Session::of(ctx)?.call_memory("memory_search", json!({ "query": query, "limit": limit })).await
+}
+
+/// Set or remove a standing instruction in memory. It changes no safety limit.
+#[tool(category = Memory, write = local, __slice = MODEL_TOOLS,
+    example = { "name": "gas", "text": "Rebalance only when gas is under 10 gwei." })]
+async fn update_directive(
+    ctx: &ToolContext,
+    /// Its name. One of the same name is replaced.
+    name: String,
+    /// The instruction.
+    text: Option<String>,
+    /// Remove it, in place of giving `text`.
+    remove: Option<bool>,
+) -> Result<Output> {
+    let arguments = json!({ "name": name, "text": text, "remove": remove });
+    Session::of(ctx)?.call_memory("memory_set_directive", arguments).await
 }

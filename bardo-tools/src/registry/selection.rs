@@ -18,11 +18,35 @@ const NOT_LOADED: Code = Code::new("CONFIG_TOOL_NOT_IN_PROFILE");
 #[derive(Debug)]
 pub(super) struct Loaded {
     pub(super) def: &'static ToolDef,
-    /// Whether it is one of the model-facing tools, which are in no profile and always loaded.
-    pub(super) fronts_catalog: bool,
-    /// Whether its function's result is the answer, with no session, pipeline or subscription.
-    pub(super) is_plain: bool,
+    pub(super) kind: Kind,
     meter: OnceLock<ToolMeter>,
+}
+
+/// What the registry does around a tool's function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Nothing: its result is the answer.
+    Plain,
+    /// Tells it who the author is.
+    Attributed,
+    /// Opens a subscription, or hands it the caller's.
+    Streaming,
+    /// Runs its plan through the pipeline.
+    Write,
+    /// Hands it the registry and the caller. Such a tool is in no profile, and always loaded.
+    ModelFacing,
+}
+
+impl Kind {
+    fn of(tool: &ToolDef) -> Self {
+        match tool.category {
+            _ if tool.write == Write::OnChain => Self::Write,
+            _ if tool.streams() => Self::Streaming,
+            Category::Streaming => Self::Streaming,
+            Category::Memory => Self::Attributed,
+            _ => Self::Plain,
+        }
+    }
 }
 
 impl Loaded {
@@ -53,15 +77,11 @@ impl Selection {
             wanted && !disabled.contains(&tool.name)
         });
         tools.iter().try_for_each(|tool| tool.check_defaults())?;
-        let load = |fronts_catalog: bool| {
-            move |def: &'static ToolDef| {
-                let streams = def.streams() || def.category == Category::Streaming;
-                let is_plain = !fronts_catalog && def.write != Write::OnChain && !streams;
-                Loaded { def, fronts_catalog, is_plain, meter: OnceLock::new() }
-            }
-        };
-        let loaded: Vec<_> =
-            tools.into_iter().map(load(false)).chain(MODEL_TOOLS.iter().map(load(true))).collect();
+        let catalog = tools.into_iter().map(|tool| (tool, Kind::of(tool)));
+        let loaded: Vec<_> = (catalog
+            .chain(MODEL_TOOLS.iter().map(|tool| (tool, Kind::ModelFacing))))
+        .map(|(def, kind)| Loaded { def, kind, meter: OnceLock::new() })
+        .collect();
         let by_name =
             loaded.iter().enumerate().map(|(index, tool)| (tool.def.name, index)).collect();
         Ok(Self { profiles, loaded, by_name })

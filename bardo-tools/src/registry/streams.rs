@@ -49,11 +49,12 @@ impl ToolRegistry {
     ) -> Result<Output> {
         let subscriber = self.subscriber(caller);
         if tool.streams() {
+            caller.may_call(tool)?;
             let subscription = self.open(caller, tool, ctx, arguments).await?;
             return Ok(Output::new(subscriber.park(subscription)));
         }
         let ctx = ctx.clone().with_call_data(subscriber);
-        guard::run(tool, &ctx, arguments, self.0.pipeline.tool_timeout).await?.into_output()
+        self.run_function(caller, tool, &ctx, arguments).await
     }
 
     async fn open(

@@ -43,7 +43,7 @@ impl Limits {
         &self.values[limit as usize]
     }
 
-    pub(super) fn seconds(&self, limit: Limit) -> u64 {
+    pub(crate) fn seconds(&self, limit: Limit) -> u64 {
         self.get(limit).to_units(0).map_or(0, |seconds| seconds.saturating_to())
     }
 }

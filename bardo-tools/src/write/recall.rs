@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use bardo_tools_core::plan::ActionResult;
 use bardo_tools_core::text::is_name;
-use bardo_tools_core::{Code, Result, ToolContext, Write};
+use bardo_tools_core::{Code, Error, Result, ToolContext, Write};
 
 use super::{Pipeline, Request, State, once};
+use crate::registry::local_id;
 
 const INTERRUPTED: Code = Code::retryable("EXECUTION_INTERRUPTED");
 const OUTCOME_UNKNOWN: Code = Code::new("EXECUTION_OUTCOME_UNKNOWN");
@@ -26,12 +27,13 @@ impl Pipeline {
         } else if name == "commit_action" {
             let mut arguments = request.arguments.as_object().into_iter().flatten();
             let id = arguments.find(|(name, _)| is_name(name, "action_id"));
-            Some(self.action_of(caller, id.and_then(|(_, id)| id.as_str()).unwrap_or("")).await?)
+            let id = id.and_then(|(_, id)| id.as_str()).unwrap_or("");
+            match local_id(id) {
+                Some(_) => return Err(outcome_unknown(name)),
+                None => Some(self.action_of(caller, id).await?),
+            }
         } else {
-            return Err(OUTCOME_UNKNOWN.error(format!(
-                "The server stopped during `{name}`, which sends no transaction. Check whether it \
-                 took effect before you repeat it."
-            )));
+            return Err(outcome_unknown(name));
         };
         match action.filter(|action| !matches!(action.state, State::Previewed | State::Cancelled)) {
             Some(committed) => self.commit(ctx, caller, &committed.id).await,
@@ -41,4 +43,11 @@ impl Pipeline {
             )),
         }
     }
+}
+
+fn outcome_unknown(tool: &str) -> Error {
+    OUTCOME_UNKNOWN.error(format!(
+        "The server stopped during `{tool}`, which sends no transaction. Check whether it took \
+         effect before you repeat it."
+    ))
 }

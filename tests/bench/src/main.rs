@@ -4,6 +4,7 @@
 
 mod calls;
 mod history;
+mod memory;
 mod pool_math;
 mod quotes;
 mod report;
@@ -25,6 +26,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("write-round-trips", |report| Box::pin(writes::round_trips(report))),
     ("read-round-trips", |report| Box::pin(history::round_trips(report))),
     ("history", |report| Box::pin(history::run(report))),
+    ("memory", |report| Box::pin(memory::run(report))),
     ("pool-math", |report| Box::pin(pool_math::run(report))),
     ("warm-quote", |report| Box::pin(quotes::warm(report))),
     ("call-overhead", |report| Box::pin(calls::run(report))),

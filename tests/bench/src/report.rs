@@ -33,6 +33,11 @@ impl Report {
         print_row([what, &ours.to_string(), &format!("{} {}", peer.0, peer.1), &ratio, "", ""]);
     }
 
+    /// A figure with no peer and no target.
+    pub(crate) fn note(&mut self, what: &str, ours: impl Display) {
+        print_row([what, &ours.to_string(), "", "", "", ""]);
+    }
+
     /// A count or a size that must not pass `limit`.
     pub(crate) fn at_most<T: Display + PartialOrd>(&mut self, what: &str, ours: T, limit: T) {
         self.row([what, &ours.to_string(), "", "", &format!("≤ {limit}")], ours <= limit);

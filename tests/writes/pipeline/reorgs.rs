@@ -20,9 +20,14 @@ async fn a_confirmed_action_is_pending_again_with_its_budget_held_and_runs_once(
         until(async || world.status(&payment).await["status"] == "pending").await;
         assert_eq!(world.used("max_value_per_day").await, 30.0);
         world.refused("SAFETY_DUPLICATE_ACTION", TRANSFER, pay(30)).await;
+        let remembered = async || {
+            let found = world.call("memory_search", Default::default()).await.unwrap();
+            found["entries"].as_array().unwrap().len()
+        };
+        assert_eq!(remembered().await, 0);
         world.deliver(0).await;
         assert_eq!(hashes(&world.ends(&payment, "confirmed").await), hashes(&payment));
-        assert_eq!(world.paid().await, usdc(30));
+        assert_eq!((world.paid().await, remembered().await), (usdc(30), 1));
     }
 }
 

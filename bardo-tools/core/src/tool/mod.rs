@@ -41,6 +41,8 @@ pub struct ToolDef {
     pub exit: bool,
     /// Whether callers other than the owner may use it.
     pub public: bool,
+    /// Whether a feedback key may make this local change.
+    pub feedback: bool,
     /// When it goes away, if it does.
     pub deprecation: Option<Deprecation>,
     /// Words for search that the description lacks.

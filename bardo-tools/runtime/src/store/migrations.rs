@@ -14,6 +14,7 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (3, "auth", include_str!("migrations/0003_auth.sql")),
     (4, "portfolio", include_str!("migrations/0004_portfolio.sql")),
     (5, "orders", include_str!("migrations/0005_orders.sql")),
+    (7, "memory", include_str!("migrations/0007_memory.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

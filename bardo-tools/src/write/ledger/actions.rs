@@ -138,6 +138,8 @@ pub(super) async fn update(
     }
     if found && action.state != was {
         Event::of_transition(action, was).append(connection).await?;
+        #[cfg(feature = "memory")]
+        super::memory::note(connection, action, was).await?;
     }
     Ok(found)
 }

@@ -8,6 +8,8 @@ mod actions;
 mod audit;
 mod decisions;
 mod lanes;
+#[cfg(feature = "memory")]
+mod memory;
 mod orders;
 mod venues;
 

@@ -8,6 +8,7 @@ mod approvals;
 mod data;
 mod intel;
 mod lp;
+mod memory;
 mod orders;
 mod streams;
 mod vaults;
@@ -20,6 +21,7 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     approvals::set(scene).await;
     intel::set(scene).await;
     lp::set(scene).await;
+    memory::set(scene).await;
     orders::set(scene).await;
     streams::set(scene).await;
     data::set(scene).await;

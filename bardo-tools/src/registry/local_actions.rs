@@ -1,0 +1,129 @@
+//! Preview and commit for tools that change only local state, such as alerts and memory. So a model
+//! that has only the eight tools reaches these too, by the same two calls as any other change.
+
+use bardo_tools_core::text::echo;
+use bardo_tools_core::{Code, Error, Result, ToolDef, output};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::task::detached;
+use serde_json::Value;
+
+use super::{Call, ToolRegistry};
+use crate::{Caller, Limit};
+
+const UNKNOWN_ACTION: Code = Code::new("VALIDATION_UNKNOWN_ACTION");
+const PREFIX: &str = "loc_";
+/// How long after its expiry a committed one still gives its outcome.
+const KEPT_SECONDS: u64 = 24 * 3600;
+
+/// A local change that waits for its commit.
+#[output]
+pub(super) struct LocalPreview {
+    /// The id to commit.
+    action_id: String,
+    /// The last second, since the Unix epoch, at which it can be committed.
+    expires_at: u64,
+    /// What the tool does. It sends no transaction.
+    summary: &'static str,
+}
+
+/// What came of a local change.
+#[output]
+pub(super) struct LocalResult {
+    /// Its id.
+    action_id: String,
+    /// `confirmed`, or `pending` while it runs or if its process stopped.
+    status: &'static str,
+    /// The tool's own result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Value>,
+}
+
+/// The id in its stored form, if it is that of a local change.
+pub(crate) fn local_id(typed: &str) -> Option<String> {
+    let id = typed.trim().to_lowercase();
+    id.strip_prefix(PREFIX)?.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(id)
+}
+
+impl ToolRegistry {
+    pub(super) async fn preview_local(
+        &self,
+        caller: &Caller,
+        tool: &'static ToolDef,
+        arguments: Value,
+    ) -> Result<LocalPreview> {
+        caller.may_call(tool)?;
+        let text = arguments.to_string();
+        // This decodes the arguments. The function does not run until it is awaited.
+        drop(tool.start(self.context(), arguments)?);
+
+        let (now, policy) = (clock::now(), self.0.pipeline.policy(&[]).await?);
+        let expires_at = now + policy.limits.seconds(Limit::PreviewSeconds);
+        let action_id = format!("{PREFIX}{}", uuid::Uuid::new_v4().simple());
+        let pool = self.store().pool().await?;
+        let lapsed = sqlx::query(
+            "DELETE FROM local_actions WHERE expires_at < $1 AND (arguments IS NOT NULL OR expires_at < $2)",
+        );
+        let lapsed = lapsed.bind(now.cast_signed()).bind((now - KEPT_SECONDS).cast_signed());
+        lapsed.execute(pool).await.map_err(failed)?;
+        let insert = sqlx::query(
+            "INSERT INTO local_actions (id, caller, tool, expires_at, arguments) VALUES ($1, $2, $3, $4, $5)",
+        );
+        let insert = insert.bind(&action_id).bind(caller.id()).bind(tool.name);
+        insert.bind(expires_at.cast_signed()).bind(text).execute(pool).await.map_err(failed)?;
+        Ok(LocalPreview { action_id, expires_at, summary: tool.summary() })
+    }
+
+    /// Runs it, unless another commit has: then this gives that one's outcome.
+    pub(super) async fn commit_local(&self, caller: &Caller, id: String) -> Result<LocalResult> {
+        let (this, caller) = (self.clone(), caller.clone());
+        detached(async move {
+            let pool = this.store().pool().await?;
+            let find = sqlx::query_as(
+                "SELECT tool, arguments, outcome FROM local_actions \
+                 WHERE id = $1 AND caller = $2 AND (arguments IS NULL OR expires_at >= $3)",
+            );
+            let find = find.bind(&id).bind(caller.id()).bind(clock::now().cast_signed());
+            let row: Option<(String, Option<String>, Option<String>)> =
+                find.fetch_optional(pool).await.map_err(failed)?;
+            let (tool, arguments, outcome) = row.ok_or_else(|| unknown(&id))?;
+            let mut outcome: Option<Result<Value>> =
+                outcome.as_deref().map(serde_json::from_str).transpose().map_err(failed)?;
+
+            let claim = sqlx::query(
+                "UPDATE local_actions SET arguments = NULL WHERE id = $1 AND arguments IS NOT NULL",
+            );
+            if let Some(arguments) = arguments
+                && claim.bind(&id).execute(pool).await.map_err(failed)?.rows_affected() == 1
+            {
+                let call = Call::new(&tool, serde_json::from_str(&arguments).map_err(failed)?);
+                let ran = this.invoke(&caller, call).await.and_then(|output| output.to_value());
+                // A second commit repeats this outcome; only a new preview tries again.
+                let ran = ran.map_err(Error::not_retryable);
+                let keep = sqlx::query("UPDATE local_actions SET outcome = $1 WHERE id = $2");
+                let keep = keep.bind(serde_json::to_string(&ran).map_err(failed)?).bind(&id);
+                keep.execute(pool).await.map_err(failed)?;
+                outcome = Some(ran);
+            }
+            let result = outcome.transpose()?;
+            let status = if result.is_some() { "confirmed" } else { "pending" };
+            Ok(LocalResult { action_id: id, status, result })
+        })
+        .await
+    }
+
+    pub(super) async fn cancel_local(&self, caller: &Caller, id: &str) -> Result<()> {
+        let delete = sqlx::query(
+            "DELETE FROM local_actions WHERE id = $1 AND caller = $2 AND arguments IS NOT NULL",
+        );
+        let deleted = delete.bind(id).bind(caller.id()).execute(self.store().pool().await?).await;
+        if deleted.map_err(failed)?.rows_affected() == 1 { Ok(()) } else { Err(unknown(id)) }
+    }
+}
+
+fn unknown(id: &str) -> Error {
+    UNKNOWN_ACTION.error(format!(
+        "No preview {} is waiting: it expired, was cancelled or committed, or never was.",
+        echo(id)
+    ))
+}

@@ -1,0 +1,108 @@
+//! Ranked search whose work does not grow with the Grimoire.
+//!
+//! Each word of the query nominates the newest entries that hold it. Those nominated by the rarest
+//! words make a shortlist, which is scored in full by BM25 and weighed by how far each has faded. So
+//! an entry can be missed only if every word that it matches is in thousands of newer ones.
+
+use std::collections::HashMap;
+
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::store::failed;
+use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
+use bm25::{Embedder, EmbedderBuilder, TokenEmbedder};
+
+use crate::entry::{invalid, thousandths};
+use crate::shelves::{self, Grimoire};
+use crate::terms::{self, Stems};
+use crate::{Entry, EntryId};
+
+const MAX_QUERY_BYTES: usize = 1000;
+const MAX_QUERY_TERMS: usize = 32;
+const NOMINEES_PER_TERM: u32 = 2000;
+const SHORTLIST: usize = 200;
+/// A word in this many entries counts for next to nothing. It stands in for BM25's size of the corpus.
+const UBIQUITOUS: f64 = 2.0 * NOMINEES_PER_TERM as f64;
+const USUAL_TERMS_PER_ENTRY: f32 = 20.0;
+/// The share of its score that an entry keeps however far it has faded.
+const LASTING: f64 = 0.25;
+
+/// An entry as it stands today.
+#[output]
+pub struct Recalled {
+    /// The entry.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// What is left of its weight after fading, from 0 to 1. For an insight, its confidence today.
+    pub strength: f64,
+}
+
+impl From<Entry> for Recalled {
+    fn from(entry: Entry) -> Self {
+        Self { strength: thousandths(entry.strength(clock::now())), entry }
+    }
+}
+
+/// Matching entries, the best first.
+pub(crate) async fn search(
+    grimoire: &mut Grimoire,
+    shelves: &[String],
+    query: &str,
+) -> Result<Vec<Entry>> {
+    let terms = (query.len() <= MAX_QUERY_BYTES).then(|| terms::distinct(query));
+    let terms = terms.filter(|terms| terms.len() <= MAX_QUERY_TERMS).ok_or_else(|| {
+        invalid(format!("`query` takes {MAX_QUERY_TERMS} words and {MAX_QUERY_BYTES} bytes."))
+    })?;
+
+    let (mut rarities, mut nominees) = (HashMap::new(), HashMap::<i64, f64>::new());
+    for term in &terms {
+        let ids = holding(grimoire.connection(), shelves, term).await?;
+        let rarity = (1.0 + UBIQUITOUS / (ids.len() as f64 + 0.5)).ln();
+        rarities.insert(u64::embed(term), rarity);
+        for id in ids {
+            *nominees.entry(id).or_default() += rarity;
+        }
+    }
+    let mut nominees: Vec<_> = nominees.into_iter().collect();
+    nominees.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    let shortlist: Vec<_> = nominees.iter().take(SHORTLIST).map(|(id, _)| EntryId(*id)).collect();
+
+    let embedder: Embedder<u64, Stems> =
+        EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
+    let now = clock::now();
+    let score = |entry: &Entry| {
+        let embedding = embedder.embed(&entry.searchable());
+        let weight = |term| embedding.iter().find(|token| token.index == term).map(|t| t.value);
+        let parts =
+            rarities.iter().filter_map(|(term, rarity)| Some(rarity * f64::from(weight(*term)?)));
+        // Rounded, so that the order of the sum cannot decide a tie.
+        thousandths(parts.sum::<f64>() * (LASTING + (1.0 - LASTING) * entry.strength(now)))
+    };
+    let entries = shelves::with_ids(grimoire.connection(), &shortlist).await?;
+    let mut scored: Vec<_> = entries.into_iter().map(|entry| (score(&entry), entry)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.id.cmp(&a.1.id)));
+    Ok(scored.into_iter().map(|(_, entry)| entry).collect())
+}
+
+/// The newest entries of each shelf that hold a term.
+async fn holding(
+    connection: &mut AnyConnection,
+    shelves: &[String],
+    term: &str,
+) -> Result<Vec<i64>> {
+    let mut ids = Vec::new();
+    for shelf in shelves {
+        // One row: the driver's cost is by the row.
+        let list = sqlx::query_scalar(
+            "SELECT COALESCE(string_agg(CAST(id AS TEXT), ','), '') FROM (\
+               SELECT id FROM memory_terms WHERE term = $1 AND shelf = $2 ORDER BY id DESC LIMIT $3\
+             ) AS newest",
+        );
+        let list = list.bind(term).bind(shelf).bind(i64::from(NOMINEES_PER_TERM));
+        let list: String = list.fetch_one(&mut *connection).await.map_err(failed)?;
+        for id in list.split_terminator(',') {
+            ids.push(id.parse().map_err(failed)?);
+        }
+    }
+    Ok(ids)
+}
