@@ -15,6 +15,7 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
+use crate::mcp::serve_stdio;
 use crate::{Server, ServerSettings, logging};
 
 const DEVNET_FAILED: Code = Code::new("CONFIG_DEVNET_FAILED");
@@ -22,7 +23,7 @@ const DEVNET_FAILED: Code = Code::new("CONFIG_DEVNET_FAILED");
 const DEVNET_VARIABLES: [&str; 4] =
     ["BARDO_A2A_RATE_LIMIT", "BARDO_AUTH_TOKEN", "BARDO_LOG_LEVEL", "BARDO_PROFILE"];
 
-/// Serves the Bardo Tools catalog to other agents over A2A.
+/// Serves the Bardo Tools catalog to other agents over A2A and MCP.
 #[derive(Debug, Parser)]
 #[command(name = "bardo-a2a", version)]
 struct Flags {
@@ -47,11 +48,17 @@ struct Flags {
     /// A proxy in front provides TLS, and appends the caller to X-Forwarded-For
     #[arg(long)]
     behind_proxy: bool,
+    /// Speak MCP on standard input and output, and listen on no port
+    #[arg(long, conflicts_with_all = ["host", "port", "url", "behind_proxy"])]
+    stdio: bool,
+    /// List every tool over MCP, not only the model-facing ones
+    #[arg(long)]
+    flat_tools: bool,
 }
 
 /// Runs the `bardo-a2a` command, with every tool that is linked into the program.
 pub fn run() -> ExitCode {
-    match start(Flags::parse()) {
+    match execute(Flags::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -60,7 +67,15 @@ pub fn run() -> ExitCode {
     }
 }
 
-#[tokio::main]
+fn execute(flags: Flags) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Code::INTERNAL.error(format!("Cannot start threads: {error}.")))?;
+    let outcome = runtime.block_on(start(flags));
+    // A read of standard input cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
 async fn start(flags: Flags) -> Result<()> {
     let environment = Environment::of_process();
     logging::start(&environment)?;
@@ -87,27 +102,35 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
     server.port = flags.port.unwrap_or(server.port);
     server.url = flags.url.or(server.url);
     server.behind_proxy |= flags.behind_proxy;
+    server.flat_tools |= flags.flat_tools;
 
     let registry = ToolRegistry::from_settings(settings)?;
-    let server = Server::bind(registry.clone(), server).await?;
-    let stopped = stop_signal().map_err(|e| Code::INTERNAL.error(e.to_string()))?;
-    // A closed standard output is no reason not to serve.
-    greet(&server, &registry, devnet).ok();
-
+    let serving = async {
+        if flags.stdio {
+            return serve_stdio(registry, &server, stop_signal()?).await;
+        }
+        let server = Server::bind(registry.clone(), server).await?;
+        let stopped = stop_signal()?;
+        // A closed standard output is no reason not to serve.
+        greet(&server, &registry, devnet).ok();
+        server.serve(stopped).await;
+        Ok(())
+    };
     let devnet_died = async {
         let Some(devnet) = devnet else { return pending().await };
         DEVNET_FAILED.error(devnet.exited().await.to_string())
     };
     tokio::select! {
-        () = server.serve(stopped) => Ok(()),
+        served = serving => served,
         error = devnet_died => Err(error),
     }
 }
 
 /// Listens from now on, so that no signal falls between the greeting and the first request.
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).map_err(|e| Code::INTERNAL.error(e.to_string()));
+    let mut interrupt = listen(SignalKind::interrupt())?;
+    let mut terminate = listen(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

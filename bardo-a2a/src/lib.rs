@@ -1,4 +1,4 @@
-//! Serves the Bardo Tools catalog to other agents over A2A.
+//! Serves the Bardo Tools catalog to other agents over A2A and MCP.
 //!
 //! The server holds no tool logic and no access rules: it establishes who is calling, and hands
 //! the call to a [`ToolRegistry`](bardo_tools::ToolRegistry). It serves every tool that is linked
@@ -18,6 +18,7 @@ mod card;
 mod cli;
 mod http;
 mod logging;
+mod mcp;
 mod rpc;
 mod server;
 mod settings;

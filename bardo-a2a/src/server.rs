@@ -14,6 +14,7 @@ use crate::agent::{Agent, ToolAgent};
 use crate::auth::{Auth, first_key};
 use crate::card::Cards;
 use crate::http::{App, Gate, Listener};
+use crate::mcp::{Mcp, McpEndpoint};
 use crate::rpc::Endpoint;
 use crate::task::{Tasks, Webhooks};
 
@@ -39,6 +40,7 @@ pub struct Server {
     listener: Listener,
     app: App,
     tasks: Arc<Tasks>,
+    mcp: Mcp,
     registry: ToolRegistry,
     origin: String,
     made_key: Option<SecretString>,
@@ -64,10 +66,11 @@ impl Server {
         let webhooks = Webhooks::new(&settings.private_webhooks);
         let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
         let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards));
-        let app = App::new(Gate::new(auth, &settings), endpoint, cards, registry.clone());
+        let (gate, mcp) = (Gate::new(auth, &settings), Mcp::new(registry.clone(), &settings));
+        let app = App::new(gate, endpoint, McpEndpoint::new(mcp.clone()), cards, registry.clone());
         registry.recover().await?;
         let made_key = first_key(&settings.auth, &registry).await?;
-        Ok(Self { listener, app, tasks, registry, origin, made_key })
+        Ok(Self { listener, app, tasks, mcp, registry, origin, made_key })
     }
 
     /// Where callers reach it, with no slash at the end.
@@ -94,14 +97,17 @@ impl Server {
         };
         tracing::info!("finishing the running tasks");
         let closed = tokio::spawn(connections.shutdown());
-        self.tasks.close().await;
-        if !self.registry.drain().await {
-            tracing::warn!(
-                "a write is still pending; another replica or the next start follows it"
-            );
-        }
+        tokio::join!(self.tasks.close(), self.mcp.close());
+        drain(&self.registry).await;
         timeout(FAREWELL, closed).await.ok();
         tracing::info!("stopped");
+    }
+}
+
+/// Waits for the writes that are still unmined.
+pub(crate) async fn drain(registry: &ToolRegistry) {
+    if !registry.drain().await {
+        tracing::warn!("a write is still pending; another replica or the next start follows it");
     }
 }
 

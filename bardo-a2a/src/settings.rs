@@ -32,6 +32,8 @@ pub struct ServerSettings {
     pub card_key: Option<PathBuf>,
     /// Serves the pure A2A 1.0 card even to a client that names no version.
     pub strict_card: bool,
+    /// Lists every tool over MCP, not only the model-facing ones.
+    pub flat_tools: bool,
     /// Origins, such as `http://10.0.0.7:8080`, that webhooks may use although they are private.
     pub private_webhooks: Vec<Url>,
     /// Limits on callers.
@@ -51,6 +53,7 @@ impl Default for ServerSettings {
             behind_proxy: false,
             card_key: None,
             strict_card: false,
+            flat_tools: false,
             private_webhooks: Vec::new(),
             limits: Limits::default(),
             auth: AuthSettings::default(),
@@ -118,7 +121,7 @@ impl ServerSettings {
     }
 
     /// Refuses settings under which credentials would cross a network in the clear.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if !self.host.is_loopback() && self.tls.is_none() && !self.behind_proxy {
             return Err(invalid(format!(
                 "Listening on {} needs TLS. Set [server.tls], or pass --behind-proxy if a proxy \

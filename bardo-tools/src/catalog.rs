@@ -55,6 +55,18 @@ fn find<'a>(name: &str, tools: impl Iterator<Item = &'a ToolDef> + Clone) -> Res
     })
 }
 
+/// A tool's description for a model, on an interface where a write is always previewed first.
+pub fn model_description(tool: &ToolDef) -> String {
+    let mut text = tool.description.to_owned();
+    if tool.write == Write::OnChain {
+        text += "\nReturns a preview and signs nothing. Pass its `action_id` to `commit_action`.";
+    }
+    if let Some(Deprecation { sunset, note }) = tool.deprecation {
+        text += &format!("\nDeprecated: it may be gone from {sunset}. {note}");
+    }
+    text
+}
+
 /// A tool as listings, `/catalog.json` and the generated files show it.
 #[derive(Debug, Serialize)]
 pub struct Entry {

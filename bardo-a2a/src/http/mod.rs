@@ -26,6 +26,7 @@ use self::health::Health;
 pub(crate) use self::listener::{Listener, unreadable_pem};
 use self::refusal::Refusal;
 use crate::card::Cards;
+use crate::mcp::McpEndpoint;
 use crate::rpc::Endpoint;
 
 const NO_ROUTE: Code = Code::new("VALIDATION_UNKNOWN_ROUTE");
@@ -41,6 +42,7 @@ pub(crate) struct App {
 struct Shared {
     gate: Gate,
     endpoint: Endpoint,
+    mcp: McpEndpoint,
     health: Health,
     registry: ToolRegistry,
 }
@@ -49,10 +51,11 @@ impl App {
     pub(crate) fn new(
         gate: Gate,
         endpoint: Endpoint,
+        mcp: McpEndpoint,
         cards: Arc<Cards>,
         registry: ToolRegistry,
     ) -> Self {
-        let shared = Arc::new(Shared { gate, endpoint, health: Health::default(), registry });
+        let shared = Arc::new(Shared { gate, endpoint, mcp, health: Health::default(), registry });
         let open = (Router::new().route("/health", get(health)).with_state(Arc::clone(&shared)))
             .merge(cards.routes())
             .merge(shared.gate.auth().routes())
@@ -62,6 +65,8 @@ impl App {
         let router = Router::new()
             .route("/a2a", post(a2a))
             .route("/a2a/", post(a2a))
+            .route("/mcp", post(mcp_request))
+            .route("/mcp/", post(mcp_request))
             .route("/metrics", get(metrics))
             .with_state(Arc::clone(&shared))
             .merge(open);
@@ -89,6 +94,16 @@ async fn a2a(State(shared): State<Arc<Shared>>, request: Request) -> Result<Resp
     let caller = shared.gate.admit(&head).await?;
     let body = shared.gate.read(body).await?;
     Ok(shared.endpoint.answer(caller, &head, &body).await)
+}
+
+async fn mcp_request(
+    State(shared): State<Arc<Shared>>,
+    request: Request,
+) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let caller = shared.gate.admit(&head).await?;
+    let body = shared.gate.read(body).await?;
+    Ok(shared.mcp.answer(caller, head, body).await)
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>, request: Request) -> Result<Response, Refusal> {

@@ -10,6 +10,7 @@ mod dialects;
 mod fixture;
 mod hardening;
 mod interop;
+mod mcp;
 mod process;
 mod push;
 mod streams;
