@@ -3,6 +3,7 @@
 //! Every example starts from the same chain and an empty store, with the default limits but for the
 //! hourly count. One that needs more than that gets a scene: see [`scenes`].
 
+mod bad_input;
 mod scene;
 mod scenes;
 mod strangers;
@@ -72,9 +73,16 @@ async fn walk(tools: Vec<&'static ToolDef>) {
         if tool.write == Write::OnChain {
             found.extend(strangers::faults(&scene).await);
         }
+        // What a local tool does with a bad value that it accepts must not spoil its example.
+        if tool.write != Write::Local {
+            found.extend(bad_input::faults(&scene).await);
+        }
         match run_example(&scene).await {
             Ok(result) => found.extend(misfits("the result", &result, tool.output_schema())),
             Err(error) => found.push(format!("the example fails: {error}")),
+        }
+        if tool.write == Write::Local {
+            found.extend(bad_input::faults(&scene).await);
         }
         faults.extend(found.iter().map(|fault| format!("{}: {fault}", tool.name)));
         scene.close().await;

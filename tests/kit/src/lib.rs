@@ -5,6 +5,7 @@
 mod desk;
 pub mod interop;
 mod log_source;
+pub mod mutants;
 mod postgres;
 mod process;
 mod proxy;
