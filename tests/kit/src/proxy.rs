@@ -12,6 +12,7 @@ use axum::{Json, Router};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use tokio::sync::{RwLock, RwLockWriteGuard};
 use tokio::task::JoinHandle;
 
 /// One JSON-RPC call that the proxy received.
@@ -62,6 +63,7 @@ struct Shared {
     http: reqwest::Client,
     rule: Mutex<Rule>,
     record: Mutex<Record>,
+    traffic: RwLock<()>,
 }
 
 #[derive(Default)]
@@ -88,6 +90,7 @@ impl Proxy {
             http: http.expect("an HTTP client"),
             rule: Mutex::new(Box::new(|_| Verdict::Forward)),
             record: Mutex::default(),
+            traffic: RwLock::default(),
         });
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("a bound address"));
@@ -115,6 +118,11 @@ impl Proxy {
     /// Adds latency to every exchange, as a hosted node has.
     pub fn delay(&self, delay: Duration) {
         self.shared.record.lock().delay = delay;
+    }
+
+    /// Waits until the node is answering no call, and keeps all others from it while the guard lives.
+    pub async fn hold(&self) -> RwLockWriteGuard<'_, ()> {
+        self.shared.traffic.write().await
     }
 
     /// Forgets the requests so far.
@@ -229,6 +237,7 @@ async fn answer(shared: &Shared, mut call: Value, exchange: usize) -> Result<Val
 }
 
 async fn forward(shared: &Shared, call: &Value) -> Result<Value, Response> {
+    let _passing = shared.traffic.read().await;
     let reply = async { shared.http.post(&shared.upstream).json(call).send().await?.json().await };
     reply.await.map_err(|_| StatusCode::BAD_GATEWAY.into_response())
 }

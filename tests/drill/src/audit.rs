@@ -1,0 +1,174 @@
+//! Holds what the callers were told, and what the ledger says, to the chain.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use alloy_primitives::{Address, B256, I256};
+use bardo_tools::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use crate::Counts;
+use crate::callers::Answer;
+use crate::chain::{self, Sent};
+use crate::intent::Intent;
+use crate::stage::Stage;
+
+/// Past an action's deadline, after which it must have been cancelled.
+const LONGEST_WAIT: Duration = Duration::from_secs(400);
+/// The budget is set and reported in cents.
+const ROUNDING_USD: f64 = 0.02;
+
+/// Where the last round ended.
+pub(crate) struct Audit {
+    block: u64,
+    balances: BTreeMap<Address, I256>,
+    actions: BTreeSet<String>,
+}
+
+impl Audit {
+    pub(crate) async fn start(stage: &Stage) -> Self {
+        let block = stage.devnet.admin().block_number().await.expect("a height");
+        Self { block, balances: chain::balances(&stage.devnet).await, actions: BTreeSet::new() }
+    }
+
+    pub(crate) fn committed(&self) -> u64 {
+        self.actions.len() as u64
+    }
+
+    /// Waits for a round's actions to settle, and says what is wrong.
+    pub(crate) async fn round(
+        &mut self,
+        stage: &Stage,
+        answers: &[(&Intent, Answer)],
+        budget: f64,
+        counts: &Counts,
+    ) -> Vec<String> {
+        let Some(actions) = self.settled(stage).await else {
+            return vec!["lost: an action stays pending".into()];
+        };
+        let end = Self::start(stage).await;
+        let sent = chain::sent_in(&stage.devnet, self.block + 1..=end.block).await;
+
+        let mut findings: Vec<_> = (answers.iter())
+            .filter_map(|(intent, answer)| {
+                Some(format!("{}: {intent:?}, {answer:?}", judge(intent, answer, &actions, &sent)?))
+            })
+            .collect();
+        findings.extend(unrecorded(&actions, &sent));
+        let spent: f64 =
+            sent.iter().flat_map(|tx| &tx.spent).map(|(asset, raw)| asset.worth(*raw)).sum();
+        if spent > budget + ROUNDING_USD {
+            findings.push(format!("over budget: {spent:.2} USD left the wallet, of {budget:.2}"));
+        }
+        let approved = chain::approved(&stage.devnet).await;
+        findings.extend(approved.iter().map(|token| format!("approval left: {token}")));
+        let recorded = changes(&actions, stage.devnet.account(0).address);
+        for (token, balance) in &end.balances {
+            let (real, ledger) =
+                (*balance - self.balances[token], recorded.get(token).copied().unwrap_or_default());
+            if real != ledger {
+                findings.push(format!("ledger: {token} changed by {real}, and it says {ledger}"));
+            }
+        }
+
+        sent.iter().for_each(|_| counts.add("transactions"));
+        actions
+            .values()
+            .for_each(|action| counts.add(format!("actions: {}", text(&action["status"]))));
+        for (_, answer) in answers {
+            if let Answer::Refused { code } = answer {
+                counts.add(format!("refusals: {code}"));
+            }
+        }
+        self.actions.extend(actions.into_keys());
+        (self.block, self.balances) = (end.block, end.balances);
+        findings
+    }
+
+    /// The round's actions by id, once none is pending.
+    async fn settled(&self, stage: &Stage) -> Option<BTreeMap<String, Value>> {
+        let give_up = Instant::now() + LONGEST_WAIT;
+        while Instant::now() < give_up {
+            if let Some(actions) = self.look(stage).await {
+                return Some(actions);
+            }
+            sleep(Duration::from_millis(200)).await;
+        }
+        None
+    }
+
+    async fn look(&self, stage: &Stage) -> Option<BTreeMap<String, Value>> {
+        let history = async || {
+            let mut page =
+                stage.owner.call("wallet_get_history", json!({ "limit": 200 })).await.ok()?;
+            let Value::Array(actions) = page["actions"].take() else { return None };
+            let named =
+                actions.into_iter().map(|action| (text(&action["action_id"]).to_owned(), action));
+            Some(named.filter(|(id, _)| !self.actions.contains(id)).collect::<BTreeMap<_, _>>())
+        };
+        // A status call is what notices a reorganisation that no later write has.
+        let before = history().await?;
+        if let Some((id, _)) = before.iter().find(|(_, action)| action["tx_hashes"] != json!([])) {
+            crate::callers::status(stage, id).await?;
+        }
+        history().await.filter(|now| {
+            *now == before && now.values().all(|action| action["status"] != "pending")
+        })
+    }
+}
+
+/// What is wrong with how one write ended, if anything.
+fn judge(
+    intent: &Intent,
+    answer: &Answer,
+    actions: &BTreeMap<String, Value>,
+    sent: &[Sent],
+) -> Option<&'static str> {
+    let runs = sent.iter().filter(|tx| tx.spent.get(intent.sold) == Some(&intent.amount)).count();
+    match answer {
+        _ if runs > 1 => Some("ran twice"),
+        Answer::Nothing => Some("lost: never answered"),
+        Answer::Refused { .. } => (runs == 1).then_some("ran though it was refused"),
+        Answer::Accepted { action_id, status: told } => {
+            let Some(action) = actions.get(action_id) else {
+                return Some("lost: not in the ledger");
+            };
+            match (action["status"] == "confirmed", runs) {
+                (true, 0) => Some("lost: confirmed, but not on the chain"),
+                (false, 1) => Some("ran though the ledger says that it failed"),
+                (false, _) if told == "confirmed" => Some("lost: was confirmed, and is no more"),
+                (true, _) if told != "confirmed" && told != "pending" => {
+                    Some("ran after it had failed")
+                }
+                _ => None,
+            }
+        }
+    }
+}
+
+fn unrecorded(actions: &BTreeMap<String, Value>, sent: &[Sent]) -> Vec<String> {
+    let hashes =
+        actions.values().flat_map(|action| action["tx_hashes"].as_array().into_iter().flatten());
+    let recorded: BTreeSet<B256> = hashes.filter_map(|hash| text(hash).parse().ok()).collect();
+    let unknown = sent.iter().filter(|tx| !recorded.contains(&tx.hash));
+    unknown.map(|tx| format!("ledger: it lacks transaction {}", tx.hash)).collect()
+}
+
+/// The wallet's balance changes as the ledger has them, gas included.
+fn changes(actions: &BTreeMap<String, Value>, wallet: Address) -> BTreeMap<Address, I256> {
+    let raw = |amount: &Value| I256::from_dec_str(text(&amount["raw"])).expect("an amount");
+    let address = |value: &Value| text(value).parse::<Address>().expect("an address");
+    let mut totals = BTreeMap::<_, I256>::new();
+    for actual in actions.values().map(|action| &action["actual"]) {
+        *totals.entry(Address::ZERO).or_default() -= raw(&actual["fee"]);
+        let changes = actual["balance_changes"].as_array().into_iter().flatten();
+        for change in changes.filter(|change| address(&change["account"]) == wallet) {
+            *totals.entry(address(&change["token"])).or_default() += raw(&change["amount"]);
+        }
+    }
+    totals
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

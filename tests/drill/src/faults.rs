@@ -1,0 +1,134 @@
+//! What goes wrong while the callers work.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bardo_tools_testkit::{Proxy, Verdict};
+use futures_util::future::join_all;
+use rand::rngs::StdRng;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::{Rng, SeedableRng};
+use tokio::sync::Notify;
+use tokio::task::block_in_place;
+use tokio::time::{sleep, timeout};
+
+use crate::Counts;
+use crate::stage::Stage;
+
+const BROADCAST: &str = "eth_sendRawTransaction";
+
+#[derive(Clone, Copy, Debug)]
+enum Fault {
+    Kill,
+    /// The node takes a transaction, and the server dies before it hears so.
+    KillAtBroadcast,
+    LoseReplies,
+    /// The node never sees a transaction, though the reply says that it did.
+    SwallowBroadcasts,
+    Delay,
+    Throttle,
+    Reorganise,
+    RestartDatabase,
+}
+
+/// Strikes one fault after another until `work` ends. The last runs its course, and is healed.
+pub(crate) async fn during<T>(
+    stage: &Stage,
+    mut random: StdRng,
+    counts: &Counts,
+    work: impl Future<Output = T>,
+) -> T {
+    let done = Notify::new();
+    let faults = async {
+        while timeout(millis(&mut random, 200..1500), done.notified()).await.is_err() {
+            use Fault::*;
+            let all = [
+                Kill,
+                KillAtBroadcast,
+                LoseReplies,
+                SwallowBroadcasts,
+                Delay,
+                Throttle,
+                Reorganise,
+                RestartDatabase,
+            ];
+            let possible = &all[..all.len() - usize::from(stage.postgres.is_none())];
+            let fault = *possible.choose(&mut random).expect("there are some");
+            strike(stage, fault, &mut random).await;
+            counts.add(format!("faults: {fault:?}"));
+        }
+    };
+    let work = async {
+        let result = work.await;
+        done.notify_one();
+        result
+    };
+    let (result, ()) = tokio::join!(work, faults);
+    stage.proxies().for_each(Proxy::reset);
+    result
+}
+
+async fn strike(stage: &Stage, fault: Fault, random: &mut StdRng) {
+    let server = stage.servers.choose(random).expect("a server");
+    let proxy = stage.proxies().choose(random).expect("a proxy");
+    let (spell, mut dice) = (millis(random, 100..900), StdRng::from_rng(random));
+    match fault {
+        Fault::Kill => return stage.restart(server).await,
+        Fault::KillAtBroadcast => {
+            let sent = Arc::new(Notify::new());
+            let signal = Arc::clone(&sent);
+            server.proxy.rule(move |call| match call.method == BROADCAST {
+                true => {
+                    signal.notify_one();
+                    Verdict::ForwardAndHang
+                }
+                false => Verdict::Forward,
+            });
+            timeout(Duration::from_secs(3), sent.notified()).await.ok();
+            sleep(Duration::from_millis(50)).await;
+            return stage.restart(server).await;
+        }
+        Fault::LoseReplies => proxy.rule(move |call| {
+            let odds = if call.method == BROADCAST { 0.7 } else { 0.15 };
+            if dice.random_bool(odds) { Verdict::LoseReply } else { Verdict::Forward }
+        }),
+        Fault::SwallowBroadcasts => proxy.rule(|call| match call.params[0].as_str() {
+            Some(raw) if call.method == BROADCAST => {
+                let raw = alloy_primitives::hex::decode(raw).unwrap_or_default();
+                Verdict::Result(alloy_primitives::keccak256(raw).to_string().into())
+            }
+            _ => Verdict::Forward,
+        }),
+        Fault::Delay => proxy.delay(millis(random, 20..300)),
+        Fault::Throttle => proxy.rule(move |_| match dice.random_range(0..10) {
+            0 => Verdict::RetryAfter(1),
+            1..5 => Verdict::Status(429),
+            _ => Verdict::Forward,
+        }),
+        Fault::Reorganise => {
+            let admin = stage.devnet.admin();
+            let hold = || join_all(stage.proxies().map(Proxy::hold));
+            let fork = (hold().await, admin.snapshot().await).1.expect("a snapshot");
+            sleep(spell / 2).await;
+            let _held = hold().await;
+            // The transactions of the lost blocks are gone too, which is the harder case.
+            let height = admin.block_number().await.expect("a height");
+            admin.revert_to(fork).await.expect("a revert");
+            let lost = height - admin.block_number().await.expect("a height");
+            return admin.mine(lost + 1).await.expect("the longer branch");
+        }
+        Fault::RestartDatabase => {
+            let postgres = stage.postgres.as_ref().expect("PostgreSQL");
+            block_in_place(|| postgres.lock().stop());
+            sleep(spell).await;
+            return block_in_place(|| postgres.lock().resume());
+        }
+    }
+    sleep(spell).await;
+    proxy.heal();
+    proxy.delay(Duration::ZERO);
+}
+
+fn millis(random: &mut StdRng, range: std::ops::Range<u64>) -> Duration {
+    Duration::from_millis(random.random_range(range))
+}

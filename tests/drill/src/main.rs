@@ -1,0 +1,109 @@
+//! A fault drill. Concurrent callers make random writes through the real programs while those are
+//! killed, the node misbehaves and the database restarts. After each round the chain is the judge.
+//!
+//! The seed fixes the writes and the faults. How they interleave is up to the machine.
+
+mod audit;
+mod callers;
+mod chain;
+mod faults;
+mod intent;
+mod stage;
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{Parser, ValueEnum};
+use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+use crate::audit::Audit;
+use crate::intent::Intent;
+use crate::stage::{ROLE, Stage};
+
+const CALLERS: usize = 6;
+const LONGEST_ROUND: u64 = 100;
+/// The budget covers this share of a round, so that each ends in a race for what is left.
+const FUNDED: f64 = 0.85;
+
+#[derive(Debug, Parser)]
+#[command(about)]
+struct Options {
+    /// Stop once this many actions are committed on each store.
+    #[arg(long, default_value_t = 200)]
+    actions: u64,
+    /// Fixes the writes and the faults.
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Run on this store alone.
+    #[arg(long)]
+    store: Option<Store>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Store {
+    /// One server, and the CLI.
+    Sqlite,
+    /// Two servers, and the CLI.
+    Postgres,
+}
+
+/// How often each thing happened.
+#[derive(Default)]
+struct Counts(Mutex<BTreeMap<String, u64>>);
+
+impl Counts {
+    fn add(&self, what: impl Into<String>) {
+        *self.0.lock().entry(what.into()).or_default() += 1;
+    }
+}
+
+fn main() -> ExitCode {
+    match std::env::var(ROLE).as_deref() {
+        Ok("server") => bardo_a2a::run(),
+        Ok("cli") => golem_tools::run(),
+        _ => run(&Options::parse()),
+    }
+}
+
+#[tokio::main]
+async fn run(options: &Options) -> ExitCode {
+    for &store in Store::value_variants() {
+        if options.store.is_none_or(|chosen| chosen == store) && !drill(store, options).await {
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+async fn drill(store: Store, &Options { actions, seed, .. }: &Options) -> bool {
+    let (stage, counts, started) = (Stage::start(store).await, Counts::default(), Instant::now());
+    let (mut audit, mut serial) = (Audit::start(&stage).await, 0);
+    let mut findings = Vec::new();
+    while findings.is_empty() && audit.committed() < actions {
+        let size = (actions - audit.committed()).clamp(20, LONGEST_ROUND);
+        let mut random = StdRng::seed_from_u64(seed.rotate_left(32) ^ serial);
+        let intents: Vec<_> =
+            (serial..serial + size).map(|n| Intent::new(n, &mut random)).collect();
+        serial += size;
+        let cap = stage.fund(FUNDED * intents.iter().map(Intent::usd).sum::<f64>()).await;
+
+        let calls = stream::iter(&intents).map(async |it| (it, callers::make(&stage, it).await));
+        let answers =
+            faults::during(&stage, random, &counts, calls.buffer_unordered(CALLERS).collect());
+        let answers: Vec<_> = answers.await;
+        findings = audit.round(&stage, &answers, cap, &counts).await;
+        eprintln!("{store:?}: {} actions, {:.0?}", audit.committed(), started.elapsed());
+    }
+
+    println!("{store:?}, seed {seed}: {} actions of {serial} writes", audit.committed());
+    counts.0.lock().iter().for_each(|(what, count)| println!("{count:>8}  {what}"));
+    findings.iter().for_each(|finding| println!("FAULT: {finding}"));
+    if !findings.is_empty() {
+        println!("The logs are in {}", stage.keep_home().display());
+    }
+    findings.is_empty()
+}
