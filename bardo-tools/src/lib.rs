@@ -41,6 +41,8 @@ mod access;
 pub mod catalog;
 pub mod config;
 mod custody;
+#[cfg(any(feature = "openclaw", feature = "eliza", feature = "goat"))]
+pub mod export;
 mod health;
 pub mod keys;
 mod profile;

@@ -29,7 +29,7 @@ impl Client {
             .json(&envelope(method, params))
     }
 
-    fn mcp_tool(&self, name: &str, arguments: Value) -> RequestBuilder {
+    pub(crate) fn mcp_tool(&self, name: &str, arguments: Value) -> RequestBuilder {
         self.mcp("tools/call", json!({ "name": name, "arguments": arguments }))
     }
 
@@ -60,8 +60,7 @@ async fn the_official_client_trades_on_both_transports() {
     let server = Process::start(&devnet.config_toml(devnet.rpc_url()), |command| command);
     let names: Vec<_> = model_tools().iter().map(|tool| tool.name).collect();
     let mut client = interop::tsx();
-    client.env("SERVER_URL", &server.client.url).env("SERVER_KEY", &server.client.key);
-    client.env("SERVER_PROGRAM", PROGRAM).env("SERVER_HOME", server.home());
+    server.introduce_to(&mut client);
     interop::run(client.env("MODEL_TOOLS", names.join(",")).args(["--test", "mcp/client.test.ts"]));
 }
 

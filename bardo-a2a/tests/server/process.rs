@@ -51,6 +51,12 @@ impl Process {
         self.home.path()
     }
 
+    /// Tells a TypeScript suite how to call this server, and how to start another like it.
+    pub(crate) fn introduce_to<'a>(&self, suite: &'a mut Command) -> &'a mut Command {
+        suite.env("SERVER_URL", &self.client.url).env("SERVER_KEY", &self.client.key);
+        suite.env("SERVER_PROGRAM", env!("CARGO_BIN_EXE_bardo-a2a")).env("SERVER_HOME", self.home())
+    }
+
     pub(crate) fn log(&self) -> String {
         fs::read_to_string(self.home().join("log")).unwrap()
     }

@@ -1,0 +1,65 @@
+//! `export`: a plugin for an agent framework.
+
+use std::path::PathBuf;
+
+use bardo_tools::export::{Framework, Listing, Plugin};
+use bardo_tools::{Result, ToolRegistry, json};
+use clap::{Args, ValueEnum};
+
+use crate::session::Session;
+
+/// The most tools that OpenAI's API takes in one request.
+const MANY_TOOLS: usize = 128;
+
+#[derive(Args)]
+pub(crate) struct Export {
+    /// The framework
+    #[arg(ignore_case = true)]
+    framework: Target,
+    /// A profile, or several joined by commas [default: the configured one]
+    #[arg(long)]
+    profile: Option<String>,
+    /// Where to write it [default: bardo-tools-<FRAMEWORK>]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// Show the framework's model only the model-facing tools, which reach all the others
+    #[arg(long)]
+    compact: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    Openclaw,
+    #[value(alias = "elizaos")]
+    Eliza,
+    Goat,
+}
+
+impl Export {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
+        let framework = match self.framework {
+            Target::Openclaw => Framework::OPENCLAW,
+            Target::Eliza => Framework::ELIZA,
+            Target::Goat => Framework::GOAT,
+        };
+        let mut settings = session.settings()?;
+        settings.tools.profile = self.profile.unwrap_or(settings.tools.profile);
+        let registry = ToolRegistry::from_settings(settings)?;
+        let listing = if self.compact { Listing::Compact } else { Listing::Flat };
+        let plugin = Plugin::new(framework, &registry, listing);
+        let folder = self.out.unwrap_or_else(|| format!("bardo-tools-{}", framework.name).into());
+        plugin.write(&folder)?;
+
+        let tools: Vec<_> = plugin.tools().iter().map(|tool| tool.name).collect();
+        let (count, folder) = (tools.len(), folder.display().to_string());
+        session.console.result(&json!({ "folder": folder, "tools": tools }), || {
+            let mut text = format!(
+                "Wrote a plugin with {count} tools to {folder}. Build it there with `npm install`."
+            );
+            if count > MANY_TOOLS {
+                text += "\nSome models take fewer tools. --compact reaches them all through a few.";
+            }
+            text
+        })
+    }
+}
