@@ -8,14 +8,22 @@ use serde_json::Value;
 
 use super::{Settings, as_config_error, invalid, read_text};
 
+pub(super) const NAME: &str = "golem.toml";
+
 pub(super) fn read(path: &Path) -> Result<Settings> {
-    let mut settings = parse(&read_text(path)?).map_err(|error| error.within(path.display()))?;
+    parse_at(&read_text(path)?, path)
+}
+
+/// The settings of a file at `path` that has this text.
+pub(super) fn parse_at(text: &str, path: &Path) -> Result<Settings> {
+    let mut settings = parse(text).map_err(|error| error.within(path.display()))?;
     let folder = path.parent().unwrap_or(path);
     for file in settings.token_lists.iter_mut().chain(&mut settings.home) {
         *file = beside(folder, file);
     }
     settings.wallet.paths().for_each(|file| *file = beside(folder, file));
     folder.clone_into(&mut settings.server.folder);
+    settings.file = Some(path.to_owned());
     Ok(settings)
 }
 

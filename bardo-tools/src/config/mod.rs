@@ -1,5 +1,6 @@
 //! Settings. Code and flags outrank the environment, then `golem.toml`, then the defaults.
 
+mod edit;
 mod environment;
 mod file;
 mod safety;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::edit::ConfigFile;
 pub use self::environment::Environment;
 pub use self::safety::{AllowlistMode, Limit, SafetyConfig};
 pub use self::wallet::{CustodyConfig, DelegationSettings, PrivySettings, WalletSettings};
@@ -37,6 +39,9 @@ pub struct ToolConfig<'a> {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct Settings {
+    /// The file that they were read from, if any.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
     /// The folder that holds the store. `BARDO_HOME` outranks it, and the default is `~/.bardo`.
     pub home: Option<PathBuf>,
     /// Where logs are cached: `BARDO_CACHE_DIR`, else `bardo` in the user's cache folder. With
@@ -61,6 +66,8 @@ pub struct Settings {
     pub safety: SafetyConfig,
     /// What callers who only signed in or paid may use, all together.
     pub outsiders: BudgetSettings,
+    /// The `[identity]` table, which the identity tools read.
+    pub identity: Table,
     /// The `[server]` table, which `bardo-a2a` reads.
     pub server: Table,
 }
@@ -68,6 +75,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            file: None,
             home: None,
             cache_dir: None,
             database_url: None,
@@ -79,6 +87,7 @@ impl Default for Settings {
             wallet: WalletSettings::default(),
             safety: SafetyConfig::default(),
             outsiders: BudgetSettings::default(),
+            identity: Table::default(),
             server: Table::default(),
         }
     }
@@ -149,23 +158,30 @@ impl Settings {
 
     /// The same, with a file that outranks `BARDO_CONFIG` and with any environment.
     pub fn load_from(file: Option<&Path>, environment: &Environment) -> Result<Self> {
-        let home = environment.home();
         let named = file.map(Path::to_owned).or_else(|| environment.path("BARDO_CONFIG"));
-        let at_home = home.as_ref().map(|home| home.join("golem.toml"));
+        let at_home = environment.home().map(|home| home.join(file::NAME));
         // A file that exists but cannot be examined must be an error, not the defaults.
         let at_home = at_home.filter(|path| path.try_exists().unwrap_or(true));
-        let mut settings: Self =
-            named.or(at_home).as_deref().map(file::read).transpose()?.unwrap_or_default();
-        if settings.home.is_none() || environment.get("BARDO_HOME").is_some() {
-            settings.home = home;
+        let settings = named.or(at_home).as_deref().map(file::read).transpose()?;
+        settings.unwrap_or_default().under(environment)
+    }
+
+    fn under(mut self, environment: &Environment) -> Result<Self> {
+        if self.home.is_none() || environment.get("BARDO_HOME").is_some() {
+            self.home = environment.home();
         }
-        environment.apply(&mut settings)?;
-        Ok(settings)
+        environment.apply(&mut self)?;
+        Ok(self)
     }
 
     /// The settings in the text of a `golem.toml`, with no environment applied.
     pub fn from_toml(text: &str) -> Result<Self> {
         file::parse(text)
+    }
+
+    /// The file that they were read from, or where one belongs.
+    pub(crate) fn file_path(&self) -> Option<PathBuf> {
+        self.file.clone().or_else(|| Some(self.home.as_ref()?.join(file::NAME)))
     }
 
     /// The settings of a chain, made empty if there are none.

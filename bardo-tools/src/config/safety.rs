@@ -15,7 +15,8 @@ macro_rules! limits {
         }
 
         impl SafetyConfig {
-            pub(crate) fn get(&self, limit: Limit) -> Option<Decimal> {
+            /// What it sets a limit to, if anything.
+            pub fn get(&self, limit: Limit) -> Option<Decimal> {
                 match limit {
                     $(Limit::$variant => self.$field.as_ref().map(|value| value.to_owned().into()),)*
                 }
@@ -43,13 +44,14 @@ macro_rules! limits {
                 match self { $(Self::$variant => $doc.trim_ascii(),)* }
             }
 
-            pub(crate) fn default_value(self) -> Decimal {
+            /// Its value where nothing sets it.
+            pub fn default_value(self) -> Decimal {
                 let text = match self { $(Self::$variant => $default,)* };
                 text.parse().expect("the defaults are numbers")
             }
 
             /// Fails unless `value` is of this limit's kind, such as whole basis points.
-            pub(crate) fn check(self, value: &Decimal) -> bardo_tools_core::Result<()> {
+            pub fn check(self, value: &Decimal) -> bardo_tools_core::Result<()> {
                 let value = value.to_string().into();
                 match self { $(Self::$variant => bardo_tools_core::decode::<$ty>(value).map(drop),)* }
             }
