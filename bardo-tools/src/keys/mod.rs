@@ -22,6 +22,7 @@ use sha2::{Digest, Sha256};
 pub use self::ring::KeyRing;
 pub use self::tier::Tier;
 use crate::Caller;
+use crate::write::Event;
 
 /// What every key's secret begins with.
 pub const PREFIX: &str = "bardo_";
@@ -90,7 +91,7 @@ impl Keys {
         let row = insert.fetch_optional(&mut *tx).await.map_err(failed)?.ok_or_else(|| {
             NAME_TAKEN.error(format!("The key `{name}` exists. Rotate it, or use another name."))
         })?;
-        issue(tx, key(row)?).await
+        issue(tx, "key_created", key(row)?).await
     }
 
     /// Every key, by name.
@@ -132,7 +133,7 @@ impl Keys {
         retire.bind(&name).bind(grace_until).execute(&mut *tx).await.map_err(failed)?;
         let forget = sqlx::query("DELETE FROM api_key_hashes WHERE name = $1 AND expires_at <= $2");
         forget.bind(&name).bind(now).execute(&mut *tx).await.map_err(failed)?;
-        issue(tx, key(row)?).await
+        issue(tx, "key_rotated", key(row)?).await
     }
 
     /// Ends a key and all its secrets.
@@ -142,12 +143,13 @@ impl Keys {
             "DELETE FROM api_keys WHERE name = $1 \
              RETURNING name, id, tier, created_at, issued_at, CAST(NULL AS BIGINT)",
         );
-        // Reading to the end waits for SQLite's commit.
-        let mut rows = delete.bind(&name).fetch_all(self.0.pool().await?).await.map_err(failed)?;
-        match rows.pop() {
-            Some(row) => key(row),
-            None => Err(self.unknown(&name).await),
-        }
+        let mut tx = self.begin().await?;
+        let Some(row) = delete.bind(&name).fetch_optional(&mut *tx).await.map_err(failed)? else {
+            drop(tx);
+            return Err(self.unknown(&name).await);
+        };
+        let key = key(row)?;
+        commit(tx, "key_revoked", &key).await.map(|()| key)
     }
 
     async fn begin(&self) -> Result<Transaction<'static, Any>> {
@@ -162,13 +164,20 @@ impl Keys {
     }
 }
 
-async fn issue(mut tx: Transaction<'_, Any>, key: Key) -> Result<Issued> {
+async fn issue(mut tx: Transaction<'_, Any>, event: &'static str, key: Key) -> Result<Issued> {
     let secret = format!("{PREFIX}{}_{}", key.tier, hex::encode(rand::random::<[u8; 32]>()));
     let insert = sqlx::query("INSERT INTO api_key_hashes (hash, name) VALUES ($1, $2)");
     let insert = insert.bind(hash(&secret).to_string()).bind(&key.name);
     insert.execute(&mut *tx).await.map_err(failed)?;
-    tx.commit().await.map_err(failed)?;
+    commit(tx, event, &key).await?;
     Ok(Issued { key, secret: secret.into() })
+}
+
+/// Stores a change together with its entry in the audit log.
+async fn commit(mut tx: Transaction<'_, Any>, event: &'static str, key: &Key) -> Result<()> {
+    let detail = format!("{} ({}), as {}", key.name, key.tier, key.caller);
+    Event::new(event, Caller::OWNER_ID, detail).append(&mut tx).await?;
+    tx.commit().await.map_err(failed)
 }
 
 fn hash(secret: &str) -> Hash32 {

@@ -20,7 +20,8 @@ pub struct AuditEntry {
     /// Who asked: `local`, `owner` or `remote:` and an id.
     pub caller: String,
     /// `previewed`, `waived`, `refused`, `committed`, `cancelled`, an outcome, `reopened` after a
-    /// reorganisation, or the owner's `halted`, `resumed`, `allowed`, `disallowed` or `limit_set`.
+    /// reorganisation, or the owner's `halted`, `resumed`, `allowed`, `disallowed`, `limit_set`,
+    /// `key_created`, `key_rotated`, `key_revoked` or `wallet_rotated`.
     pub event: String,
     /// The tool.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +82,7 @@ impl<'a> Event<'a> {
         }
     }
 
-    pub(super) async fn append(self, connection: &mut AnyConnection) -> Result<()> {
+    pub(crate) async fn append(self, connection: &mut AnyConnection) -> Result<()> {
         let Self { name, caller, detail, tool, action_id, code } = self;
         tracing::info!(event = name, caller, tool, action_id, code, %detail, "write decision");
         sqlx::query(
