@@ -89,7 +89,7 @@ impl Custody {
     }
 
     /// Fails if this process lacks the password of the key.
-    pub(crate) async fn unlock(&self) -> Result<()> {
+    pub async fn unlock(&self) -> Result<()> {
         match &self.key {
             Key::Local(key) => key.unlock().await.map(drop),
             Key::Privy(_) => Ok(()),

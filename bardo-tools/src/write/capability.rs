@@ -52,6 +52,7 @@ impl Pipeline {
     /// A transaction that `unwinds`, such as a revocation or a cancellation, counts as an exit.
     pub(super) async fn check_halt(&self, action: &Action, unwinds: bool) -> Result<()> {
         let halt = self.policy(&[]).await?.halt;
-        halt.map_or(Ok(()), |halt| halt.check(action.appraisal.exit || unwinds, action.by_owner))
+        let exit = action.appraisal.exit || unwinds;
+        halt.map_or(Ok(()), |halt| halt.check(&action.plan, exit, action.by_owner))
     }
 }

@@ -97,6 +97,11 @@ impl Owner<'_> {
         self.0.ledger.retract(&Decision::HALTS, event("resumed", String::new())).await
     }
 
+    /// Puts in the audit log that the wallet's key has been replaced.
+    pub async fn record_rotation(self, old: Addr, new: Addr) -> Result<()> {
+        self.0.ledger.log(event("wallet_rotated", format!("from {old} to {new}"))).await
+    }
+
     fn entry(self, kind: AllowKind, address: Addr, chain: Option<&ChainRef>) -> Result<Allowed> {
         Ok(Allowed { kind, chain_id: self.0.networks.chains().get(chain)?.spec().id, address })
     }

@@ -7,19 +7,24 @@ use bardo_tools_runtime::oversight::dry_run;
 use bardo_tools_runtime::positions::{self, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price;
-use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, rounding, signed};
 
 use crate::simulation::counted_in;
 use crate::transfers::{add_transfer, transfer_call};
 use crate::trial::{MAX_TRANSACTIONS, Skipped, collections, left_out, trial};
 
-const NOTHING_TO_MOVE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
+const NOTHING_TO_MOVE: Code = Code::new("WALLET_NOTHING_TO_MOVE");
 /// Anyone can give the wallet positions that cannot be passed on.
 const MAX_TRIED: usize = 3 * MAX_TRANSACTIONS;
+const MAX_NAMED: usize = 200;
+const AGENTS: &str = "erc8004_identity";
+const NO_ROOM: &str = "it needs another call";
 
 #[output]
 struct Details<'a> {
     cannot_move: &'a [Skipped],
+    /// Whether one action could not hold it all, so that another call moves more.
+    more: bool,
 }
 
 /// A transfer that has gone through on its own.
@@ -56,10 +61,8 @@ pub async fn wallet_migrate(
     if *recipient == plan.wallet {
         return Err(Code::INVALID_ARGUMENT.error("The recipient is the wallet itself."));
     }
-    if named.len() > MAX_TRANSACTIONS {
-        return Err(
-            Code::INVALID_ARGUMENT.error(format!("Name up to {MAX_TRANSACTIONS} `tokens`."))
-        );
+    if named.len() > MAX_NAMED {
+        return Err(Code::INVALID_ARGUMENT.error(format!("Name up to {MAX_NAMED} `tokens`.")));
     }
     let named = named.iter().map(|token| view.token_address(token)).collect::<Result<Vec<_>>>()?;
     let listed = spec.tokens.iter().map(|listed| *listed.token.address);
@@ -78,8 +81,9 @@ pub async fn wallet_migrate(
     let empty = plan.clone();
     for (tried, position) in held.iter().filter(|it| !is_token(it)).enumerate() {
         let what = format!("{} position {}", position.protocol, position.id);
-        if plan.steps.len() + 1 >= MAX_TRANSACTIONS || tried >= MAX_TRIED {
-            left.push(skip(&what, "it needs another call"));
+        let is_full = plan.steps.len() + 1 >= MAX_TRANSACTIONS;
+        if is_full || tried >= MAX_TRIED {
+            left.push(skip(&what, if is_full { NO_ROOM } else { "there are too many to try" }));
             continue;
         }
         match sweep.position(position, empty.clone()).await {
@@ -102,14 +106,17 @@ pub async fn wallet_migrate(
                 fees += next.fee;
                 plan = add(plan, next);
             }
-            Ok(Move { token, .. }) => left.push(skip(&token, "it needs another call")),
+            Ok(Move { token, .. }) => left.push(skip(&token, NO_ROOM)),
             Err(skipped) => left.push(skipped),
         }
     }
     left.extend(searched.iter().filter(|protocol| !protocol.is_complete()).map(|gap| {
         skip(&format!("any other {} position", gap.protocol), "the search was incomplete")
     }));
+    let more = left.iter().any(|it| it.why == NO_ROOM);
     match coin {
+        // It pays for the calls that follow.
+        Some(Ok(coin)) if more => left.push(skip(&coin.token, NO_ROOM)),
         Some(Ok(coin)) => {
             let reserve =
                 if keep_gas.unwrap_or(!left.is_empty()) { spec.gas_reserve } else { U256::ZERO };
@@ -125,7 +132,7 @@ pub async fn wallet_migrate(
         return Err(NOTHING_TO_MOVE.error(format!("There is nothing to move{}.", left_out(&left))));
     }
     let summary = format!("Move {} to {recipient}{}", moved.join(", "), left_out(&left));
-    let plan = plan.summary(summary).details(&Details { cannot_move: &left });
+    let plan = plan.summary(summary).details(&Details { cannot_move: &left, more });
     Ok(Plan { empties_wallet: true, ..plan })
 }
 
@@ -154,12 +161,14 @@ impl Sweep<'_> {
             return Ok(Some(Err(skip(&address, "it does not answer as a token"))));
         };
         // Anyone can send the wallet such a token, and it would have the whole action refused.
-        if !named && price::reference(ctx, view, &token).await?.is_none() {
+        let needs_price = !named && !ctx.terms().waived.contains(&"reference_price");
+        if needs_price && price::reference(ctx, view, &token).await?.is_none() {
             return Ok(Some(Err(skip(&token, "it has no reference price; name it in `tokens`"))));
         }
         let call = transfer_call(address, recipient, raw);
         let arrives_whole = |readings: &[Reading]| {
-            readings[0].after == Some(U256::ZERO) && readings[1].change() >= Some(signed(raw))
+            readings[0].after.is_some_and(|left| left <= rounding(raw))
+                && readings[1].change() >= Some(signed(raw - rounding(raw)))
         };
         Ok(Some(match trial(view, wallet, call.clone(), gauges.into(), arrives_whole).await? {
             Ok(gas) => {
@@ -185,13 +194,15 @@ impl Sweep<'_> {
 
     /// The NFTs of known collections that are none of the positions.
     async fn other_nfts(&self, held: &[Position]) -> Result<Vec<Skipped>> {
-        let counts = collections(self.view).map(|(name, collection)| async move {
+        let agents = self.view.spec().contracts.get(AGENTS).map(|at| (AGENTS, *at));
+        let counts = collections(self.view).chain(agents).map(|(name, collection)| async move {
             let count =
                 self.view.try_read(collection, IERC20::balanceOfCall { owner: self.wallet });
             let found = U256::from(held.iter().filter(|it| *it.venue == collection).count());
             let rest = count.await?.unwrap_or_default().saturating_sub(found);
-            Ok((!rest.is_zero())
-                .then(|| skip(&format!("{rest} NFT of {name}"), "empty, or not found")))
+            let why =
+                if name == AGENTS { "an identity is not moved" } else { "empty, or not found" };
+            Ok((!rest.is_zero()).then(|| skip(&format!("{rest} NFT of {name}"), why)))
         });
         Result::map(try_join_all(counts).await, |held| held.into_iter().flatten().collect())
     }

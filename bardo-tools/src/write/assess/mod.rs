@@ -6,6 +6,7 @@ mod bounds;
 mod budget;
 mod fills;
 mod gas;
+mod health;
 mod later;
 mod liquidity;
 mod prices;
@@ -69,7 +70,7 @@ pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Apprais
 
     // 1. Policy.
     let exit = allowlists::is_exit(case, &bounds);
-    policy.halt.iter().try_for_each(|halt| halt.check(exit, case.by_owner))?;
+    policy.halt.iter().try_for_each(|halt| halt.check(plan, exit, case.by_owner))?;
     prices::check_terms(case, exit)?;
     liquidity::check_swings(case)?;
     if !exit {

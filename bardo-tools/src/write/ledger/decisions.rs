@@ -1,6 +1,6 @@
 //! What was decided at run time: the halt, changed limits and allowed addresses.
 
-use bardo_tools_core::{Code, Decimal, Result, Untrusted};
+use bardo_tools_core::{Code, Decimal, Plan, Result, Untrusted};
 use bardo_tools_runtime::store::{failed, sqlx};
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +24,11 @@ pub struct Halt {
 }
 
 impl Halt {
-    /// The owner's own exits always go through.
-    pub(in crate::write) fn check(&self, exit: bool, by_owner: bool) -> Result<()> {
-        if exit && (by_owner || !self.all) {
+    /// The owner's own exits always go through. So does the owner's move to another wallet: after a
+    /// leak, that must not have to wait for the agent to be let go again.
+    pub(in crate::write) fn check(&self, plan: &Plan, exit: bool, by_owner: bool) -> Result<()> {
+        let passes = if by_owner { exit || plan.empties_wallet } else { exit && !self.all };
+        if passes {
             return Ok(());
         }
         let what = if self.all { "All writes are" } else { "All writes but exits are" };
