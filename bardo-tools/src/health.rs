@@ -40,13 +40,15 @@ pub struct ChainHealth {
 pub async fn health_check(config: &ToolConfig<'_>) -> HealthStatus {
     match ToolRegistry::from_config(config.clone()) {
         Ok(registry) => registry.health().await,
-        Err(error) => HealthStatus {
-            healthy: false,
-            chains: Vec::new(),
-            wallet: wallet_state(false),
-            tools: 0,
-            error: Some(error),
-        },
+        Err(error) => error.into(),
+    }
+}
+
+/// The state of a registry that could not be built.
+impl From<Error> for HealthStatus {
+    fn from(error: Error) -> Self {
+        let wallet = wallet_state(false);
+        Self { healthy: false, chains: Vec::new(), wallet, tools: 0, error: Some(error) }
     }
 }
 

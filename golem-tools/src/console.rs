@@ -7,6 +7,7 @@ use bardo_tools::{Code, Error, Result, json};
 use serde::Serialize;
 
 const CANNOT_PRINT: Code = Code::new("EXECUTION_OUTPUT_FAILED");
+const NO_ANSWER: Code = Code::new("VALIDATION_DECLINED");
 
 /// Prints for people, or for programs under `--json`.
 #[derive(Clone, Copy)]
@@ -25,11 +26,23 @@ impl Console {
 
     /// Asks on stderr. Anything but a yes, the end of input too, is a no.
     pub(crate) fn confirm(self, question: &str) -> bool {
-        let mut answer = String::new();
-        write!(io::stderr(), "\n{question} ")
-            .and_then(|()| io::stdin().read_line(&mut answer))
-            .ok();
+        let answer = prompt(&format!("\n{question}")).unwrap_or_default();
         ["y", "yes"].iter().any(|yes| is_name(&answer, yes))
+    }
+
+    /// Asks on stderr until `read` accepts the answer. An empty one is `None`.
+    pub(crate) fn ask<T>(
+        self,
+        question: &str,
+        mut read: impl FnMut(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        loop {
+            let answer = prompt(question).ok_or_else(|| NO_ANSWER.error("The input has ended."))?;
+            match Some(answer.trim()).filter(|it| !it.is_empty()).map(&mut read).transpose() {
+                Err(error) => self.note(error.message()),
+                accepted => return accepted,
+            }
+        }
     }
 
     /// Prints a command's result on stdout: one line of JSON, or else what `for_people` makes.
@@ -72,6 +85,11 @@ impl Console {
             self.note(&format!("error: {error}"));
         }
     }
+}
+
+fn prompt(question: &str) -> Option<String> {
+    write!(io::stderr(), "{} ", escape(question)).ok()?;
+    io::stdin().lines().next()?.ok()
 }
 
 fn print(mut stream: impl Write, text: &str) -> io::Result<()> {

@@ -15,20 +15,24 @@ use std::process::ExitCode;
 use bardo_tools::{Code, Result};
 
 use crate::cli::{Parsed, USAGE};
-use crate::commands::call::NOT_CONFIRMED;
 use crate::console::Console;
 use crate::session::Session;
 
+/// A failure that the command has printed, as its result.
+const REPORTED: Code = Code::new("EXECUTION_REPORTED");
+/// The same, for the exit code 2.
+const REPORTED_DOWN: Code = Code::new("EXECUTION_REPORTED_DOWN");
+
 /// Runs the command in this process's arguments. The exit code is 2 if the command line is
-/// malformed, and 1 after any other failure.
+/// malformed or `health` finds the Golem down, and 1 after any other failure.
 pub fn run() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     // Not left to the parser, because its own errors must honour the flag.
     let console = Console::new(words.iter().any(|word| word == "--json"));
     match execute(&words, console) {
         Ok(()) => ExitCode::SUCCESS,
-        // Its outcome has been printed, as the result.
-        Err(error) if error.is(NOT_CONFIRMED) => ExitCode::FAILURE,
+        Err(error) if error.is(REPORTED) => ExitCode::FAILURE,
+        Err(error) if error.is(REPORTED_DOWN) => ExitCode::from(2),
         Err(error) => {
             console.error(&error);
             ExitCode::from(if error.is(USAGE) { 2 } else { 1 })

@@ -85,6 +85,14 @@ pub(crate) fn effect(tool: &ToolDef) -> &'static str {
     }
 }
 
+/// A table of tools, a line each.
+pub(crate) fn tools(tools: impl IntoIterator<Item = &'static ToolDef>) -> String {
+    let rows = (tools.into_iter()).map(|tool| {
+        [tool.name, tool.category.name(), effect(tool), tool.summary()].map(Into::into)
+    });
+    table(["tool", "category", "effect", "summary"], rows)
+}
+
 /// One parameter of a tool, in words.
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,

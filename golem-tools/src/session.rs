@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use bardo_tools::config::Environment;
+use bardo_tools::config::{ConfigFile, Environment};
 use bardo_tools::text::is_name;
-use bardo_tools::{Call, Code, RegistryBuilder, Result, Settings, Value};
+use bardo_tools::{Call, Code, RegistryBuilder, Result, Settings, ToolRegistry, Value};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -31,6 +31,18 @@ impl Session {
         Settings::load_from(self.config.as_deref(), &self.environment)
     }
 
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    pub(crate) fn config_path(&self) -> Result<PathBuf> {
+        ConfigFile::locate(self.config.as_deref(), &self.environment)
+    }
+
+    pub(crate) fn config_file(&self) -> Result<ConfigFile> {
+        ConfigFile::open(&self.config_path()?)
+    }
+
     /// The owner's registry, open to a command's own flags.
     pub(crate) fn registry(&self) -> Result<RegistryBuilder> {
         self.settings().map(RegistryBuilder::from)
@@ -38,11 +50,19 @@ impl Session {
 
     /// The result of a tool that reports to the owner, whether or not the agent may use it.
     pub(crate) async fn report(&self, tool: &str, arguments: Value) -> Result<Value> {
-        let mut settings = self.settings()?;
-        settings.tools.disable.retain(|name| !is_name(name, tool));
-        let registry = RegistryBuilder::from(settings).enable(tool).build()?;
-        registry.invoke(&registry.owner().caller(&[]), Call::new(tool, arguments)).await?.to_value()
+        report(&with_tools(self.settings()?, &[tool])?, tool, arguments).await
     }
+}
+
+/// A registry that has these tools, whatever the agent's profile and `disable`.
+pub(crate) fn with_tools(mut settings: Settings, tools: &[&str]) -> Result<ToolRegistry> {
+    settings.tools.disable.retain(|name| !tools.iter().any(|tool| is_name(name, tool)));
+    settings.tools.enable.extend(tools.iter().map(|&tool| tool.to_owned()));
+    ToolRegistry::from_settings(settings)
+}
+
+pub(crate) async fn report(registry: &ToolRegistry, tool: &str, arguments: Value) -> Result<Value> {
+    registry.invoke(&registry.owner().caller(&[]), Call::new(tool, arguments)).await?.to_value()
 }
 
 fn log_to_stderr(level: &str) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use bardo_tools::{Code, Error, Result};
-use bardo_tools_devnet::{Devnet, Info, Options, Protocol};
+use bardo_tools::{Code, Error, Result, json};
+use bardo_tools_devnet::{Devnet, Facilitator, Info, Options, Selection};
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -17,6 +17,10 @@ pub(crate) struct Serve {
     /// The loopback port to listen on [default: any free one]
     #[arg(long)]
     port: Option<u16>,
+
+    /// Protocols to deploy besides the usual ones, such as aave,morpho; or all
+    #[arg(long, value_name = "PROTOCOLS")]
+    with: Option<Selection>,
 }
 
 impl Serve {
@@ -33,24 +37,29 @@ impl Serve {
 
     async fn serve(self, session: &Session) -> Result<()> {
         let console = session.console;
-        let (port, protocols) = (self.port.unwrap_or(0), Protocol::ALL.to_vec());
+        let (port, protocols) = (self.port.unwrap_or(0), self.with.unwrap_or_default().0);
         let options = Options { port, protocols, ..Options::default() }
             .on_progress(move |step| console.note(&step.to_string()));
         let devnet = Devnet::start(options).await.map_err(failed)?;
-        console.result(devnet.info(), || welcome(devnet.info()))?;
+        let facilitator = Facilitator::start(&devnet).await.map_err(failed)?;
+        let mut line = json!(devnet.info());
+        line["facilitator_url"] = facilitator.url().into();
+        console.result(&line, || welcome(devnet.info(), &facilitator))?;
         Err(failed(devnet.exited().await))
     }
 }
 
-fn welcome(info: &Info) -> String {
+fn welcome(info: &Info, facilitator: &Facilitator) -> String {
     let tokens = info.tokens.iter().map(|(symbol, address)| [symbol.clone(), address.to_string()]);
     let (url, wallet) = (&info.rpc_url, info.accounts[0].address);
     format!(
         "The devnet is at {url}, with the wallet {wallet}.\n\n{}\n\
          In another terminal:\n\n  export BARDO_CONFIG={}\n  \
-         golem-tools call data_get_balance --token USDC\n\nCtrl-C stops it.",
+         golem-tools call data_get_balance --token USDC\n\n\
+         For bardo-a2a to take payments, add this to that file:\n\n{}\nCtrl-C stops it.",
         render::table(["token", "address"], tokens),
         render::shell_word(&info.config.to_string_lossy()),
+        facilitator.config_toml(),
     )
 }
 

@@ -1,13 +1,14 @@
-//! `history`.
+//! `history` and `audit`.
 
 use bardo_tools::{Result, Value, json};
 use clap::Args;
+use serde::Serialize;
 
 use crate::render;
 use crate::session::Session;
 
-#[derive(Args)]
-pub(crate) struct History {
+#[derive(Args, Serialize)]
+struct Page {
     /// How many to list, up to 200
     #[arg(long, default_value_t = 20)]
     limit: u32,
@@ -16,29 +17,65 @@ pub(crate) struct History {
     before: Option<u64>,
 }
 
+#[derive(Args)]
+pub(crate) struct History {
+    /// Show this action alone, with what was expected and what happened
+    #[arg(conflicts_with_all = ["limit", "before"])]
+    action: Option<String>,
+    #[command(flatten)]
+    page: Page,
+}
+
 impl History {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let page = json!({ "limit": self.limit, "before": self.before });
-        let history = session.report("wallet_get_history", page).await?;
-        session.console.result(&history, || table(&history))
+        if let Some(id) = self.action {
+            let action = json!({ "action_id": id });
+            let action = session.report("safety_get_action_status", action).await?;
+            return session.console.result(&action, || render::outline(&action));
+        }
+        let history = session.report("wallet_get_history", json!(self.page)).await?;
+        session.console.result(&history, || {
+            let fields = ["created_at", "action_id", "status", "caller", "chain_id", "summary"];
+            let header = ["time", "action", "status", "caller", "chain", "summary"];
+            table(&history, "actions", header, fields)
+                .unwrap_or("No write has been committed.".into())
+        })
     }
 }
 
-fn table(history: &Value) -> String {
-    let rows: Vec<_> = (history["actions"].as_array().into_iter().flatten())
-        .map(|action| {
-            let [id, status, caller, chain, summary] =
-                ["action_id", "status", "caller", "chain_id", "summary"]
-                    .map(|field| render::outline(&action[field]));
-            let time = render::date(action["created_at"].as_u64().unwrap_or_default());
-            [time, id, status, caller, chain, summary]
+#[derive(Args)]
+pub(crate) struct Audit {
+    /// Only the decisions about this action
+    #[arg(long, value_name = "ID")]
+    action: Option<String>,
+    #[command(flatten)]
+    page: Page,
+}
+
+impl Audit {
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let mut query = json!(self.page);
+        query["action_id"] = json!(self.action);
+        let log = session.report("safety_get_audit_log", query).await?;
+        session.console.result(&log, || {
+            let fields = ["at", "event", "caller", "action_id", "code", "detail"];
+            let header = ["time", "event", "caller", "action", "code", "detail"];
+            table(&log, "entries", header, fields).unwrap_or("Nothing has been decided.".into())
         })
-        .collect();
-    if rows.is_empty() {
-        return "No write has been committed.".into();
     }
-    let more = history["next_before"].as_u64();
-    let more = more.map(|position| format!("\nOlder: golem-tools history --before {position}"));
-    render::table(["time", "action", "status", "caller", "chain", "summary"], rows)
-        + &more.unwrap_or_default()
+}
+
+/// The list in `page`, unless it is empty. The first field is a time.
+fn table(page: &Value, list: &str, header: [&str; 6], fields: [&str; 6]) -> Option<String> {
+    let items = page[list].as_array().filter(|items| !items.is_empty())?;
+    let rows = items.iter().map(|item| {
+        fields.map(|field| match &item[field] {
+            time if field == fields[0] => render::date(time.as_u64().unwrap_or_default()),
+            Value::Null => "-".into(),
+            value => render::outline(value),
+        })
+    });
+    let more =
+        page["next_before"].as_u64().map(|at| format!("\nFor older ones, add --before {at}"));
+    Some(render::table(header, rows) + &more.unwrap_or_default())
 }

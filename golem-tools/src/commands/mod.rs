@@ -2,11 +2,17 @@
 
 pub(crate) mod call;
 mod catalog;
+mod completions;
 mod devnet;
+mod doctor;
+mod export;
+mod health;
 mod history;
+mod init;
 mod keys;
 mod policy;
 mod profiles;
+mod register;
 mod tools;
 mod wallet;
 
@@ -17,11 +23,17 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Write golem.toml and make a key; with no flags, it asks
+    Init(init::Init),
+    /// Check the endpoints, the store and the wallet; exits with 0, 1 (degraded) or 2 (down)
+    Health,
+    /// Check the settings against the hardening checklist, and give a fix for each miss
+    Doctor,
     /// List the tools, or show one
     #[command(subcommand)]
     Tools(tools::Tools),
-    /// List the profiles, and what each loads
-    Profiles,
+    /// List the profiles, show one, or compare two
+    Profiles(profiles::Profiles),
     /// Call a tool; `call <TOOL> --help` lists its flags
     Call(call::Call),
     /// Add to an allowlist, or list them
@@ -36,26 +48,41 @@ pub(crate) enum Command {
     Halt(policy::Halt),
     /// Lift a halt
     Resume,
-    /// List the writes that were committed, newest first
+    /// List the writes that were committed, newest first, or show one
     History(history::History),
-    /// Make or import the wallet's key, or show its address
+    /// List every decision, newest first: refusals, waivers, halts, changed limits and keys
+    Audit(history::Audit),
+    /// Make, import or rotate the wallet's key, or show its address
     #[command(subcommand)]
     Wallet(wallet::Wallet),
     /// Create, list, rotate and revoke the API keys of the server
     #[command(subcommand)]
     Keys(keys::ApiKeys),
+    /// List the server in the ERC-8004 registry of a chain, or bring its entry up to date
+    Register(register::Register),
     /// Run a local chain with the real protocol contracts, until stopped
     Devnet(devnet::Serve),
-    /// Maintain the generated catalog and tool reference
+    /// Write a plugin for OpenClaw, ElizaOS or GOAT
+    Export(export::Export),
+    /// Maintain the generated catalog, and compare it with a release's
     #[command(subcommand)]
     Catalog(catalog::Catalog),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
     pub(crate) async fn run(self, session: &Session) -> Result<()> {
         match self {
+            Self::Init(command) => command.run(session),
+            Self::Health => health::run(session).await,
+            Self::Doctor => doctor::run(session).await,
             Self::Tools(command) => command.run(session),
-            Self::Profiles => profiles::run(session),
+            Self::Profiles(command) => command.run(session),
             Self::Call(command) => command.run(session).await,
             Self::Allow(command) => command.run(session).await,
             Self::Disallow(entry) => entry.remove(session).await,
@@ -63,10 +90,14 @@ impl Command {
             Self::Halt(command) => command.run(session).await,
             Self::Resume => policy::resume(session).await,
             Self::History(command) => command.run(session).await,
+            Self::Audit(command) => command.run(session).await,
             Self::Keys(command) => command.run(session).await,
-            Self::Wallet(command) => command.run(session),
+            Self::Wallet(command) => command.run(session).await,
+            Self::Register(command) => command.run(session).await,
             Self::Devnet(command) => command.run(session).await,
+            Self::Export(command) => command.run(session),
             Self::Catalog(command) => command.run(session),
+            Self::Completions { shell } => completions::run(session, shell),
         }
     }
 }

@@ -41,12 +41,7 @@ fn list(session: &Session, profile: Option<&str>) -> Result<()> {
     }
     let registry = builder.build()?;
     let entries: Vec<_> = registry.tools().map(Entry::from).collect();
-    session.console.result(&entries, || {
-        let rows = registry.tools().map(|tool| {
-            [tool.name, tool.category.name(), render::effect(tool), tool.summary()].map(Into::into)
-        });
-        render::table(["tool", "category", "effect", "summary"], rows)
-    })
+    session.console.result(&entries, || render::tools(registry.tools()))
 }
 
 fn page(tool: &ToolDef) -> String {

@@ -1,11 +1,12 @@
 //! `devnet`.
 
 use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use bardo_tools::Value;
+use bardo_tools_devnet::{Protocol, Selection};
 use bardo_tools_testkit::{Reaped, assert_has};
 
 use crate::owner::Owner;
@@ -20,7 +21,12 @@ fn it_prints_one_line_serves_until_stopped_and_cleans_up() {
     for name in ["v3_factory", "v3_quoter", "v3_position_manager", "universal_router", "permit2"] {
         assert!(info["contracts"][name].is_string(), "{name} in {info}");
     }
+    assert!(info["contracts"]["usdc_vault"].is_string());
+    assert!(info["contracts"]["pendle_router"].is_null());
     assert!(info["rpc_url"].is_string() && info["accounts"][0]["private_key"].is_string());
+
+    let facilitator = info["facilitator_url"].as_str().unwrap().trim_start_matches("http://");
+    TcpStream::connect(facilitator).unwrap();
 
     let (config, usdc) =
         (info["config"].as_str().unwrap(), info["tokens"]["USDC"].as_str().unwrap());
@@ -32,6 +38,17 @@ fn it_prints_one_line_serves_until_stopped_and_cleans_up() {
     assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
     assert!(devnet.0.wait().unwrap().success());
     assert!(lines.next().is_none() && !Path::new(config).exists());
+}
+
+#[test]
+fn further_protocols_are_named_in_any_case() {
+    let chosen = |list: &str| list.parse::<Selection>().unwrap().0;
+    assert_eq!(
+        chosen(" Pendle, across,"),
+        [Selection::default().0, vec![Protocol::Pendle]].concat()
+    );
+    assert_eq!(chosen("ALL").len(), Protocol::ALL.len());
+    assert_has!(Owner::new().error(&["devnet", "--with", "pendel"]), "`all`", "pendle");
 }
 
 #[test]

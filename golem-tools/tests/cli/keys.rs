@@ -36,4 +36,10 @@ fn a_key_is_created_listed_rotated_and_revoked() {
     }
     assert_has!(owner.text(&["keys", "revoke", "desk"]), "Revoked `desk`");
     assert_has!(owner.error(&["keys", "revoke", "desk"]), "VALIDATION_UNKNOWN_KEY");
+
+    let log = owner.json(&["audit"]);
+    let events: Vec<_> = log["entries"].as_array().unwrap().iter().map(|it| &it["event"]).collect();
+    assert_eq!(events, ["key_revoked", "key_rotated", "key_rotated", "key_created", "key_created"]);
+    let log = owner.text(&["audit"]);
+    assert!(log.contains("desk (feedback)") && !log.contains("bardo_"), "{log}");
 }

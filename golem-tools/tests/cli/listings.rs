@@ -56,3 +56,41 @@ fn profiles_name_their_tools() {
     }
     assert_has!(owner.text(&["profiles"]), "PROFILE", "data, trading, safety, streaming");
 }
+
+#[test]
+fn a_composition_is_shown_and_two_profiles_are_compared() {
+    let owner = Owner::with_config("[tools]\nprofile = 'Trader, conservative'");
+    let shown = owner.json(&["profiles", "show"]);
+    assert_eq!(shown["tools"], json!(tools_of("conservative,trader")));
+    assert_eq!(shown["limits"]["max_writes_per_hour"], "10");
+    assert_has!(owner.text(&["profiles", "show", "vault"]), "vault_deposit", "data, vault, safety");
+
+    let diff = owner.json(&["profiles", "diff", "trader", "vault"]);
+    assert_has!(diff["added"], "vault_deposit");
+    assert_has!(diff["removed"], "uniswap_execute_swap");
+    assert!(!diff.to_string().contains("data_get_balance") && diff["limits"] == json!({}));
+    let page = owner.text(&["profiles", "diff", "active", "conservative"]);
+    assert_has!(page, "takes away", "`max_writes_per_hour` goes from 20 to 10");
+    assert_has!(owner.text(&["profiles", "diff", "active", "full"]), "the same tools");
+    assert_has!(owner.error(&["profiles", "diff", "lp", "tradr"]), "Did you mean `trader`?");
+}
+
+#[test]
+fn bash_completes_commands_and_tools() {
+    let owner = Owner::new();
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        let script = owner.text(&["completions", shell]);
+        assert!(script.contains("rotate") && !script.contains("\\u00"), "{shell}");
+    }
+    let ask = r#"
+        complete=$(complete -p golem-tools | sed 's/.*-F \([^ ]*\).*/\1/')
+        COMP_WORDS=(golem-tools doc) COMP_CWORD=1
+        $complete golem-tools doc golem-tools && echo "${COMPREPLY[@]}"
+        COMP_WORDS=(golem-tools call uniswap_execute_s) COMP_CWORD=2
+        $complete golem-tools uniswap_execute_s call && echo "${COMPREPLY[@]}"
+    "#;
+    let script = owner.text(&["completions", "Bash"]) + ask;
+    owner.write("script", &script);
+    let ran = Ran::of(std::process::Command::new("bash").arg(owner.home().join("script")));
+    assert_eq!(ran.stdout, "doctor\nuniswap_execute_swap\n", "{}", ran.stderr);
+}

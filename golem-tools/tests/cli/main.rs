@@ -3,12 +3,18 @@
 
 mod call;
 mod catalog;
+mod checkups;
 mod devnet;
+mod export;
+mod init;
 mod keys;
 mod listings;
 mod owner;
 mod policy;
+mod register;
+mod rotation;
 mod streams;
 mod usage;
+mod versions;
 mod wallet;
 mod writes;

@@ -61,6 +61,20 @@ impl Owner {
         self.text(&[words, &["--json"]].concat()).parse().unwrap()
     }
 
+    /// The exit code of a command that prints a result either way, and that result.
+    pub(crate) fn verdict(&self, words: &[&str]) -> (i32, Value) {
+        let ran = self.run(&[words, &["--json"]].concat());
+        (ran.code.unwrap(), ran.stdout.parse().unwrap_or_else(|_| panic!("{words:?}: {ran:?}")))
+    }
+
+    pub(crate) fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.home().join(file)).unwrap()
+    }
+
+    pub(crate) fn write(&self, file: &str, text: &str) {
+        std::fs::write(self.home().join(file), text).unwrap();
+    }
+
     /// The code and message that a command that must fail prints under `--json`.
     pub(crate) fn error(&self, words: &[&str]) -> String {
         let ran = self.run(&[words, &["--json"]].concat());

@@ -106,6 +106,9 @@ async fn a_limit_is_waived_once_or_set_by_the_commands_in_its_refusal() {
     let rest = home.owner.text(&["history", "--before", &first["next_before"].to_string()]);
     assert_eq!((&first["actions"][0]["caller"], rest.lines().count()), (&json!("local"), 2));
     assert_has!(rest, "confirmed", "owner", "Send 12000 USDC");
+    let id = first["actions"][0]["action_id"].as_str().unwrap();
+    assert_has!(home.owner.text(&["history", id]), "status: confirmed", "tx_hashes");
+    assert_has!(home.owner.text(&["audit", "--action", id]), "previewed", "committed");
 }
 
 #[tokio::test]

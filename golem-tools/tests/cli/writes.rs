@@ -24,7 +24,7 @@ async fn nonce(devnet: &Devnet) -> u64 {
 }
 
 /// Runs a command on a terminal, and types `answer` at its question.
-fn on_terminal(owner: &Owner, line: &str, answer: &str) -> (Option<i32>, String) {
+pub(crate) fn on_terminal(owner: &Owner, line: &str, answer: &str) -> (Option<i32>, String) {
     let line = format!("'{}' {line}", env!("CARGO_BIN_EXE_golem-tools"));
     let mut script = isolated("script", owner.home());
     match cfg!(target_os = "macos") {

@@ -7,64 +7,70 @@ use bardo_tools::{Call, Caller, Code, Error, Result, ToolDef, ToolRegistry, Valu
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::screen;
+use crate::REPORTED;
 use crate::console::Console;
 
-/// A write's outcome has been printed, and is not `confirmed`.
-pub(crate) const NOT_CONFIRMED: Code = Code::new("EXECUTION_NOT_CONFIRMED");
+const NOT_CONFIRMED: Code = Code::new("EXECUTION_NOT_CONFIRMED");
 const CANNOT_ASK: Code = Code::new("VALIDATION_CONFIRMATION_REQUIRED");
-const DECLINED: Code = Code::new("VALIDATION_DECLINED");
-const STILL_PENDING: Code = Code::new("EXECUTION_STILL_PENDING");
+pub(crate) const DECLINED: Code = Code::new("VALIDATION_DECLINED");
+pub(crate) const STILL_PENDING: Code = Code::new("EXECUTION_STILL_PENDING");
 /// What [`ToolRegistry::recall`] answers for a call that committed nothing.
 const NEVER_COMMITTED: Code = Code::new("EXECUTION_INTERRUPTED");
 
 const PAUSE: Duration = Duration::from_millis(250);
 
 /// The owner at work on one action.
-pub(super) struct Writer<'a> {
-    pub(super) registry: &'a ToolRegistry,
-    pub(super) caller: Caller,
-    pub(super) console: Console,
+pub(crate) struct Writer<'a> {
+    pub(crate) registry: &'a ToolRegistry,
+    pub(crate) caller: Caller,
+    pub(crate) console: Console,
 }
 
 impl Writer<'_> {
     pub(super) async fn write(&self, tool: &ToolDef, arguments: Value, yes: bool) -> Result<()> {
-        if !yes && !io::stdin().is_terminal() {
-            return Err(CANNOT_ASK.error(format!(
-                "`{}` sends transactions, and there is no terminal to ask on. Add --yes, or see \
-                 what it would do with `golem-tools call preview_action`.",
-                tool.name
-            )));
-        }
+        expect_answer(yes, &format!("`{}` sends transactions", tool.name)).map_err(|error| {
+            error.followed_by("`golem-tools call preview_action` shows what it would do.")
+        })?;
         if let Some(first) = self.earlier(tool, &arguments).await? {
             return self.see_through(&json!({ "action_id": first["action_id"] })).await;
         }
-        let request = json!({ "tool": tool.name, "arguments": arguments });
-        let preview = self.call("preview_action", request).await?;
+        let preview = self.preview(tool.name, arguments).await?;
+        self.see_through(&self.agree(&preview, yes).await?).await
+    }
+
+    pub(crate) async fn preview(&self, tool: &str, arguments: Value) -> Result<Value> {
+        self.call("preview_action", json!({ "tool": tool, "arguments": arguments })).await
+    }
+
+    /// Shows a preview and asks. It gives the action to commit.
+    pub(crate) async fn agree(&self, preview: &Value, yes: bool) -> Result<Value> {
         let action = json!({ "action_id": preview["action_id"] });
         if !yes || self.console.is_for_people() {
-            self.console.note(&screen::preview(self.registry, &preview).await?);
+            self.console.note(&screen::preview(self.registry, preview).await?);
         }
         if !yes && !self.console.confirm("Sign and send? [y/N]") {
             self.call("cancel_action", action).await?;
             return Err(DECLINED.error("Nothing was signed."));
         }
-        self.see_through(&action).await
+        Ok(action)
+    }
+
+    /// Settles an action, and prints its outcome.
+    pub(super) async fn see_through(&self, action: &Value) -> Result<()> {
+        let result = self.settle(action).await?;
+        self.console.result(&result, || screen::outcome(self.registry, &result))?;
+        expect_confirmed(&result).map_err(|error| REPORTED.error(error.message()))
     }
 
     /// Commits an action, and stays until it has an outcome: its later transactions are signed only
     /// while some process follows it.
-    pub(super) async fn see_through(&self, action: &Value) -> Result<()> {
+    pub(crate) async fn settle(&self, action: &Value) -> Result<Value> {
         let id = screen::text(&action["action_id"]);
         let mut interrupt = signal(SignalKind::interrupt())
             .map_err(|error| Code::INTERNAL.error(format!("Cannot catch Ctrl-C: {error}.")))?;
-        let result = tokio::select! {
-            result = self.outcome(action, id) => result?,
-            _ = interrupt.recv() => return Err(left_pending(id)),
-        };
-        self.console.result(&result, || screen::outcome(self.registry, &result))?;
-        match screen::text(&result["status"]) {
-            "confirmed" => Ok(()),
-            status => Err(NOT_CONFIRMED.error(format!("Action {id} is {status}."))),
+        tokio::select! {
+            result = self.outcome(action, id) => result,
+            _ = interrupt.recv() => Err(left_pending(id)),
         }
     }
 
@@ -94,8 +100,23 @@ impl Writer<'_> {
         }
     }
 
-    async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
+    pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
         self.registry.invoke(&self.caller, Call::new(tool, arguments)).await?.to_value()
+    }
+}
+
+/// Fails if the owner has neither said yes nor can be asked.
+pub(crate) fn expect_answer(yes: bool, what: &str) -> Result<()> {
+    if yes || io::stdin().is_terminal() {
+        return Ok(());
+    }
+    Err(CANNOT_ASK.error(format!("{what}, and there is no terminal to ask on. Add --yes.")))
+}
+
+pub(crate) fn expect_confirmed(outcome: &Value) -> Result<()> {
+    match ["action_id", "status"].map(|field| screen::text(&outcome[field])) {
+        [_, "confirmed"] => Ok(()),
+        [id, status] => Err(NOT_CONFIRMED.error(format!("Action {id} is {status}."))),
     }
 }
 

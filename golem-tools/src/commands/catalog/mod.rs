@@ -1,5 +1,6 @@
-//! `catalog generate`: the catalog as files, for review and for outside use.
+//! `catalog`: the catalog as files, for review and for outside use.
 
+mod diff;
 mod files;
 mod reference;
 
@@ -30,11 +31,16 @@ pub(crate) enum Catalog {
         #[arg(long, value_name = "FOLDER", default_value = ".")]
         root: PathBuf,
     },
+    /// Class the changes since a release as patch, minor or major, and check each deprecation
+    Diff(diff::Diff),
 }
 
 impl Catalog {
     pub(super) fn run(self, session: &Session) -> Result<()> {
-        let Self::Generate { check, root } = self;
+        let (check, root) = match self {
+            Self::Generate { check, root } => (check, root),
+            Self::Diff(diff) => return diff.run(session),
+        };
         let files = generate(&catalog::linked_tools()?);
         let changes = Changes::between(&root, &[CATALOG, SCHEMAS, REFERENCE], &files)?;
         let (written, removed) = (changes.written.len(), changes.removed.len());

@@ -1,0 +1,104 @@
+//! `doctor`: the hardening checklist, against this configuration.
+
+mod chains;
+mod files;
+mod server;
+mod wallet;
+
+use bardo_a2a::ServerSettings;
+use bardo_tools::keys::Keys;
+use bardo_tools::{Result, Value, json};
+use serde::Serialize;
+
+use crate::session::{self, Session};
+use crate::{REPORTED, render};
+
+const POLICY: &str = "safety_get_limits";
+
+/// One item of the checklist.
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    status: Status,
+    /// What the checklist asks for.
+    asks: &'static str,
+    misses: Vec<Miss>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Miss,
+    /// No setting can show whether it is done.
+    Manual,
+}
+
+#[derive(Serialize)]
+struct Miss {
+    problem: String,
+    fix: String,
+}
+
+fn miss(problem: impl Into<String>, fix: impl Into<String>) -> Miss {
+    Miss { problem: problem.into(), fix: fix.into() }
+}
+
+fn check(check: &'static str, asks: &'static str, misses: impl IntoIterator<Item = Miss>) -> Check {
+    let misses = Vec::from_iter(misses);
+    Check { check, status: if misses.is_empty() { Status::Ok } else { Status::Miss }, asks, misses }
+}
+
+pub(super) async fn run(session: &Session) -> Result<()> {
+    let settings = session.settings()?;
+    let server = ServerSettings::load(&settings, session.environment())?;
+    let registry = session::with_tools(settings.clone(), &[POLICY])?;
+    let policy = session::report(&registry, POLICY, Value::Null).await?;
+    let keys = Keys::new(registry.store().clone()).list().await?;
+    let private = files::private(&session.config_path()?, &settings, &server);
+
+    let in_the_clear = server::https(&server).chain(chains::https(&settings));
+    let audits = "Dependencies are audited. Run `cargo audit` in the source on a schedule";
+    let checks = [
+        check("https", "No credential or answer crosses a network in the clear", in_the_clear),
+        check("key_rotation", "No API key is over 90 days old", server::rotation(&server, &keys)),
+        check("custody", "The wallet's key is not on this machine", wallet::custody(&settings)),
+        check("token_allowlist", "Writes touch only listed tokens", wallet::allowlist(&policy)),
+        check("limits", "No limit is looser than its default", wallet::limits(&policy)),
+        check("rate_limits", "Every kind of caller has a rate", server::rates(&server, &settings)),
+        check(
+            "circuit_breakers",
+            "Each chain has a second endpoint, for when the first one's breaker opens",
+            chains::spares(&settings),
+        ),
+        check(
+            "simulation",
+            "Each chain can rehearse a write. Nothing turns rehearsals off",
+            chains::rehearsals(&registry).await,
+        ),
+        check("log_redaction", "Logs hold no secret. Nothing turns redaction off", []),
+        check("file_modes", "Files with secrets are for this user alone", files::modes(&private)),
+        check("sign_in", "No sign-in opens the wallet", server::sign_in(&server)),
+        check(
+            "x402",
+            "Whatever is for sale has a price, and payments are checked at your own endpoint",
+            server.x402.iter().flat_map(|x402| server::x402(x402, &registry)),
+        ),
+        Check { status: Status::Manual, ..check("dependency_audit", audits, []) },
+    ];
+    let misses: usize = checks.iter().map(|check| check.misses.len()).sum();
+    session.console.result(&json!({ "misses": misses, "checks": checks }), || page(&checks))?;
+    if misses == 0 { Ok(()) } else { Err(REPORTED.error("The checklist is not met.")) }
+}
+
+fn page(checks: &[Check]) -> String {
+    let rows = checks.iter().map(|Check { check, status, asks, .. }| {
+        [check.to_string(), render::outline(&json!(status)), asks.to_string()]
+    });
+    let misses = checks.iter().flat_map(|Check { check, misses, .. }| {
+        misses
+            .iter()
+            .map(move |Miss { problem, fix }| format!("\n{check}: {problem}\n  Fix: {fix}\n"))
+    });
+    render::table(["check", "status", "asks"], rows) + &misses.collect::<String>()
+}

@@ -1,0 +1,215 @@
+//! `init`: writes `golem.toml` and makes a key, or adds to what is there.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use bardo_tools::config::{ConfigFile, WalletSettings};
+use bardo_tools::runtime::rpc::SecretUrl;
+use bardo_tools::text::{is_name, unknown};
+use bardo_tools::{
+    Addr, Code, CustodyConfig, Limit, Profile, RegistryBuilder, Result, Settings, ToolRegistry,
+    json,
+};
+use clap::Args;
+
+use super::wallet::{self, KeySource};
+use crate::cli::USAGE;
+use crate::render;
+use crate::session::Session;
+
+const CAPS: [Limit; 2] = [Limit::MaxValuePerTx, Limit::MaxValuePerDay];
+const WALLETS: [(&str, Option<KeySource>); 3] =
+    [("new", Some(KeySource::New)), ("import", Some(KeySource::Import)), ("none", None)];
+
+#[derive(Args, Default, PartialEq)]
+pub(crate) struct Init {
+    /// The tools to load: a profile, or several joined by commas
+    #[arg(long)]
+    profile: Option<String>,
+
+    /// An endpoint of your own, to go after any that the chain has; it may be repeated
+    #[arg(long, value_name = "CHAIN=URL")]
+    rpc: Vec<String>,
+
+    /// If there is no key yet: new, import (from standard input) or none [default: none]
+    #[arg(long, value_name = "KIND")]
+    wallet: Option<String>,
+
+    /// A file whose first line is the key's password; the settings will name it
+    #[arg(long, value_name = "FILE")]
+    password_file: Option<PathBuf>,
+
+    /// USD that one action may move
+    #[arg(long, value_name = "USD", allow_negative_numbers = true)]
+    max_value_per_tx: Option<String>,
+
+    /// USD that may move in a rolling day
+    #[arg(long, value_name = "USD", allow_negative_numbers = true)]
+    max_value_per_day: Option<String>,
+}
+
+impl Init {
+    pub(super) fn run(self, session: &Session) -> Result<()> {
+        let mut draft = Draft { file: session.config_file()?, session };
+        let password_file = self.password_file.clone();
+        let source = match self == Self::default() {
+            true => draft.guide()?,
+            false => self.apply(&mut draft)?,
+        };
+        let has_key = has_key(&draft.settings()?);
+        let source = source.filter(|_| !has_key);
+        if let Some(path) = password_file {
+            draft.password_file(path, has_key)?;
+        }
+        // Nothing is written until all of it has been accepted.
+        let settings = draft.settings()?;
+        ToolRegistry::from_settings(settings.clone())?;
+        if let Some(source) = source {
+            let path = wallet::own_keystore(&settings.wallet, settings.home.as_deref())?;
+            source.save(&path, &settings.wallet)?;
+        }
+        draft.file.save()?;
+        report(session, source.is_some())
+    }
+
+    fn apply(self, draft: &mut Draft<'_>) -> Result<Option<KeySource>> {
+        self.profile.iter().try_for_each(|profile| draft.profile(profile))?;
+        for pair in &self.rpc {
+            // A URL can hold an `=` too, and a key, so it must not be taken for a chain and shown.
+            let (chain, url) = (pair.split_once('=').filter(|(chain, _)| !chain.contains('/')))
+                .ok_or_else(|| USAGE.error("--rpc takes CHAIN=URL, as in base=https://..."))?;
+            let chain = draft.chain(chain)?;
+            draft.endpoints(&chain, url)?;
+        }
+        let caps = [self.max_value_per_tx, self.max_value_per_day];
+        for (limit, value) in CAPS.into_iter().zip(caps) {
+            value.iter().try_for_each(|value| draft.limit(limit, value))?;
+        }
+        self.wallet.as_deref().map_or(Ok(None), key_source)
+    }
+}
+
+/// The file as it will be. Each change is checked before it is made.
+struct Draft<'a> {
+    file: ConfigFile,
+    session: &'a Session,
+}
+
+impl Draft<'_> {
+    fn guide(&mut self) -> Result<Option<KeySource>> {
+        if !io::stdin().is_terminal() {
+            return Err(USAGE.error(
+                "There is no terminal to ask on. Give the answers as flags, such as --profile \
+                 trader --rpc base=URL --wallet new.",
+            ));
+        }
+        let (console, settings) = (self.session.console, self.settings()?);
+        console.note("Enter keeps what is in brackets. Nothing is saved until the end.");
+        console.note(&format!("\n{}", super::profiles::overview()?));
+        let question = format!("Profile [{}]:", settings.tools.profile);
+        console.ask(&question, |typed| self.profile(typed))?;
+
+        console
+            .note("\nReads work on keyless endpoints. To write on a chain, give one of your own.");
+        while let Some(chain) = console.ask("Chain to add [no more]:", |it| self.chain(it))? {
+            console.ask(&format!("URL for {chain} [none]:"), |url| self.endpoints(&chain, url))?;
+        }
+        for limit in CAPS {
+            let value = settings.safety.get(limit).unwrap_or_else(|| limit.default_value());
+            let question = format!("{} [{value}]:", limit.meaning().trim_end_matches('.'));
+            console.ask(&question, |typed| self.limit(limit, typed))?;
+        }
+        if has_key(&settings) {
+            return Ok(None);
+        }
+        Ok(console.ask("Wallet key: new, import or none [none]:", key_source)?.flatten())
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        self.file.settings(self.session.environment())
+    }
+
+    fn profile(&mut self, typed: &str) -> Result<()> {
+        let names: Vec<_> = Profile::parse_list(typed)?.iter().map(|it| it.name).collect();
+        self.file.set(&["tools", "profile"], &names.join(","))
+    }
+
+    /// The name of a chain that is built in or configured.
+    fn chain(&self, typed: &str) -> Result<String> {
+        let settings = Settings { public_endpoints: true, ..self.settings()? };
+        let registry = RegistryBuilder::from(settings).profile("minimal");
+        let registry = registry.custody(CustodyConfig::None).build()?;
+        Ok(registry.chains().get(Some(&typed.parse()?))?.spec().name.clone())
+    }
+
+    /// Commas separate endpoints, as they do in the chain's variable.
+    fn endpoints(&mut self, chain: &str, typed: &str) -> Result<()> {
+        let urls = typed.trim().trim_end_matches(',').split(',').map(str::parse);
+        let urls: Vec<SecretUrl> = urls.collect::<Result<_>>().map_err(|e| e.within(chain))?;
+        urls.iter().try_for_each(|url| self.file.add_endpoint(chain, url).map(drop))
+    }
+
+    fn limit(&mut self, limit: Limit, typed: &str) -> Result<()> {
+        let value = typed.parse().and_then(|value| limit.check(&value).map(|()| value));
+        let value = value.map_err(|error| error.within(limit.name()))?;
+        self.file.set(&["safety", limit.name()], &value.to_string())
+    }
+
+    fn password_file(&mut self, path: PathBuf, has_key: bool) -> Result<()> {
+        let path = std::path::absolute(&path).unwrap_or(path);
+        let named = self.settings()?.wallet.password_file;
+        if has_key && named.is_some_and(|named| named != path) {
+            return Err(Code::INVALID_CONFIG.error(
+                "The settings name another password file for the key that is there. If that is \
+                 wrong, change `password_file` under [wallet].",
+            ));
+        }
+        self.file.set(&["wallet", "password_file"], &path.to_string_lossy())?;
+        let WalletSettings { password, password_file, .. } = self.settings()?.wallet;
+        if password.is_some() || password_file.as_ref() != Some(&path) {
+            return Err(Code::INVALID_CONFIG.error(
+                "BARDO_WALLET_PASSWORD or BARDO_WALLET_PASSWORD_FILE would outrank that file. \
+                 Unset it, or leave out --password-file.",
+            ));
+        }
+        WalletSettings { password_file, ..WalletSettings::default() }.read_password().map(drop)
+    }
+}
+
+fn key_source(typed: &str) -> Result<Option<KeySource>> {
+    let found = WALLETS.iter().find(|(name, _)| is_name(typed, name));
+    found.map(|(_, source)| *source).ok_or_else(|| {
+        Code::INVALID_ARGUMENT.error(unknown(
+            "kind of wallet",
+            typed,
+            WALLETS.map(|(name, _)| name),
+        ))
+    })
+}
+
+fn has_key(Settings { wallet, home, .. }: &Settings) -> bool {
+    let has_keystore = wallet.keystore_path(home.as_deref()).is_some_and(|path| path.exists());
+    has_keystore || wallet.private_key.is_some() || wallet.privy.is_some()
+}
+
+/// What holds now, which is not what the file says where a variable outranks it.
+fn report(session: &Session, made_key: bool) -> Result<()> {
+    let (settings, config) = (session.settings()?, session.config_path()?);
+    let registry = ToolRegistry::from_settings(settings.clone())?;
+    let chains: Vec<_> = registry.chains().configured().map(|it| &*it.spec().name).collect();
+    let summary = json!({
+        "config": config.to_string_lossy(),
+        "profile": settings.tools.profile,
+        "chains": chains,
+        "wallet": registry.wallet().map(Addr),
+        "key_created": made_key,
+    });
+    session.console.result(&summary, || {
+        let mut text = render::outline(&summary) + "\n\n";
+        let keystore = settings.wallet.keystore_path(settings.home.as_deref());
+        if let Some(path) = keystore.filter(|_| made_key) {
+            text += &(wallet::advice(&path, &settings.wallet) + "\n");
+        }
+        text + "Check the endpoints with `golem-tools health`."
+    })
+}
