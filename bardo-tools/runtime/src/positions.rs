@@ -3,10 +3,12 @@
 //! A family that registers a source joins the portfolio, the health and stress reports, alerts and
 //! the emergency exit, and none of those is edited.
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use alloy_primitives::Address;
+use alloy_sol_types::SolEvent;
 use bardo_tools::plan::Quantity;
 use bardo_tools::{
     Addr, Amount, Bps, Code, Decimal, Error, Plan, Result, Token, ToolContext, output,
@@ -14,10 +16,13 @@ use bardo_tools::{
 pub use futures_util::future::BoxFuture;
 use futures_util::future::join_all;
 
-use crate::View;
-use crate::history::Coverage;
+use crate::chain::erc20::IERC20;
+use crate::history::{Coverage, Filter};
+use crate::{HistoryAccess, View};
 
 const NOT_TRANSFERABLE: Code = Code::new("VALIDATION_NOT_TRANSFERABLE");
+/// Any contract can log a transfer to anyone.
+const MAX_FROM_LOGS: usize = 2_000;
 
 /// Every linked way to find positions. A family adds its own with `#[linkme::distributed_slice]`.
 #[linkme::distributed_slice]
@@ -73,6 +78,33 @@ pub struct Position {
     /// What can be done with it.
     #[serde(skip)]
     pub handle: Arc<dyn Handle>,
+}
+
+impl Position {
+    /// One that holds `assets`, and has no debts, rewards, range or receipt token.
+    pub fn holding(
+        protocol: &'static str,
+        id: String,
+        label: String,
+        venue: Addr,
+        assets: Vec<Part>,
+        handle: Arc<dyn Handle>,
+    ) -> Self {
+        let (unclaimed, debts, health_factor, in_range, receipt_token) = Default::default();
+        Self {
+            protocol,
+            id,
+            label,
+            venue,
+            assets,
+            unclaimed,
+            debts,
+            health_factor,
+            in_range,
+            receipt_token,
+            handle,
+        }
+    }
 }
 
 /// An amount of one token within a position.
@@ -158,4 +190,41 @@ pub async fn of_account(
         searched.push(Searched { protocol, logs: found.logs, error });
     }
     (positions, searched)
+}
+
+/// The tokens that the account was sent or minted, as [`contracts_in_logs`] finds them.
+pub async fn tokens_received(
+    ctx: &ToolContext,
+    view: &View,
+    account: Address,
+) -> (Vec<Address>, Coverage) {
+    let transfers = Filter::new().event_signature(IERC20::Transfer::SIGNATURE_HASH);
+    contracts_in_logs(ctx, view, transfers.topic2(account.into_word())).await
+}
+
+/// The contracts whose logs match `filter`, newest first. A node that gives no logs narrows the
+/// coverage, and is no error.
+pub async fn contracts_in_logs(
+    ctx: &ToolContext,
+    view: &View,
+    filter: Filter,
+) -> (Vec<Address>, Coverage) {
+    let head = view.block().number;
+    let mut coverage = Coverage { from_block: head + 1, to_block: head, complete: false };
+    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+    if let Ok(mut scan) = ctx.backfill(view, filter, 0) {
+        while let Ok(page) = scan.next_page().await {
+            let contracts = page.iter().flatten().map(|record| record.log.address);
+            found.extend(contracts.filter(|contract| seen.insert(*contract)));
+            if found.len() > MAX_FROM_LOGS {
+                found.truncate(MAX_FROM_LOGS);
+                break;
+            }
+            coverage = scan.coverage();
+            if page.is_none() {
+                break;
+            }
+        }
+    }
+    (found, coverage)
 }

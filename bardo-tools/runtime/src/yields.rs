@@ -47,3 +47,11 @@ pub struct Offer {
     /// The tool that enters it.
     pub tool: &'static str,
 }
+
+impl Offer {
+    /// A yield in percent, as an offer states it. `None` for what is no number.
+    pub fn apy(percent: f64) -> Option<Decimal> {
+        let size: Decimal = format!("{:.4}", percent.abs()).parse().ok()?;
+        Some(if percent < 0.0 { Decimal::default() - size } else { size })
+    }
+}

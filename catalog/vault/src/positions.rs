@@ -1,13 +1,10 @@
 //! Shares as positions, for the portfolio and the emergency exit.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::chain::erc20::IERC20;
-use bardo_tools_runtime::history::{Coverage, Filter};
 use bardo_tools_runtime::positions::{
-    BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource,
+    BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource, tokens_received,
 };
 use bardo_tools_runtime::prelude::*;
 
@@ -16,9 +13,7 @@ use crate::known::Known;
 use crate::moves::Move;
 use crate::rehearsal::payout;
 
-const PROTOCOL: &str = "erc4626";
-/// Any contract can log a transfer to anyone.
-const MAX_FROM_LOGS: usize = 2_000;
+pub(crate) const PROTOCOL: &str = "erc4626";
 /// Each vault that only the logs name costs a rehearsal.
 const MAX_STRANGERS: usize = 32;
 
@@ -29,7 +24,8 @@ static VAULTS: PositionSource = PositionSource {
 };
 
 async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found> {
-    let (known, (logged, mut coverage)) = join!(Known::on(ctx, view), received(ctx, view, account));
+    let (known, (logged, mut coverage)) =
+        join!(Known::on(ctx, view), tokens_received(ctx, view, account));
     let (known, held) = (known?, |address| held(view, address, account));
     let candidates = known.candidates();
     let strangers = logged.into_iter().filter(|address| !candidates.contains(address));
@@ -51,30 +47,6 @@ async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found>
         }
     }
     Ok(Found { logs: Some(coverage), ..found })
-}
-
-/// The tokens that the account was sent or minted, newest first. A node that gives no logs narrows
-/// the coverage, and is no error.
-async fn received(ctx: &ToolContext, view: &View, account: Address) -> (Vec<Address>, Coverage) {
-    let head = view.block().number;
-    let mut coverage = Coverage { from_block: head + 1, to_block: head, complete: false };
-    let (mut tokens, mut seen) = (Vec::new(), BTreeSet::new());
-    let filter = Filter::new().event_signature(IERC20::Transfer::SIGNATURE_HASH);
-    if let Ok(mut scan) = ctx.backfill(view, filter.topic2(account.into_word()), 0) {
-        while let Ok(page) = scan.next_page().await {
-            let contracts = page.iter().flatten().map(|record| record.log.address);
-            tokens.extend(contracts.filter(|contract| seen.insert(*contract)));
-            if tokens.len() > MAX_FROM_LOGS {
-                tokens.truncate(MAX_FROM_LOGS);
-                break;
-            }
-            coverage = scan.coverage();
-            if page.is_none() {
-                break;
-            }
-        }
-    }
-    (tokens, coverage)
 }
 
 async fn held(view: &View, address: Address, owner: Address) -> Result<Option<Shares>> {

@@ -3,22 +3,15 @@
 //! The rate is the vault's own word, so only a vault that the owner trusts gets a price, and a rate
 //! that has just jumped, as after a donation, is no reference.
 
-use bardo_tools::plan::Probe;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, PRICE_SOURCES, Price, PriceSource};
-use bardo_tools_runtime::rehearsal::Gauge;
-use bardo_tools_runtime::rpc::UNAVAILABLE;
 
 use crate::known::Known;
 use crate::{Vault, abi};
 
 /// Vaults of vaults are followed this far, which also ends a cycle.
 const MAX_NESTING: usize = 4;
-/// The rate is compared with that of so many blocks ago. Every node keeps 128.
-const LOOK_BACK: [u64; 3] = [1, 8, 64];
-/// More than yield or a harvest adds within those blocks.
-const JUMP: Bps = Bps::saturating(200);
 
 #[linkme::distributed_slice(PRICE_SOURCES)]
 static SHARES: PriceSource =
@@ -68,20 +61,8 @@ async fn redemption_rate(view: &View, vault: &Vault) -> Result<Option<Decimal>> 
     Ok(least.filter(|rate| !rate.is_zero()))
 }
 
-/// Whether the share price is far from what it was a moment ago. A block before the vault, or one
-/// whose state the node has dropped, says nothing.
+/// Whether the share price is far from what it was a moment ago.
 pub(crate) async fn has_jumped(view: &View, vault: &Vault) -> Result<bool> {
     let call = abi::convertToAssetsCall { shares: vault.yardstick() };
-    let gauge = &[Gauge::Probe(Probe::new("the share price", vault.address(), &call, 0))];
-    let earlier = LOOK_BACK.map(|blocks| async move {
-        let block = view.block().number.saturating_sub(blocks);
-        match view.measure_at(block, Address::ZERO, gauge).await {
-            Err(error) if !error.is(UNAVAILABLE) => Ok(None),
-            measured => measured.map(|values| values[0]),
-        }
-    });
-    let (now, earlier) = try_join!(view.try_read(vault.address(), call), try_join_all(earlier))?;
-    let is_near =
-        |then| now.is_some_and(|now| (JUMP.below(then)..=JUMP.above(then)).contains(&now));
-    Ok(!earlier.into_iter().flatten().all(is_near))
+    price::has_jumped(view, vault.address(), call).await
 }

@@ -26,6 +26,14 @@ pub enum Effect {
         /// The least that does.
         at_least: U256,
     },
+    /// The wallet collects whatever has accrued to it, such as rewards. That takes no price, and so
+    /// needs no floor.
+    Collects {
+        /// What arrives.
+        token: Address,
+        /// How much had accrued when the plan was made.
+        expected: U256,
+    },
     /// An NFT leaves the wallet.
     GivesNft {
         /// Its contract.
@@ -103,6 +111,9 @@ pub struct Probe {
     pub calldata: Bytes,
     /// Which 32-byte word of the answer is the measure, from 0.
     pub word: usize,
+    /// In place of `word`, where the question is a Multicall3 batch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ratio: Option<Box<Ratio>>,
 }
 
 impl Probe {
@@ -113,8 +124,37 @@ impl Probe {
         call: &impl SolCall,
         word: usize,
     ) -> Self {
-        Self { label: label.into(), contract, calldata: call.abi_encode().into(), word }
+        let calldata = call.abi_encode().into();
+        Self { label: label.into(), contract, calldata, word, ratio: None }
     }
+}
+
+/// One product divided by another. Over zero it is the largest number, whatever is divided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ratio {
+    /// The factors above the line.
+    pub over: Vec<Term>,
+    /// The factors below it.
+    pub under: Vec<Term>,
+    /// Whether a remainder counts as one more.
+    pub rounds_up: bool,
+}
+
+/// One factor of a [`Ratio`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Term {
+    /// A word of one call's answer.
+    Answer {
+        /// Which call, from 0.
+        call: usize,
+        /// Which word, from 0.
+        word: usize,
+        /// What to add to it.
+        plus: u64,
+    },
+    /// A fixed number.
+    Constant(U256),
 }
 
 /// The price at which a plan meets a pool, and how its liquidity's mix of tokens follows that price.
@@ -145,6 +185,15 @@ impl Pooled {
         let [sold, bought] = [0, 1].map(|i| Quantity { token: self.tokens[i], raw: self.rate[i] });
         Trade { sold, bought, slippage: self.slippage, price_impact: Bps::default() }
     }
+}
+
+/// A token that stands for a stake in a venue, at an address of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issued {
+    /// The token.
+    pub token: Address,
+    /// The venue that names it as its own.
+    pub venue: Address,
 }
 
 /// So much of a token, in its smallest unit.

@@ -12,7 +12,7 @@ use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::effect::{Effect, Pooled, Probe, Quantity, Trade};
+pub use self::effect::{Effect, Issued, Pooled, Probe, Quantity, Ratio, Term, Trade};
 pub use self::later::{Crossing, Order};
 pub use self::report::{
     ActionResult, ActionStatus, BalanceChange, OtherChange, SignedAmount, Tally,
@@ -41,6 +41,9 @@ pub struct Plan {
     pub trades: Vec<Trade>,
     /// Markets, vaults, hooks and operators that get funds or authority without being called.
     pub venues: Vec<Address>,
+    /// Tokens that are allowed, or refused, with one of those venues.
+    #[serde(default)]
+    pub issued: Vec<Issued>,
     /// The width, in ticks, of the narrowest liquidity range that it opens.
     pub range_ticks: Option<u32>,
     /// Whether it moves out of the wallet for good, and so need leave no coin for gas.
@@ -86,6 +89,7 @@ impl Plan {
             effects,
             trades,
             venues,
+            issued: Vec::new(),
             range_ticks: None,
             empties_wallet: false,
             replaces: None,
@@ -145,6 +149,18 @@ impl Plan {
     pub fn venues(mut self, venues: impl IntoIterator<Item = Address>) -> Self {
         self.venues.extend(venues);
         self
+    }
+
+    /// Declares a venue that gets funds through a router, and a token that it issues. Such a token
+    /// needs no place on the token list, but must have a reference price of its own.
+    pub fn issued_by(mut self, venue: Address, token: Address) -> Self {
+        self.issued.push(Issued { token, venue });
+        self.venues([venue])
+    }
+
+    /// Whether one of its venues issues the token.
+    pub fn is_issued(&self, token: Address) -> bool {
+        self.issued.iter().any(|issued| issued.token == token)
     }
 
     /// Gives the preview more to show.

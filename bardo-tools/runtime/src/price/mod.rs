@@ -2,11 +2,13 @@
 
 #[expect(unsafe_code, reason = "linkme registers the source through a link section")]
 mod feed;
+mod jump;
 
 use bardo_tools::{Addr, Amount, Code, Decimal, Result, Token, ToolContext, output};
 use futures_util::future::BoxFuture;
 
 pub use self::feed::{FeedRound, from_feed, read_feed};
+pub use self::jump::has_jumped;
 use crate::View;
 
 /// No source has a price for the token.

@@ -9,7 +9,7 @@ mod tokens;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use alloy_primitives::{Address, U256, address};
+use alloy_primitives::{Address, B256, U256, address};
 use bardo_tools::text::echo;
 use bardo_tools::{Code, Error, Result, Token, Untrusted};
 
@@ -21,6 +21,9 @@ pub use self::tokens::{ListedToken, TokenList};
 use crate::hosted::HostedApi;
 use crate::rpc::SecretUrl;
 
+/// The chain id of a devnet.
+pub const DEVNET_ID: u64 = 31_337;
+
 const NO_CONTRACT: Code = Code::new("CONFIG_CONTRACT_MISSING");
 const READ_ONLY: Code = Code::new("SAFETY_READ_ONLY_CHAIN");
 const CANONICAL_MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
@@ -29,6 +32,11 @@ const NATIVE_DECIMALS: u8 = 18;
 /// The environment variable that holds a chain's endpoints.
 pub fn rpc_variable(chain: &str) -> String {
     format!("BARDO_RPC_{}", chain.to_uppercase().replace('-', "_"))
+}
+
+/// What stands in the allowlist for a market that has an id and no address: the id's first 20 bytes.
+pub fn venue_of(id: B256) -> Address {
+    Address::from_slice(&id[..20])
 }
 
 /// A chain's built-in data with the owner's settings applied.
@@ -64,6 +72,8 @@ pub struct ChainSpec {
     pub contracts: BTreeMap<String, Address>,
     /// Uniswap v4 pools that probing the standard keys would miss.
     pub v4_pools: Vec<V4PoolKey>,
+    /// The ids of the Morpho markets that may get funds.
+    pub morpho_markets: Vec<B256>,
     /// The Multicall3 contract that reads are batched through.
     pub multicall3: Address,
     /// The service that takes UniswapX orders.
@@ -123,7 +133,7 @@ impl ChainSpec {
         };
         tokens
             .iter()
-            .filter_map(ListedToken::twap_partner)
+            .flat_map(|token| token.twap_partner().into_iter().chain(&token.backed_by))
             .try_for_each(|s| listed(s).map(drop))?;
         let native = own.native.or(base.native).unwrap_or_default();
         let wrapped = native.wrapped.as_ref().map(listed).transpose()?;
@@ -156,6 +166,7 @@ impl ChainSpec {
             multicall3: contracts.get("multicall3").copied().unwrap_or(CANONICAL_MULTICALL3),
             contracts,
             v4_pools: [base.v4_pools, own.v4_pools].concat(),
+            morpho_markets: own.morpho_markets.into_iter().map(Into::into).collect(),
             uniswapx_api,
             across_api,
             rpc,
@@ -209,11 +220,24 @@ impl ChainSpec {
     /// Whether a write may give this contract funds or authority without the owner's say.
     ///
     /// Helpers that only read are not venues. Multicall3 above all is not: it makes any call for
-    /// anyone, so an allowance to it is an allowance to everybody.
+    /// anyone, so an allowance to it is an allowance to everybody. Nor is whatever can have a stake
+    /// slashed: that risk is the owner's to choose.
     pub fn is_venue(&self, address: Address) -> bool {
-        const HELPERS: [&str; 6] = ["multicall3", "quoter", "lens", "view", "feed", "hook"];
-        let is_helper = |name: &str| HELPERS.iter().any(|kind| name.ends_with(kind));
-        self.contracts.iter().any(|(name, known)| *known == address && !is_helper(name))
+        const HELPERS: &[&str] = &[
+            "multicall3",
+            "quoter",
+            "lens",
+            "view",
+            "feed",
+            "hook",
+            "twap_oracle",
+            "market_factory",
+        ];
+        const SLASHABLE: &[&str] = &["strategy", "operator", "symbiotic_vault"];
+        let is_left_out =
+            |name: &str| HELPERS.iter().chain(SLASHABLE).any(|kind| name.ends_with(kind));
+        self.contracts.iter().any(|(name, known)| *known == address && !is_left_out(name))
+            || self.morpho_markets.iter().any(|id| venue_of(*id) == address)
     }
 
     /// The ERC-20 form of a token: the wrapped coin for the native one, else the token itself.
@@ -232,7 +256,8 @@ fn native_coin(native: &NativeSettings) -> ListedToken {
     let symbol = Untrusted::name(&native.symbol);
     let token =
         Token { address: Token::NATIVE.into(), symbol, decimals: NATIVE_DECIMALS, listed: true };
-    ListedToken { token, name: Untrusted::name(&native.name), price: None, built_in: true }
+    let name = Untrusted::name(&native.name);
+    ListedToken { token, name, price: None, backed_by: None, built_in: true }
 }
 
 fn invalid(message: impl Into<String>) -> Error {

@@ -42,7 +42,8 @@ pub(super) fn check(case: Case<'_>, bounds: &Bounds) -> Result<()> {
     let is_share = |token: &Address| {
         policy.allows(Venue, chain, *token) || drawers.clone().any(|drawer| drawer == *token)
     };
-    tokens.iter().copied().filter(|token| !is_share(token)).try_for_each(require(Token))?;
+    let needs_listing = |token: &Address| !is_share(token) && !plan.is_issued(*token);
+    tokens.iter().copied().filter(needs_listing).try_for_each(require(Token))?;
 
     payees(case).try_for_each(require(Recipient))?;
 

@@ -44,7 +44,8 @@ impl Assets {
                 token => token?,
             };
             let price = price::reference_or_unsettled(ctx, view, &token).await?;
-            let has_source = price.is_some() || view.spec().has_price_source(address);
+            let has_source =
+                price.is_some() || view.spec().has_price_source(address) || plan.is_issued(address);
             let usd =
                 price.filter(|price| price.reference).map(|price| price.usd.round(PRICE_DECIMALS));
             Result::<_>::Ok(Some((address, Asset { token, usd, implied: false }, has_source)))
@@ -75,7 +76,7 @@ impl Assets {
     }
 
     /// In USD, if it has a price. Nothing is worth nothing, with or without one.
-    pub(super) fn value(&self, Quantity { token, raw }: Quantity) -> Option<Decimal> {
+    pub(in crate::write) fn value(&self, Quantity { token, raw }: Quantity) -> Option<Decimal> {
         if raw.is_zero() {
             return Some(Decimal::default());
         }
@@ -89,7 +90,10 @@ impl Assets {
             .filter(|_| self.0.get(&quantity.token).is_some_and(|asset| !asset.implied))
     }
 
-    pub(super) fn total(&self, quantities: impl Iterator<Item = Quantity>) -> Option<Decimal> {
+    pub(in crate::write) fn total(
+        &self,
+        quantities: impl Iterator<Item = Quantity>,
+    ) -> Option<Decimal> {
         quantities.map(|quantity| self.value(quantity)).sum()
     }
 
@@ -144,7 +148,10 @@ impl Assets {
         };
         let decimals = token.and_then(|token| self.0.get(&token)).map(|asset| asset.token.decimals);
         let decimals = decimals.unwrap_or(if bounds.health.contains(gauge) { 18 } else { 0 });
-        let show = |raw: U256| Amount::new(raw, decimals).to_string();
+        let show = |raw: U256| match raw == U256::MAX && bounds.health.contains(gauge) {
+            true => "no debt".to_owned(),
+            false => Amount::new(raw, decimals).to_string(),
+        };
         let change = OtherChange {
             what: gauge.to_string(),
             before: show((*before)?),

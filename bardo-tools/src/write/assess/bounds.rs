@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, I256, U256};
 use bardo_tools_core::plan::{Effect, Quantity};
 use bardo_tools_core::{Code, Decimal, Error, Plan, Result};
-use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, rounding, signed};
 
 use super::Assets;
 use crate::write::script::Script;
@@ -27,7 +27,13 @@ pub(in crate::write) struct Bound {
 
 impl Bound {
     pub(in crate::write) fn holds(&self, change: I256) -> bool {
-        if self.is_debt { change <= self.worst } else { change >= self.worst }
+        match self.gauge {
+            _ if self.is_debt => change <= self.worst,
+            Gauge::Balance { .. } if self.worst.is_positive() => {
+                change >= self.worst - signed(rounding(self.worst.into_raw()))
+            }
+            _ => change >= self.worst,
+        }
     }
 }
 
@@ -40,6 +46,8 @@ pub(in crate::write) struct Bounds {
     pub(in crate::write) minting: Vec<Address>,
     /// NFTs whose positions change, and which must be the wallet's.
     owned: Vec<Gauge>,
+    /// What it collects, which is in no floor.
+    collected: Vec<(Gauge, U256)>,
     /// The tokens of the pools that it meets.
     pooled: Vec<Address>,
     /// What the wallet gives in NFTs, or to an order's filler.
@@ -65,13 +73,20 @@ impl Bounds {
                         false,
                     );
                 }
+                Effect::Collects { token, expected } => {
+                    all.add(own(token), Some(token), I256::ZERO, false);
+                    all.collected.push((own(token), expected));
+                }
                 Effect::Holds { probe, token, at_least } => {
                     all.add(Gauge::Probe(probe), Some(token), at_least, false)
                 }
                 Effect::Owes { probe, token, at_most } => {
                     all.add(Gauge::Probe(probe), Some(token), at_most, true)
                 }
-                Effect::Health { probe } => all.health.push(Gauge::Probe(probe)),
+                Effect::Health { probe } => {
+                    let new = Some(Gauge::Probe(probe)).filter(|it| !all.health.contains(it));
+                    all.health.extend(new);
+                }
                 Effect::GivesNft { collection, id, to, worth } => {
                     all.add(Gauge::Nft(collection, id), None, I256::MINUS_ONE, false);
                     all.add(own(collection), None, I256::MINUS_ONE, false);
@@ -130,6 +145,12 @@ impl Bounds {
 
     pub(in crate::write) fn get(&self, gauge: &Gauge) -> Option<&Bound> {
         self.iter().find(|bound| bound.gauge == *gauge)
+    }
+
+    /// How much of a balance the plan expects to collect, if it collects any.
+    pub(super) fn accrued(&self, gauge: &Gauge) -> Option<U256> {
+        let collected = self.collected.iter().filter(|(of, _)| of == gauge);
+        collected.map(|(_, expected)| *expected).reduce(U256::saturating_add)
     }
 
     /// Every token that moves, or that an NFT stands for.

@@ -4,7 +4,7 @@ use alloy_primitives::{I256, U256};
 use bardo_tools_core::plan::Trade;
 use bardo_tools_core::{Code, Decimal, Result, ToolContext};
 use bardo_tools_runtime::TOKEN_CHECKS;
-use bardo_tools_runtime::rehearsal::Gauge;
+use bardo_tools_runtime::rehearsal::{Gauge, signed};
 use futures_util::future::try_join_all;
 
 use super::{Assets, Bounds, Case, change_of, liquidity};
@@ -46,7 +46,7 @@ pub(super) async fn check_tokens(
     let mut doubtful: Vec<_> =
         plan.exchanges().flat_map(|trade| [trade.sold.token, trade.bought.token]).collect();
     doubtful.extend(plan.order.iter().flat_map(|order| [order.sells.token, order.buys.token]));
-    doubtful.retain(|token| !spec.has_price_source(*token));
+    doubtful.retain(|token| !spec.has_price_source(*token) && !plan.is_issued(*token));
     doubtful.sort();
     doubtful.dedup();
     let checks = doubtful.into_iter().map(|address| async move {
@@ -102,6 +102,11 @@ fn check_floors(
 ) -> Result<()> {
     for bound in bounds.iter().filter(|bound| bound.token.is_some()) {
         let change = change_of(changes, &bound.gauge);
+        let change = match bounds.accrued(&bound.gauge) {
+            Some(_) if bound.inflow.is_zero() => continue,
+            Some(accrued) => change.saturating_sub(signed(accrued)).max(bound.worst),
+            None => change,
+        };
         if bound.inflow.is_zero() && bound.outflow.is_zero() && !change.is_zero() {
             let why =
                 format!("The plan sets no floor on {}. The amount may be too small.", bound.gauge);

@@ -11,7 +11,9 @@ use super::{Ledger, bigint};
 impl Ledger {
     pub(in crate::write) async fn note_venues(&self, chain: &ChainSpec, plan: &Plan) -> Result<()> {
         let drawing = plan.steps.iter().filter(|step| !step.draws.is_empty());
-        for venue in drawing.map(|step| step.call.to).filter(|venue| !chain.is_venue(*venue)) {
+        let issuers = plan.issued.iter().map(|issued| issued.venue);
+        let paid = drawing.map(|step| step.call.to).chain(issuers);
+        for venue in paid.filter(|venue| !chain.is_venue(*venue)) {
             sqlx::query("INSERT INTO used_venues (chain_id, address) VALUES ($1, $2) ON CONFLICT DO NOTHING")
                 .bind(bigint(chain.id))
                 .bind(venue.to_string())
