@@ -3,6 +3,8 @@
 import { createRequire } from "node:module";
 import { DELEGATOR_CONTRACTS } from "@metamask/delegation-deployments";
 import { loadPacked, readPacked } from "./packed.ts";
+import { pendleContracts } from "./pendle.ts";
+import { stakingContracts } from "./staking.ts";
 
 // The ES module builds of Uniswap's SDKs import paths without extensions, which Node refuses.
 const require = createRequire(import.meta.url);
@@ -25,6 +27,10 @@ const UNISWAPX_SDK = {
 const ACROSS = {
   spec: "@across-protocol/contracts@5.0.27",
   sha512: "zp6BEBTDzRGEp7sNvvdRH4jBF2EuTI4RqFWVvhfkO28630Ow2hbCYeYiyTOjEOzAdqt+dn/sba9D9WirfwabWQ==",
+};
+const MORPHO = {
+  spec: "@morpho-org/morpho-ts@2.8.0",
+  sha512: "I+fSrYjx8VYHgzaTGUdGmxKM7qDrOWNBM4Yz/6hgum2tlCcgb5MN1sJVgztbO4nOk5C9Ly9I752CiyyYr2oeOg==",
 };
 const ORDER_ROUTER = {
   spec: "@uniswap/smart-order-router@4.31.10",
@@ -60,6 +66,14 @@ const { REACTOR_ADDRESS_MAPPING: reactors } = loadPacked<{
 const across: ByChain<{ contracts: { SpokePool?: { address: string } } }> = JSON.parse(
   readPacked(ACROSS, "dist/broadcast/deployed-addresses.json"),
 ).chains;
+
+const { addressesRegistry: morpho } = loadPacked<{
+  addressesRegistry: ByChain<{ morpho?: string }>;
+}>(MORPHO, "lib/cjs/addresses.js", {
+  "./chain.js": loadPacked(MORPHO, "lib/cjs/chain.js", {}),
+  "./errors.js": unused,
+  "./utils.js": loadPacked(MORPHO, "lib/cjs/utils.js", { "./errors.js": unused, "./time/index.js": unused }),
+});
 
 const { QUOTER_V2_ADDRESSES: quoters } = loadPacked<{ QUOTER_V2_ADDRESSES: ByChain<string> }>(
   ORDER_ROUTER,
@@ -123,10 +137,15 @@ export function contracts(chain: ChainName): Record<string, string | undefined> 
   return {
     multicall3: common.multicall3.address,
     permit2: permit2Address(id),
+    aave_pool: aavePool(chain),
+    morpho: morpho[id]?.morpho,
     // The SDK gives the zero address where only reactors that need a cosigner are deployed.
     uniswapx_reactor: Number(reactors[id]?.Dutch) ? reactors[id]?.Dutch : undefined,
     across_spoke_pool: across[id]?.contracts.SpokePool?.address,
     delegation_manager: DELEGATOR_CONTRACTS["1.3.0"]?.[id]?.DelegationManager,
+    // No package ships these: the test has them from the makers' repository.
+    erc8004_identity: undefined,
+    erc8004_reputation: undefined,
     // Where 2.0 was never deployed, the SDK repeats 1.2 under its name.
     universal_router: router === versions?.["1.2"]?.address ? undefined : router,
     v2_factory: sdk.V2_FACTORY_ADDRESSES[id],
@@ -141,8 +160,16 @@ export function contracts(chain: ChainName): Record<string, string | undefined> 
     // 7.22 points at redeployed quoters, whose interface no test here has exercised.
     v4_quoter: sdk719.CHAIN_TO_ADDRESSES_MAP[id].v4QuoterAddress,
     v4_position_manager: uniswap.v4PositionManagerAddress,
+    ...pendleContracts(id),
+    ...(id === 1 && stakingContracts(TOKEN_LISTS.aave.filter((token) => token.chainId === 1))),
     sequencer_feed: chainlinkFeed(chain, "L2_Sequencer_Uptime_Status_Feed"),
   };
+}
+
+/** Aave's main v3 market. Its module is named as the chain's Chainlink module is. */
+function aavePool(chain: ChainName): string | undefined {
+  const module = CHAINS[chain].chainlink?.replace("Chainlink", "AaveV3");
+  return module && require(`@aave-dao/aave-address-book/${module}`).POOL;
 }
 
 /** The token that the Universal Router wraps the native coin into. */

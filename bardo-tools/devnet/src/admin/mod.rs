@@ -5,9 +5,10 @@ mod chain;
 mod pools;
 mod tokens;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use alloy_primitives::{Address, Bytes, U64, U256};
+use alloy_primitives::{Address, B256, Bytes, U64, U256};
 use alloy_rpc_types_eth::TransactionReceipt;
 use alloy_sol_types::{SolCall, SolEvent};
 use serde::de::DeserializeOwned;
@@ -16,8 +17,8 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 pub(crate) use self::chain::unix_time;
-use crate::Info;
 use crate::error::{Error, Result};
+use crate::{Account, Info};
 
 /// A whole block's gas. A fixed limit spares an estimate, which runs a transaction many times.
 const GAS_LIMIT: u64 = 30_000_000;
@@ -47,6 +48,21 @@ impl Admin {
             .build()?;
         let admin = Self { http, sending: Mutex::new(()), info };
         admin.command("anvil_setLoggingEnabled", json!([false])).await?;
+        Ok(admin)
+    }
+
+    /// A client for a devnet that runs already, with its contracts by name. It fails unless the
+    /// node is anvil. A method that needs a contract which is not among these panics.
+    pub async fn attach(rpc_url: &str, contracts: BTreeMap<String, Address>) -> Result<Self> {
+        let info = Info { rpc_url: rpc_url.to_owned(), contracts, ..Info::default() };
+        let mut admin = Self::connect(info).await?;
+        let addresses: Vec<Address> = admin.request("eth_accounts", json!([])).await?;
+        if addresses.is_empty() {
+            return Err(Error::decode("the node's accounts", "it has none"));
+        }
+        // The node signs, so no key is needed.
+        let account = |address| Account { address, private_key: B256::ZERO };
+        admin.info.accounts = addresses.into_iter().map(account).collect();
         Ok(admin)
     }
 
@@ -161,7 +177,7 @@ impl Admin {
 }
 
 /// The first `E` among a receipt's logs.
-fn event<E: SolEvent>(receipt: &TransactionReceipt) -> Result<E> {
+pub(crate) fn event<E: SolEvent>(receipt: &TransactionReceipt) -> Result<E> {
     let log = receipt.decoded_log::<E>();
     log.map(|log| log.data).ok_or_else(|| Error::decode(E::SIGNATURE, "the receipt has none"))
 }

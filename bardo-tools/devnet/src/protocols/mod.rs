@@ -2,11 +2,20 @@
 //!
 //! To add one, write a module like [`erc4626`] and give it a variant here, in `ALL` too.
 
+mod aave;
 mod across;
 mod delegation;
+mod eigenlayer;
 mod erc4626;
+mod erc8004;
+mod lido;
+mod morpho;
+mod pendle;
+mod selection;
+mod symbiotic;
 mod uniswapx;
 
+pub use self::selection::Selection;
 use crate::error::Result;
 use crate::setup::Setup;
 
@@ -22,11 +31,37 @@ pub enum Protocol {
     UniswapX,
     /// Across's `across_spoke_pool`. It has no fee service or relayer.
     Across,
+    /// Aave 3.6's `aave_pool`, with a reserve for each listed token.
+    Aave,
+    /// Morpho Blue, `morpho`, with markets that lend USDC against WETH and WBTC.
+    Morpho,
+    /// Stand-ins for the registries `erc8004_identity`, `erc8004_reputation` and `erc8004_validation`.
+    Erc8004,
+    /// Stand-ins for Lido's stETH and wstETH, which join the token list, and `lido_withdrawal_queue`.
+    Lido,
+    /// EigenLayer's managers, `eigenlayer_operator`, and a stand-in strategy of stETH. It brings Lido.
+    EigenLayer,
+    /// Symbiotic's vault factory, and an empty `symbiotic_vault` of wstETH. It brings Lido.
+    Symbiotic,
+    /// `pendle_router`, `pendle_usdc_market` and `pendle_weth_market`, on stand-ins for the SY and gauge.
+    Pendle,
 }
 
 impl Protocol {
     /// Every protocol.
-    pub const ALL: &[Self] = &[Self::Erc4626, Self::Delegation, Self::UniswapX, Self::Across];
+    pub const ALL: &[Self] = &[
+        Self::Erc4626,
+        Self::Delegation,
+        Self::UniswapX,
+        Self::Across,
+        Self::Aave,
+        Self::Morpho,
+        Self::Erc8004,
+        Self::Lido,
+        Self::EigenLayer,
+        Self::Symbiotic,
+        Self::Pendle,
+    ];
 
     /// A short name, in lower case.
     pub fn name(self) -> &'static str {
@@ -35,6 +70,21 @@ impl Protocol {
             Self::Delegation => "delegation",
             Self::UniswapX => "uniswapx",
             Self::Across => "across",
+            Self::Aave => "aave",
+            Self::Morpho => "morpho",
+            Self::Erc8004 => "erc8004",
+            Self::Lido => "lido",
+            Self::EigenLayer => "eigenlayer",
+            Self::Symbiotic => "symbiotic",
+            Self::Pendle => "pendle",
+        }
+    }
+
+    /// The protocols that it is built on. Their variants come before its own.
+    pub(crate) fn needs(self) -> &'static [Self] {
+        match self {
+            Self::EigenLayer | Self::Symbiotic => &[Self::Lido],
+            _ => &[],
         }
     }
 
@@ -44,6 +94,13 @@ impl Protocol {
             Self::Delegation => delegation::deploy(setup).await,
             Self::UniswapX => uniswapx::deploy(setup).await,
             Self::Across => across::deploy(setup).await,
+            Self::Aave => aave::deploy(setup).await,
+            Self::Morpho => morpho::deploy(setup).await,
+            Self::Erc8004 => erc8004::deploy(setup).await,
+            Self::Lido => lido::deploy(setup).await,
+            Self::EigenLayer => eigenlayer::deploy(setup).await,
+            Self::Symbiotic => symbiotic::deploy(setup).await,
+            Self::Pendle => pendle::deploy(setup).await,
         }
     }
 }
