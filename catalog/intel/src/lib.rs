@@ -6,3 +6,7 @@ extern crate bardo_tools_core as bardo_tools;
 
 mod model;
 pub mod tools;
+
+pub use crate::model::holding::{Holding, PriceRange};
+pub use crate::model::{TOO_LITTLE, require};
+pub use crate::tools::support::{figure, percent};

@@ -13,10 +13,11 @@ pub(crate) mod vpin;
 
 use bardo_tools::{Code, Result};
 
-const TOO_LITTLE: Code = Code::new("DATA_TOO_LITTLE_HISTORY");
+/// The window has too few swaps for an estimate.
+pub const TOO_LITTLE: Code = Code::new("DATA_TOO_LITTLE_HISTORY");
 
 /// Fails unless the window has the `least` of `what` that an estimate needs.
-pub(crate) fn require(found: usize, least: usize, what: &str, remedy: &str) -> Result<()> {
+pub fn require(found: usize, least: usize, what: &str, remedy: &str) -> Result<()> {
     if found >= least {
         return Ok(());
     }

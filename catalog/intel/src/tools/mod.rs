@@ -10,5 +10,6 @@ pub mod providing;
 pub mod sandwiches;
 pub mod scenario;
 pub mod subject;
-mod support;
+pub(crate) mod support;
 pub mod venues;
+pub mod yields;

@@ -2,8 +2,6 @@
 
 use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::math::Book;
-use bardo_tools_uniswap::pool::Pools;
 use bardo_tools_uniswap::tools::PoolRef;
 
 use super::subject::{Pair, Subject};
@@ -88,22 +86,7 @@ pub async fn intel_calculate_il(
     /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<ImpermanentLoss> {
-    let (price, priced_by) = match price {
-        Some(price) => (price, None),
-        None if token.is_none() && pool.is_none() => {
-            return Err(invalid("Give a `price`, a `token` or a `pool`."));
-        }
-        None => {
-            let pools = Pools::new(ctx, &ctx.view(chain).await?);
-            let pair = Pair::choose(&pools, pool, [token, quote_token]).await?;
-            let now = pools
-                .with_ticks(&[pair.key])
-                .await?
-                .first()
-                .and_then(|pool| pair.price_at(Book::of(pool).sqrt_price()));
-            (now.ok_or_else(|| invalid("The pool has no price. Give a `price`."))?, Some(pair))
-        }
-    };
+    let (price, priced_by) = Pair::price_or(price, ctx, chain, pool, [token, quote_token]).await?;
     let lower = price_lower.map_or(0.0, |price| price.to_f64());
     let range =
         PriceRange { lower, upper: price_upper.map_or(f64::INFINITY, |price| price.to_f64()) };

@@ -5,9 +5,11 @@ use bardo_tools_market::market::Market;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
+use bardo_tools_uniswap::math::Book;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
+use super::support::invalid;
 use crate::model::base::Base;
 use crate::model::tape::Tape;
 
@@ -28,7 +30,7 @@ pub struct Pair {
 
 impl Pair {
     /// `tokens` are the token and the quote token, as far as the caller named them.
-    pub(super) async fn choose(
+    pub async fn choose(
         pools: &Pools,
         pool: Option<PoolRef>,
         tokens: [Option<TokenRef>; 2],
@@ -43,6 +45,27 @@ impl Pair {
             candles::choose(pools, pool, tokens).await?;
         let [token, quote_token] = Base(side).orient([token0, token1]);
         Ok(Self { token, quote_token, pool, key, base: Base(side) })
+    }
+
+    /// The price that a caller gave, or else the present one of the pool that it named, and that pool.
+    pub async fn price_or(
+        price: Option<Decimal>,
+        ctx: &ToolContext,
+        chain: Option<ChainRef>,
+        pool: Option<PoolRef>,
+        tokens: [Option<TokenRef>; 2],
+    ) -> Result<(Decimal, Option<Self>)> {
+        if let Some(price) = price {
+            return Ok((price, None));
+        }
+        if tokens[0].is_none() && pool.is_none() {
+            return Err(invalid("Give a `price`, a `token` or a `pool`."));
+        }
+        let pools = Pools::new(ctx, &ctx.view(chain).await?);
+        let pair = Self::choose(&pools, pool, tokens).await?;
+        let loaded = pools.with_ticks(&[pair.key]).await?;
+        let now = loaded.first().and_then(|pool| pair.price_at(Book::of(pool).sqrt_price()));
+        Ok((now.ok_or_else(|| invalid("The pool has no price. Give a `price`."))?, Some(pair)))
     }
 
     /// Currency 0 and currency 1.

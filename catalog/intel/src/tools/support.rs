@@ -14,11 +14,12 @@ use crate::model::attack::Books;
 const HOOKED: Code = Code::new("DATA_POOL_HAS_HOOK");
 
 /// A statistic, to six significant digits.
-pub(super) fn figure(value: f64) -> f64 {
+pub fn figure(value: f64) -> f64 {
     format!("{value:.5e}").parse().unwrap_or(value)
 }
 
-pub(super) fn percent(fraction: f64) -> f64 {
+/// A fraction as such a statistic, in percent.
+pub fn percent(fraction: f64) -> f64 {
     figure(100.0 * fraction)
 }
 

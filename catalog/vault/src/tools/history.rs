@@ -11,7 +11,7 @@ use bardo_tools_runtime::prelude::*;
 use crate::abi::{Deposit, Withdraw};
 use crate::{Vault, VaultRef};
 
-pub(super) const WEEK: f64 = 168.0;
+pub(crate) const WEEK: f64 = 168.0;
 const MAX_POINTS: u64 = 1_000;
 /// With fewer units on either side, rounding hides an hour's yield.
 const MIN_UNITS: u64 = 1_000_000;

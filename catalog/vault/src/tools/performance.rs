@@ -121,7 +121,7 @@ pub async fn vault_compare(
     Ok(Comparison { vaults, period, chain: view.chain_name() })
 }
 
-async fn growth(
+pub(crate) async fn growth(
     ctx: &ToolContext,
     view: &View,
     vault: &Vault,
