@@ -53,15 +53,27 @@ mod tools;
 mod write;
 
 pub use bardo_tools_core::*;
+#[cfg(feature = "identity")]
+pub use bardo_tools_identity as identity;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
+#[cfg(feature = "derivatives")]
+use bardo_tools_derivatives as _;
 #[cfg(feature = "memory")]
 use bardo_tools_memory as _;
 #[cfg(feature = "trading")]
 use bardo_tools_orders as _;
+#[cfg(feature = "restaking")]
+use bardo_tools_restaking as _;
+#[cfg(feature = "staking")]
+use bardo_tools_staking as _;
+#[cfg(feature = "testnet")]
+use bardo_tools_testnet as _;
 #[cfg(feature = "vault")]
 use bardo_tools_vault as _;
+#[cfg(feature = "yield")]
+use bardo_tools_yield as _;
 use {
     bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
     bardo_tools_portfolio as _, bardo_tools_streams as _, bardo_tools_uniswap as _,

@@ -6,7 +6,8 @@ use bardo_tools::prelude::U256;
 use super::Scene;
 
 pub(super) async fn set(scene: &mut Scene<'_>) {
-    if scene.tool.category != Category::Intelligence || scene.arguments["hours"].is_null() {
+    let analyses = matches!(scene.tool.category, Category::Intelligence | Category::Derivatives);
+    if !analyses || scene.arguments["hours"].is_null() {
         return;
     }
     let admin = scene.devnet.admin();

@@ -9,8 +9,9 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     if scene.tool.name == "uniswap_lp_remove_v2_liquidity" {
         scene.write_example("uniswap_lp_add_v2_liquidity").await;
     }
-    let is_ours =
-        ["uniswap_lp_", "data_get_position"].iter().any(|of| scene.tool.name.starts_with(of));
+    let is_ours = ["uniswap_lp_", "data_get_position", "deriv_"]
+        .iter()
+        .any(|of| scene.tool.name.starts_with(of));
     if !is_ours || scene.arguments["position_id"].is_null() {
         return;
     }

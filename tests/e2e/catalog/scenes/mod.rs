@@ -6,11 +6,15 @@
 mod actions;
 mod approvals;
 mod data;
+mod identity;
 mod intel;
 mod lp;
 mod memory;
 mod orders;
+mod staking;
+mod pendle;
 mod streams;
+mod testnet;
 mod vaults;
 mod wallet;
 
@@ -19,12 +23,16 @@ use super::scene::Scene;
 pub(super) async fn set(scene: &mut Scene<'_>) {
     actions::set(scene).await;
     approvals::set(scene).await;
+    identity::set(scene).await;
     intel::set(scene).await;
     lp::set(scene).await;
     memory::set(scene).await;
     orders::set(scene).await;
+    staking::set(scene).await;
+    pendle::set(scene).await;
     streams::set(scene).await;
     data::set(scene).await;
+    testnet::set(scene).await;
     vaults::set(scene).await;
     wallet::set(scene).await;
 }

@@ -1,0 +1,102 @@
+//! The volatility that a pool's fees pay for.
+
+use bardo_tools_intel::tools::prices::intel_compute_volatility;
+use bardo_tools_intel::tools::subject::Pair;
+use bardo_tools_intel::{TOO_LITTLE, figure, percent, require};
+use bardo_tools_market::volume::data_get_pool_volume;
+use bardo_tools_runtime::history::{Hours, Period};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::pool::Pools;
+use bardo_tools_uniswap::tools::PoolRef;
+
+const FEWEST_SWAPS: usize = 20;
+
+/// Get the volatility that a Uniswap pool's fees imply, beside the realised one. It is where
+/// providing liquidity breaks even: σ = √(8y) for the fee yield y of the full range, since that loses
+/// σ²/8 a year (Milionis, Moallemi, Roughgarden and Zhang, 2022). It needs an hour and 20 swaps.
+#[tool(
+    category = Derivatives,
+    write = false,
+    public,
+    timeout = 120,
+    keywords = ["iv", "vol", "sigma", "break even", "volatility premium", "overpaid"],
+    example = { "token": "WETH", "hours": 3 }
+)]
+pub async fn deriv_get_implied_volatility(
+    ctx: &ToolContext,
+    /// The token: symbol or address. With only a `pool`, its token0.
+    token: Option<TokenRef>,
+    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
+    quote_token: Option<TokenRef>,
+    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
+    pool: Option<PoolRef>,
+    /// How many hours back from the window's end. The default is 24.
+    hours: Option<Hours>,
+    /// The window's first block, in place of `hours`.
+    from_block: Option<u64>,
+    /// The window's last block. The default is the latest.
+    to_block: Option<u64>,
+    /// Chain name or id. Needed unless only one chain is configured.
+    chain: Option<ChainRef>,
+) -> Result<ImpliedVolatility> {
+    let view = ctx.view(chain.clone()).await?;
+    let pair = Pair::choose(&Pools::new(ctx, &view), pool, [token, quote_token]).await?;
+    let (pool, to_block) = (pair.pool, to_block.or(Some(view.block().number)));
+
+    let fees = data_get_pool_volume(ctx, pool, chain.clone(), hours, from_block, to_block).await?;
+    let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);
+    require(swaps, FEWEST_SWAPS, "swaps", "Lengthen the window, or name a busier pool.")?;
+    let fee_yield = fees
+        .full_range_apr_percent
+        .ok_or_else(|| TOO_LITTLE.error("This needs a window of an hour or more."))?;
+    let implied = (8.0 * fee_yield / 100.0).sqrt();
+
+    // The logs are cached by now.
+    let realised = intel_compute_volatility(
+        ctx,
+        None,
+        None,
+        Some(pool),
+        chain,
+        None,
+        hours,
+        from_block,
+        to_block,
+    );
+    let realised = match realised.await {
+        Err(error) if error.is(TOO_LITTLE) => None,
+        realised => Some(realised?.annual_percent),
+    };
+    Ok(ImpliedVolatility {
+        implied_percent: percent(implied),
+        realised_percent: realised,
+        implied_over_realised: realised.map(|realised| figure(100.0 * implied / realised)),
+        full_range_fee_apr_percent: fee_yield,
+        swaps: fees.swaps,
+        pair,
+        period: fees.period,
+        chain: fees.chain,
+    })
+}
+
+/// What a pool's fees say of its price's volatility.
+#[output]
+pub struct ImpliedVolatility {
+    /// The yearly volatility at which the fees just cover the loss to rebalancing, on any range.
+    pub implied_percent: f64,
+    /// That of the same window. Null if the price moved in fewer than 20 intervals.
+    pub realised_percent: Option<f64>,
+    /// Above 1, providers were paid more than the price's moves cost them.
+    pub implied_over_realised: Option<f64>,
+    /// What the full range earned in fees, per year, before any protocol fee.
+    pub full_range_fee_apr_percent: f64,
+    /// How many swaps there were.
+    pub swaps: u64,
+    /// The pool.
+    #[serde(flatten)]
+    pub pair: Pair,
+    /// The window.
+    pub period: Period,
+    /// The chain that was read.
+    pub chain: String,
+}

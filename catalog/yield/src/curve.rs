@@ -1,0 +1,97 @@
+//! A market's present rate, and the statistics that follow from it. No amount is sized by these.
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::yields::Offer;
+
+use crate::abi;
+use crate::market::{Kind, Market};
+use crate::router::ROUTER;
+use crate::worth::{ONE, times};
+
+const YEAR: f64 = 365.0 * 86_400.0;
+
+pub(crate) struct Curve {
+    pub(crate) pt: U256,
+    pub(crate) sy: U256,
+    pub(crate) lp: U256,
+    /// The asset that 10^18 units of SY stand for.
+    pub(crate) sy_rate: U256,
+    /// The highest that rate has been seen at. A PT redeems for SY at this rate, and so bears a loss.
+    pub(crate) index: U256,
+    /// The implied yield and the fee, each a year and compounded continuously.
+    rate: f64,
+    fee: f64,
+    years: f64,
+}
+
+impl Curve {
+    pub(crate) async fn of(view: &View, market: &Market) -> Result<Self> {
+        let router = view.spec().contract(ROUTER)?;
+        let (state, sy_rate, stored) = try_join!(
+            view.read(market.address(), abi::Market::readStateCall { router }),
+            view.read(market.address_of(Kind::Sy), abi::Sy::exchangeRateCall {}),
+            view.read(market.address_of(Kind::Yt), abi::Yt::pyIndexStoredCall {}),
+        )?;
+        Ok(Self {
+            pt: state.pt,
+            sy: state.sy,
+            lp: state.lp,
+            sy_rate,
+            index: stored.max(sy_rate),
+            rate: f64::from(state.rate) / f64::from(ONE),
+            fee: f64::from(state.fee) / f64::from(ONE),
+            years: market.seconds_left(view) as f64 / YEAR,
+        })
+    }
+
+    pub(crate) fn implied_apy(&self) -> Option<Decimal> {
+        apy(self.rate)
+    }
+
+    /// What a small purchase of PT locks in.
+    pub(crate) fn fixed_apy(&self) -> Option<Decimal> {
+        apy(self.rate - self.fee)
+    }
+
+    /// The yield that an exchange of so much PT or YT for so much SY implies.
+    pub(crate) fn traded_apy(&self, kind: Kind, count: U256, sy: U256) -> Option<Decimal> {
+        let price = self.in_principal(sy) / f64::from(count);
+        match kind {
+            Kind::Pt => apy(-price.ln() / self.years),
+            Kind::Yt => apy(-(-price).ln_1p() / self.years),
+            Kind::Lp | Kind::Sy => None,
+        }
+    }
+
+    /// How far that exchange, its fee aside, lies from the present price.
+    #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
+    pub(crate) fn impact(&self, kind: Kind, count: U256, sy: U256) -> Bps {
+        let pt = (-self.rate * self.years).exp();
+        let each = match kind {
+            Kind::Pt => pt,
+            Kind::Yt => 1.0 - pt,
+            Kind::Lp => (self.in_principal(self.sy) + f64::from(self.pt) * pt) / f64::from(self.lp),
+            Kind::Sy => self.in_principal(U256::ONE),
+        };
+        let (fair, got) = (each * f64::from(count), self.in_principal(sy));
+        Bps::saturating((1e4 * (fair - got).abs() / fair.max(got)).round() as u16)
+    }
+
+    /// Both reserves, in the asset, with PT at what it redeems for.
+    pub(crate) fn liquidity(&self) -> U256 {
+        times(self.sy, self.sy_rate).saturating_add(times(self.pt, self.redemption()))
+    }
+
+    /// The asset that 10^18 units of PT would redeem for now.
+    pub(crate) fn redemption(&self) -> U256 {
+        self.sy_rate.saturating_mul(ONE).checked_div(self.index).unwrap_or_default()
+    }
+
+    fn in_principal(&self, sy: U256) -> f64 {
+        f64::from(sy) * f64::from(self.index) / f64::from(ONE)
+    }
+}
+
+fn apy(continuous: f64) -> Option<Decimal> {
+    Offer::apy(100.0 * continuous.exp_m1())
+}

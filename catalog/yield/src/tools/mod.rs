@@ -1,0 +1,58 @@
+//! The tools of the yield category.
+
+pub mod exits;
+pub mod state;
+pub mod trades;
+
+use bardo_tools_runtime::prelude::*;
+
+use crate::MarketRef;
+use crate::market::{Market, Way};
+use crate::moves::Moves;
+
+const TOO_LITTLE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
+
+/// What the arguments that all the writes share stand for.
+struct Desk {
+    view: View,
+    market: Market,
+    token: Token,
+    wallet: Address,
+}
+
+impl Desk {
+    async fn open(
+        ctx: &ToolContext,
+        chain: Option<ChainRef>,
+        market: &MarketRef,
+        way: Way,
+        token: Option<TokenRef>,
+    ) -> Result<(Self, Plan)> {
+        let (view, plan) = ctx.plan(chain).await?;
+        let market = Market::named(ctx, &view, market).await?;
+        let token = market.pick(&view, way, token.as_ref()).await?;
+        Ok((Self { view, market, token, wallet: plan.wallet }, plan))
+    }
+
+    fn moves(&self, slippage: Bps) -> Moves<'_> {
+        Moves { view: &self.view, market: &self.market, token: &self.token, slippage }
+    }
+
+    /// An amount that the wallet has, since the router cannot quote any other.
+    async fn held(&self, token: &Token, amount: &AmountOrMax) -> Result<U256> {
+        let Self { view, wallet, .. } = self;
+        let (wanted, held) =
+            try_join!(view.spendable(token, *wallet, amount), view.balance(token, *wallet))?;
+        if wanted.raw > held.raw {
+            return Err(TOO_LITTLE.error(format!("{wallet} has {held} {token}, not {wanted}.")));
+        }
+        Ok(wanted.raw)
+    }
+}
+
+/// The steps' labels say all that there is to say.
+fn summed_up(plan: Plan) -> Plan {
+    let labels: Vec<&str> = plan.steps.iter().map(|step| step.label.as_str()).collect();
+    let summary = labels.join(". ");
+    plan.summary(summary)
+}

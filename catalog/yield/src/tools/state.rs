@@ -1,0 +1,247 @@
+//! Markets, and what an account has in them.
+
+use bardo_tools_runtime::history::Coverage;
+use bardo_tools_runtime::positions::Part;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::price;
+
+use crate::curve::Curve;
+use crate::known::Trust;
+use crate::market::{Market, Way};
+use crate::positions::Holding;
+use crate::router::ROUTER;
+use crate::worth::asset_rate;
+use crate::{Kind, MarketRef};
+
+/// Get a Pendle market: its expiry, the fixed yield that it offers, its liquidity, its tokens and
+/// their prices. Anyone can open a market, so the figures of one that is not `allowed` are only its
+/// own word.
+#[tool(
+    category = Yield,
+    write = false,
+    public,
+    keywords = ["fixed rate", "implied apy", "maturity", "pt price", "yt price"],
+    example = { "market": "pendle_usdc_market" },
+)]
+pub async fn pendle_get_market(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<MarketFacts> {
+    let view = &ctx.view(chain).await?;
+    let market = &Market::named(ctx, view, &market).await?;
+    let [lp, pt, yt, sy] = Kind::ALL.map(|kind| Priced::of(view, market, kind));
+    let (lp, pt, yt, sy, curve, asset, tokens_in, tokens_out) = try_join!(
+        lp,
+        pt,
+        yt,
+        sy,
+        Curve::of(view, market),
+        market.asset(view),
+        market.accepted(view, Way::In),
+        market.accepted(view, Way::Out),
+    )?;
+    let is_trading = !market.is_expired(view) && !curve.lp.is_zero();
+    Ok(MarketFacts {
+        market: Identity::of(view, market),
+        implied_apy_percent: curve.implied_apy().filter(|_| is_trading),
+        fixed_apy_percent: curve.fixed_apy().filter(|_| is_trading),
+        pt_redeems_for: Decimal::scaled(curve.redemption(), 18),
+        liquidity: pt.token.amount(curve.liquidity()),
+        pt_reserve: pt.token.amount(curve.pt),
+        sy_reserve: sy.token.amount(curve.sy),
+        oracle_ready: pt.price.is_some(),
+        asset,
+        pt,
+        yt,
+        lp,
+        sy,
+        tokens_in,
+        tokens_out,
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+/// Get an account's Pendle holdings: PT, YT, liquidity and SY, with what each is worth and the
+/// interest and rewards that wait to be claimed.
+#[tool(
+    category = Yield,
+    write = false,
+    public,
+    timeout = 120,
+    keywords = ["my pt", "my yt", "accrued", "unclaimed", "balance", "fixed rate"],
+    example = { "market": "pendle_usdc_market" },
+)]
+pub async fn pendle_get_position(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book. The default is all that are found.
+    market: Option<MarketRef>,
+    /// The account. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Holdings> {
+    let (view, account) = (&ctx.view(chain).await?, ctx.account(account)?);
+    view.spec().contract(ROUTER)?;
+    let (holdings, logs) = match market {
+        Some(named) => {
+            let market = Market::named(ctx, view, &named).await?;
+            (Holding::within(view, &market, account).await?, None)
+        }
+        None => {
+            let (holdings, _, logs) = Holding::all(ctx, view, account).await?;
+            (holdings, Some(logs))
+        }
+    };
+    Ok(Holdings {
+        account: account.into(),
+        holdings: try_join_all(holdings.into_iter().map(|it| Held::of(ctx, view, it))).await?,
+        logs,
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+/// Which market a result is about.
+#[output]
+pub struct Identity {
+    /// Its address.
+    pub market: Addr,
+    /// Whether the owner lets money go in.
+    pub allowed: bool,
+    /// When PT becomes redeemable and YT stops earning, in Unix seconds.
+    pub expiry: u64,
+    /// Whether that time has come.
+    pub expired: bool,
+}
+
+impl Identity {
+    fn of(view: &View, market: &Market) -> Self {
+        Self {
+            market: market.address().into(),
+            allowed: market.trust == Trust::Allowed,
+            expiry: market.expiry,
+            expired: market.is_expired(view),
+        }
+    }
+}
+
+/// A market at one block.
+#[output]
+pub struct MarketFacts {
+    /// Which it is.
+    #[serde(flatten)]
+    pub market: Identity,
+    /// What its prices and yields are counted in. Null if that is no token on this chain.
+    pub asset: Option<Token>,
+    /// The yearly yield that PT's present price implies. Null once it trades no more.
+    pub implied_apy_percent: Option<Decimal>,
+    /// That less the market's fee: what a small purchase of PT locks in.
+    pub fixed_apy_percent: Option<Decimal>,
+    /// The asset that one PT would pay at expiry, at the SY's present rate. Under 1 the SY has lost
+    /// value: PT bears that loss, and YT earns no interest until it is made good.
+    pub pt_redeems_for: Decimal,
+    /// Both reserves, in the asset, with PT at what it redeems for.
+    pub liquidity: Amount,
+    /// The PT that it holds.
+    pub pt_reserve: Amount,
+    /// The SY that it holds.
+    pub sy_reserve: Amount,
+    /// Whether it keeps a 30-minute average. Until it does, nothing can be bought or sold in it but
+    /// by an exit: anyone can call its `increaseObservationsCardinalityNext`.
+    pub oracle_ready: bool,
+    /// The principal token.
+    pub pt: Priced,
+    /// The yield token.
+    pub yt: Priced,
+    /// The token of its liquidity.
+    pub lp: Priced,
+    /// The wrapped yield-bearing token.
+    pub sy: Priced,
+    /// The tokens that it takes.
+    pub tokens_in: Vec<Token>,
+    /// The tokens that it pays.
+    pub tokens_out: Vec<Token>,
+    /// The chain's name.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// One of a market's tokens.
+#[output]
+pub struct Priced {
+    /// The token.
+    #[serde(flatten)]
+    pub token: Token,
+    /// Whole assets for one of it, at the market's average rate over 30 minutes.
+    pub price: Option<Decimal>,
+}
+
+impl Priced {
+    async fn of(view: &View, market: &Market, kind: Kind) -> Result<Self> {
+        let (token, rate) = (market.token(kind).clone(), asset_rate(view, market, kind).await?);
+        // A PT has its asset's decimals.
+        let [unit, asset_unit] =
+            [&token, market.token(Kind::Pt)].map(|it| it.amount(U256::ONE).to_decimal());
+        let price =
+            rate.and_then(|rate| (Decimal::scaled(rate, 18) * asset_unit).checked_div(&unit));
+        Ok(Self { token, price })
+    }
+}
+
+/// What an account has in Pendle.
+#[output]
+pub struct Holdings {
+    /// The account.
+    pub account: Addr,
+    /// Each token that it holds, or that has left it something to claim.
+    pub holdings: Vec<Held>,
+    /// The logs that were searched for markets that the owner does not know. Absent if one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Coverage>,
+    /// The chain's name.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// A holding of one token.
+#[output]
+pub struct Held {
+    /// Its market.
+    #[serde(flatten)]
+    pub market: Identity,
+    /// Which of the market's tokens it is.
+    pub kind: Kind,
+    /// The token.
+    pub token: Token,
+    /// How much of it the account has.
+    pub balance: Amount,
+    /// That in the market's asset, at the average rate over 30 minutes. Null if there is no average.
+    pub worth: Option<Amount>,
+    /// That in USD. Null if the market is not allowed, or has no reference price.
+    pub usd: Option<Decimal>,
+    /// What `pendle_redeem` would claim: rewards, and for YT the interest, in SY.
+    pub unclaimed: Vec<Part>,
+}
+
+impl Held {
+    async fn of(ctx: &ToolContext, view: &View, holding: Holding) -> Result<Self> {
+        let Holding { market, kind, count, assets, income } = holding;
+        let token = market.token(kind).clone();
+        let (balance, price) = (token.amount(count), price::reference(ctx, view, &token).await?);
+        Ok(Self {
+            worth: assets.map(|raw| market.token(Kind::Pt).amount(raw)),
+            usd: price.map(|price| price.value_of(balance).round(2)),
+            market: Identity::of(view, &market),
+            unclaimed: income.due(),
+            kind,
+            token,
+            balance,
+        })
+    }
+}

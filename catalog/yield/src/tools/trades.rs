@@ -1,0 +1,167 @@
+//! Trades in a market, which the owner must have allowed.
+
+use bardo_tools_runtime::prelude::*;
+
+use super::{Desk, summed_up};
+use crate::MarketRef;
+use crate::market::Way;
+use crate::moves::{Terms, Traded};
+
+/// Lock in a fixed yield by buying a Pendle market's principal token (PT), which redeems for one of
+/// the asset at expiry. Sold sooner, it gets the market's price. The owner must have allowed the
+/// market. Call `pendle_get_market` first.
+#[tool(
+    category = Yield,
+    write = true,
+    keywords = ["fixed rate", "fixed income", "zero coupon", "bond", "earn"],
+    example = { "market": "pendle_usdc_market", "amount": "100" },
+)]
+pub async fn pendle_buy_pt(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// How much of `token` to spend, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// The token to pay with, of the market's `tokens_in`. The default is its asset, if it takes that.
+    token: Option<TokenRef>,
+    /// How much less than quoted is tolerated, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
+    buy(&desk, plan, Traded::Pt, &amount, slippage_bps).await
+}
+
+/// Sell a Pendle market's principal token (PT) before expiry, at the market's price. After expiry,
+/// use `pendle_redeem`.
+#[tool(
+    category = Yield,
+    write = true,
+    keywords = ["fixed rate", "exit early", "cash out"],
+    example = { "market": "pendle_usdc_market", "amount": "50" },
+)]
+pub async fn pendle_sell_pt(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// How many whole PT, or "max".
+    amount: AmountOrMax,
+    /// The token to get, of the market's `tokens_out`. The default is its asset, if it pays that.
+    token: Option<TokenRef>,
+    /// How much less than quoted is tolerated, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
+    sell(&desk, plan, Traded::Pt, &amount, slippage_bps).await
+}
+
+/// Buy a Pendle market's yield token (YT): a leveraged bet that the yield will beat the implied
+/// rate. One YT earns the yield of one of the asset until expiry, and is then worth nothing. The
+/// owner must have allowed the market.
+#[tool(
+    category = Yield,
+    write = true,
+    risk = Leverage,
+    keywords = ["long yield", "floating rate", "points", "speculate on rates"],
+    example = { "market": "pendle_usdc_market", "amount": "100" },
+)]
+pub async fn pendle_buy_yt(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// How much of `token` to spend, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// The token to pay with, of the market's `tokens_in`. The default is its asset, if it takes that.
+    token: Option<TokenRef>,
+    /// How much less than quoted is tolerated, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
+    buy(&desk, plan, Traded::Yt, &amount, slippage_bps).await
+}
+
+/// Sell a Pendle market's yield token (YT) before expiry. What it has earned stays due: claim that
+/// with `pendle_redeem`.
+#[tool(
+    category = Yield,
+    write = true,
+    keywords = ["close long yield", "floating rate", "cash out"],
+    example = { "market": "pendle_usdc_market", "amount": "max" },
+)]
+pub async fn pendle_sell_yt(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// How many whole YT, or "max".
+    amount: AmountOrMax,
+    /// The token to get, of the market's `tokens_out`. The default is its asset, if it pays that.
+    token: Option<TokenRef>,
+    /// How much less than quoted is tolerated, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
+    sell(&desk, plan, Traded::Yt, &amount, slippage_bps).await
+}
+
+/// Add liquidity to a Pendle market from one token, part of which buys PT. It earns the market's
+/// fees and rewards. The owner must have allowed the market.
+#[tool(
+    category = Yield,
+    write = true,
+    keywords = ["provide", "pool", "zap", "farm", "deposit"],
+    example = { "market": "pendle_usdc_market", "amount": "100" },
+)]
+pub async fn pendle_add_lp(
+    ctx: &ToolContext,
+    /// The market: its address, or its name in the address book.
+    market: MarketRef,
+    /// How much of `token` to spend, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// The token to pay with, of the market's `tokens_in`. The default is its asset, if it takes that.
+    token: Option<TokenRef>,
+    /// How much less than quoted is tolerated, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
+    buy(&desk, plan, Traded::Lp, &amount, slippage_bps).await
+}
+
+async fn buy(
+    desk: &Desk,
+    plan: Plan,
+    what: Traded,
+    amount: &AmountOrMax,
+    slippage: Bps,
+) -> Result<Plan> {
+    let raw = desk.held(&desk.token, amount).await?;
+    Ok(finish(desk, what, desk.moves(slippage).buy(plan, what, raw).await?))
+}
+
+async fn sell(
+    desk: &Desk,
+    plan: Plan,
+    what: Traded,
+    amount: &AmountOrMax,
+    slippage: Bps,
+) -> Result<Plan> {
+    let raw = desk.held(desk.market.token(what.into()), amount).await?;
+    Ok(finish(desk, what, desk.moves(slippage).sell(plan, what, raw).await?))
+}
+
+fn finish(Desk { market, .. }: &Desk, what: Traded, (plan, terms): (Plan, Terms)) -> Plan {
+    summed_up(plan).details(&terms).issued_by(market.address(), market.address_of(what.into()))
+}
