@@ -27,6 +27,7 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
         info.contracts.iter().map(|(name, at)| (name.clone(), at.to_string().into())).collect();
     let tokens = listed_tokens(info);
     let v4_pools: Vec<_> = info.pools.iter().filter_map(hooked_pool).collect();
+    let morpho_markets: Vec<_> = info.morpho_markets.iter().map(ToString::to_string).collect();
 
     toml! {
         public_endpoints = false
@@ -44,19 +45,21 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
         contracts = contracts
         tokens = tokens
         v4_pools = v4_pools
+        morpho_markets = morpho_markets
     }
     .to_string()
 }
 
 fn listed_tokens(info: &Info) -> Table {
-    let entries = LISTED.iter().map(|token| {
-        let entry = toml! {
-            address = (info.token(token.symbol).to_string())
+    let entries = info.listings.iter().map(|(symbol, token)| {
+        let mut entry = toml! {
+            address = (info.token(symbol).to_string())
             decimals = (token.decimals)
-            name = (token.name)
-            price = { feed = (info.feed(token.symbol).to_string()), heartbeat = HEARTBEAT_SECONDS }
+            name = (token.name.as_str())
+            price = { feed = (info.feed(symbol).to_string()), heartbeat = HEARTBEAT_SECONDS }
         };
-        (token.symbol.to_owned(), Value::Table(entry))
+        entry.extend(token.backed_by.clone().map(|by| ("backed_by".to_owned(), by.into())));
+        (symbol.clone(), Value::Table(entry))
     });
     entries.collect()
 }

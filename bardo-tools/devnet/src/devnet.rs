@@ -5,7 +5,6 @@ use std::path::Path;
 use alloy_primitives::{Address, U64};
 
 use crate::anvil::Anvil;
-use crate::base::LISTED;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::state::State;
@@ -33,7 +32,8 @@ impl Devnet {
 
         // The set-up's many near-empty blocks have worn the base fee down to nothing.
         admin.command("anvil_setNextBlockBaseFeePerGas", [U64::from(BASE_FEE)]).await?;
-        admin.set_feed_prices(&LISTED.map(|token| (token.symbol, token.usd))).await?;
+        let prices = admin.info.listings.iter().map(|(symbol, token)| (&**symbol, token.usd));
+        admin.set_feed_prices(&prices.collect::<Vec<_>>()).await?;
         config::write(&admin.info)?;
         Ok(Self { anvil, admin })
     }
@@ -74,7 +74,7 @@ impl Devnet {
         self.info().accounts[index]
     }
 
-    /// A listed token: `WETH`, `USDC`, `USDT`, `DAI` or `WBTC`.
+    /// A listed token: `WETH`, `USDC`, `USDT`, `DAI`, `WBTC`, or one that a protocol adds.
     #[track_caller]
     pub fn token(&self, symbol: &str) -> Address {
         self.info().token(symbol)

@@ -12,7 +12,7 @@ pub enum Error {
     /// A program that the set-up runs is not on the `PATH`.
     #[error(
         "`{0}` is not on the PATH; the devnet's first start needs Node.js, with npm, and tar to \
-         fetch and compile its contracts"
+         fetch and compile its contracts, and cargo to fetch EigenLayer's"
     )]
     MissingProgram(&'static str),
 

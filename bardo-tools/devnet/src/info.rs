@@ -20,12 +20,40 @@ pub struct Info {
     pub accounts: Vec<Account>,
     /// The listed tokens, by symbol.
     pub tokens: BTreeMap<String, Address>,
+    /// What the token list says of each, by symbol.
+    pub listings: BTreeMap<String, Listing>,
     /// The protocols' contracts and the price feeds, by name.
     pub contracts: BTreeMap<String, Address>,
     /// Unlisted tokens, by their quirk.
     pub odd_tokens: BTreeMap<String, Address>,
     /// The pools that the chain starts with.
     pub pools: Vec<Pool>,
+    /// The ids of Morpho's markets, if it is deployed.
+    pub morpho_markets: Vec<B256>,
+}
+
+/// A token's entry on the list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Its name.
+    pub name: String,
+    /// Its decimals.
+    pub decimals: u8,
+    /// The price that its feed gives at every start.
+    pub usd: f64,
+    /// The symbol of the listed token that backs it.
+    pub backed_by: Option<String>,
+}
+
+impl Listing {
+    pub(crate) fn new(name: &str, decimals: u8, usd: f64) -> Self {
+        Self { name: name.to_owned(), decimals, usd, backed_by: None }
+    }
+
+    pub(crate) fn backed_by(self, symbol: &str) -> Self {
+        Self { backed_by: Some(symbol.to_owned()), ..self }
+    }
 }
 
 /// One of anvil's development accounts. Its key is public knowledge.

@@ -24,6 +24,7 @@ mod compile;
 mod config;
 mod devnet;
 mod error;
+mod facilitator;
 mod info;
 mod json;
 mod options;
@@ -38,10 +39,11 @@ pub use cache::default_cache_dir;
 pub use compile::compile;
 pub use devnet::Devnet;
 pub use error::Error;
-pub use info::{Account, Info};
+pub use facilitator::Facilitator;
+pub use info::{Account, Info, Listing};
 pub use options::{Options, Progress};
 pub use pool::{Pool, PoolKind, Position, full_range, sqrt_price_x96};
-pub use protocols::Protocol;
+pub use protocols::{Protocol, Selection};
 
 /// The devnet's chain id.
 pub const CHAIN_ID: u64 = 31_337;

@@ -48,7 +48,7 @@ impl fmt::Debug for Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {
-    /// Fetching the npm package with this `name@version`.
+    /// Fetching the npm package or the crate with this `name@version`.
     Fetching(&'static str),
     /// Compiling this group of contracts.
     Compiling(&'static str),

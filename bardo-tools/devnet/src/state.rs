@@ -32,7 +32,8 @@ impl State {
             Entry::Vacant(staging) => Self::build_base(staging, cache).await?,
         };
         // Sorted, so that the order in which they are asked for makes no second entry.
-        for protocol in BTreeSet::from_iter(protocols.iter().copied()) {
+        let needed = protocols.iter().flat_map(|protocol| protocol.needs()).chain(protocols);
+        for protocol in BTreeSet::from_iter(needed.copied()) {
             inputs.push(protocol.name());
             state = match cache.entry("states", protocol.name(), &inputs).await? {
                 Entry::Ready(folder) => Self(folder),

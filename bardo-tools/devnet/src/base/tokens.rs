@@ -3,7 +3,8 @@
 use alloy_primitives::{Address, I256, U256};
 use alloy_sol_types::sol;
 
-use super::{uniswap, usdc};
+use super::{BUILD, uniswap, usdc};
+use crate::Listing;
 use crate::error::Result;
 use crate::info::feed_name;
 use crate::setup::Setup;
@@ -29,15 +30,22 @@ pub(crate) struct Token {
     holding: u64,
 }
 
-pub(super) const WETH: Token =
+impl Token {
+    /// The whole tokens that so many USD buy, in raw units.
+    pub(crate) fn worth(self, usd: u32) -> U256 {
+        U256::from(f64::from(usd) / self.usd) * raw(1, self.decimals)
+    }
+}
+
+pub(crate) const WETH: Token =
     Token { symbol: "WETH", name: "Wrapped Ether", decimals: 18, usd: 3_000.0, holding: 100 };
-pub(super) const USDC: Token =
+pub(crate) const USDC: Token =
     Token { symbol: "USDC", name: "USD Coin", decimals: 6, usd: 1.0, holding: 1_000_000 };
 pub(super) const USDT: Token =
     Token { symbol: "USDT", name: "Tether USD", decimals: 6, usd: 1.0, holding: 1_000_000 };
 pub(super) const DAI: Token =
     Token { symbol: "DAI", name: "Dai Stablecoin", decimals: 18, usd: 1.0, holding: 1_000_000 };
-pub(super) const WBTC: Token =
+pub(crate) const WBTC: Token =
     Token { symbol: "WBTC", name: "Wrapped BTC", decimals: 8, usd: 60_000.0, holding: 10 };
 /// The native coin, which only v4 pools hold.
 pub(super) const ETH: Token = Token { symbol: "ETH", name: "Ether", ..WETH };
@@ -58,14 +66,23 @@ pub(super) async fn deploy(setup: &mut Setup<'_>, built: &Artifacts) -> Result<(
             setup.admin.execute(address, mintCall { to: maker, amount: inventory }).await?;
             address
         };
-        setup.admin.info.tokens.insert(token.symbol.to_owned(), address);
         setup.admin.fund(address, &accounts, holding).await?;
-
-        let feed = built.bytecode("MockV3Aggregator.json")?;
-        let args = (U256::from(FEED_DECIMALS), feed_answer(token.usd));
-        setup.deploy_as(&feed_name(token.symbol), feed, args).await?;
+        let listing = Listing::new(token.name, token.decimals, token.usd);
+        setup.list(token.symbol, address, listing).await?;
     }
     Ok(())
+}
+
+impl Setup<'_> {
+    /// Puts a token on the list, with a feed of its own.
+    pub(crate) async fn list(&mut self, symbol: &str, at: Address, listing: Listing) -> Result<()> {
+        let feed = BUILD.compile(self.cache).await?.bytecode("MockV3Aggregator.json")?;
+        let args = (U256::from(FEED_DECIMALS), feed_answer(listing.usd));
+        self.deploy_as(&feed_name(symbol), feed, args).await?;
+        self.admin.info.tokens.insert(symbol.to_owned(), at);
+        self.admin.info.listings.insert(symbol.to_owned(), listing);
+        Ok(())
+    }
 }
 
 async fn deploy_mintable(setup: &Setup<'_>, built: &Artifacts, token: Token) -> Result<Address> {

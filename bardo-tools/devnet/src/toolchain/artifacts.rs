@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use alloy_primitives::{Address, hex};
+use alloy_primitives::{Address, hex, keccak256};
 use serde::Deserialize;
 
 use crate::error::{At, Error, Result};
@@ -44,6 +44,16 @@ impl Artifacts {
         Ok(Bytecode { origin: file.to_owned(), hex })
     }
 
+    /// Reads the hex that follows the `marks`, one after the other, in a source file.
+    pub(crate) fn bytecode_after(&self, file: &str, marks: &[&str]) -> Result<Bytecode> {
+        let path = self.path(file);
+        let source = fs::read_to_string(&path).at(&path)?;
+        let rest = marks.iter().try_fold(&*source, |rest, mark| Some(rest.split_once(mark)?.1));
+        let rest = rest.ok_or_else(|| Error::decode(file, format!("it lacks {marks:?}")))?;
+        let hex = rest.chars().take_while(char::is_ascii_hexdigit).collect();
+        Ok(Bytecode { origin: file.to_owned(), hex })
+    }
+
     /// Reads the code embedded in a script, such as a TypeChain factory.
     pub(crate) fn typechain_bytecode(&self, file: &str) -> Result<Bytecode> {
         let path = self.path(file);
@@ -68,6 +78,12 @@ impl Bytecode {
             self.hex = self.hex.replace(placeholder, &hex::encode(library));
         }
         self
+    }
+
+    /// Fills in every reference to the library that solc knows as `path:Name`.
+    pub(crate) fn link_as(self, name: &str, library: Address) -> Self {
+        let placeholder = format!("__${}$__", hex::encode(&keccak256(name)[..17]));
+        Self { hex: self.hex.replace(&placeholder, &hex::encode(library)), ..self }
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Artifacts, run};
+use super::{Artifacts, run, unpack};
 use crate::Progress;
 use crate::cache::{Cache, Entry};
 use crate::error::{At, Result};
@@ -31,13 +31,7 @@ impl Package {
         let pack = ["pack", self.spec, "--ignore-scripts", "--prefer-offline", "--loglevel=error"];
         let printed = run("npm", &pack, staging.path()).await?;
         let tarball = printed.lines().last().unwrap_or_default();
-
-        // The system's tar, because some packages unpack to hundreds of megabytes, and tests would
-        // inflate them with unoptimised code.
-        let members: Vec<_> = self.keep.iter().map(|path| format!("package/{path}")).collect();
-        let mut extract = vec!["-xzf", tarball, "--strip-components=1"];
-        extract.extend(members.iter().map(String::as_str));
-        run("tar", &extract, staging.path()).await?;
+        unpack(tarball, "package", self.keep, staging.path()).await?;
 
         let tarball = staging.path().join(tarball);
         fs::remove_file(&tarball).at(&tarball)?;
