@@ -1,12 +1,15 @@
 //! Step 2: runs a script on a copy of the chain, and holds it to the plan's declared effects.
 
 use alloy_primitives::{Bytes, I256};
-use bardo_tools_core::{Code, Decimal, Result};
-use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall};
+use bardo_tools_core::{Code, Result};
+use bardo_tools_runtime::View;
+use bardo_tools_runtime::rehearsal::{
+    Gauge, Reading, Rehearsal, SentCall, Simulated, StateOverride,
+};
+use futures_util::future::try_join3;
 
-use super::{Bounds, Case, fills};
+use super::{Bounds, Case, fills, health};
 use crate::access::FORBIDDEN;
-use crate::config::Limit;
 use crate::write::lane::Reissue;
 use crate::write::script::Script;
 
@@ -28,6 +31,11 @@ pub(in crate::write) struct Performance {
 }
 
 impl Performance {
+    /// The gas that its first call used.
+    pub(in crate::write) fn first_gas(&self) -> u64 {
+        self.calls.first().map_or(0, |(gas, _)| *gas)
+    }
+
     pub(super) fn changes(&self) -> Vec<(Gauge, I256)> {
         let change = |reading: &Reading| {
             Some((reading.gauge.clone(), reading.change().filter(|c| !c.is_zero())?))
@@ -69,7 +77,7 @@ pub(in crate::write) async fn perform(
     earlier: Vec<SentCall>,
     landed: &[(Gauge, I256)],
 ) -> Result<Performance> {
-    let Case { plan, view, actor, policy, .. } = case;
+    let Case { plan, view, actor, .. } = case;
     let (mut labels, mut calls) = (Vec::new(), Vec::new());
     for op in script.ops[from..].iter().filter(|op| op.is_expected()) {
         let filled = fills::foresee(case, op.clone(), &earlier, &calls, landed).await?;
@@ -79,9 +87,10 @@ pub(in crate::write) async fn perform(
     let on_top_of_others = !earlier.is_empty();
     let calldata: Vec<Bytes> = calls.iter().map(|sent| sent.call.data.clone()).collect();
     let gauges = bounds.gauges(&script);
-    let rehearsed = view
-        .rehearse(Rehearsal { wallet: plan.wallet, earlier, calls, gauges, ..Rehearsal::default() })
-        .await?;
+    let whole = Rehearsal { wallet: plan.wallet, earlier, calls, gauges, ..Rehearsal::default() };
+    let trace = health::trace(case, bounds, &whole.earlier, &whole.calls);
+    let (rehearsed, trace, unprobed) =
+        try_join3(view.rehearse(whole.clone()), trace, without_probes(view, &whole)).await?;
 
     if let Some((failed, label)) =
         rehearsed.calls.iter().zip(labels).find(|(call, _)| !call.success)
@@ -103,19 +112,21 @@ pub(in crate::write) async fn perform(
             .fold(error, |error, reason| error.with_outside_text(&reason)));
     }
     bounds.check(&script, &rehearsed.readings, landed)?;
-    for Reading { gauge, before, after } in &rehearsed.readings {
-        if let Some(after) =
-            after.filter(|after| bounds.health.contains(gauge) && Some(*after) < *before)
-        {
-            policy.within(
-                Limit::MinHealthFactor,
-                &Decimal::scaled(after, 18),
-                "This lowers the health factor to",
-            )?;
-        }
-    }
-    let calls = rehearsed.calls.iter().map(|call| call.gas_used).zip(calldata).collect();
+    health::check(case, bounds, &rehearsed.readings, &trace)?;
+    let gas = unprobed.unwrap_or(rehearsed.calls).into_iter().map(|call| call.gas_used);
+    let calls = gas.zip(calldata).collect();
     Ok(Performance { script, on_top_of_others, readings: rehearsed.readings, calls })
+}
+
+/// The calls on their own, if a probe may change state: one that has a market accrue does work that
+/// the first call must pay for once it is mined.
+async fn without_probes(view: &View, whole: &Rehearsal) -> Result<Option<Vec<Simulated>>> {
+    let Rehearsal { earlier, calls, gauges, .. } = whole;
+    if !gauges.iter().any(|gauge| matches!(gauge, Gauge::Probe(probe) if probe.ratio.is_some())) {
+        return Ok(None);
+    }
+    let mut all = view.simulate(&[&earlier[..], calls].concat(), StateOverride::default()).await?;
+    Ok(Some(all.split_off(earlier.len())))
 }
 
 /// The commonest cause of a revert, which tokens rarely put into words.

@@ -5,7 +5,7 @@ use bardo_tools_core::plan::{Approval, Call};
 use bardo_tools_core::{Code, Error, Result};
 use bardo_tools_runtime::View;
 use bardo_tools_runtime::permit2::{self, IPermit2, PermitDetails, PermitSingle};
-use futures_util::future::{join, try_join_all};
+use futures_util::future::try_join_all;
 
 use super::send::Order;
 use crate::write::assess::{Bounds, Case, fill, perform};
@@ -50,18 +50,18 @@ impl Pipeline {
         let order = Order { call, nonce: None, outbid: None, cancels: false, unwinds };
 
         let rehearsal = async {
-            if is_first || matches!(planned.role, Role::Step { .. }) {
-                self.rehearse_rest(action, script, op, actor, view).await?;
+            match is_first || matches!(planned.role, Role::Step { .. }) {
+                true => self.rehearse_rest(action, script, op, actor, view).await,
+                false => Ok(0),
             }
-            Result::<_>::Ok(())
         };
-        // One round trip for both. If both fail, the rehearsal says better why.
-        let (rehearsed, draft) = join(rehearsal, self.draft(action, order, view)).await;
-        let (nonce, attempt) = self.sign(lane, index, rehearsed.and(draft)?).await?;
+        let draft = self.draft_beside(rehearsal, action, order, view).await?;
+        let (nonce, attempt) = self.sign(lane, index, draft).await?;
         self.launch(lane, index, Some(op), nonce, attempt).await
     }
 
-    /// Holds the script from `op` on, together with what has landed, to the plan's effects.
+    /// Holds the script from `op` on, together with what has landed, to the plan's effects. Gives
+    /// the gas that `op` used.
     async fn rehearse_rest(
         &self,
         action: &Action,
@@ -69,7 +69,7 @@ impl Pipeline {
         op: usize,
         actor: Actor<'_>,
         view: &View,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let Action { ref plan, tagged_exit, by_owner, .. } = *action;
         let policy = &self.policy(&action.waived).await?;
         let case = Case {
@@ -82,7 +82,8 @@ impl Pipeline {
             by_owner,
             just_planned: false,
         };
-        perform(case, &Bounds::of(plan), script, op, Vec::new(), &action.landed()).await.map(drop)
+        let (bounds, landed) = (Bounds::of(plan), action.landed());
+        Ok(perform(case, &bounds, script, op, Vec::new(), &landed).await?.first_gas())
     }
 
     async fn sign_permits(

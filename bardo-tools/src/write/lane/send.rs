@@ -7,7 +7,7 @@ use bardo_tools_runtime::chain::fees::{Fees, with_margin};
 use bardo_tools_runtime::rehearsal::SentCall;
 use bardo_tools_runtime::rpc::{Refusal, RpcError};
 use bardo_tools_runtime::{View, clock};
-use futures_util::try_join;
+use futures_util::{join, try_join};
 use serde::de::IgnoredAny;
 
 use crate::write::action::{Attempt, Tx};
@@ -60,19 +60,38 @@ pub(super) struct Draft {
 impl Pipeline {
     /// Reads what the chain must say before an order can be signed.
     pub(super) async fn draft(&self, action: &Action, order: Order, view: &View) -> Result<Draft> {
+        self.draft_beside(async { Ok(0) }, action, order, view).await
+    }
+
+    /// The same, in one round trip with a rehearsal, which gives the gas that the order used in it.
+    pub(super) async fn draft_beside(
+        &self,
+        rehearsal: impl Future<Output = Result<u64>>,
+        action: &Action,
+        order: Order,
+        view: &View,
+    ) -> Result<Draft> {
         let nonce = async {
             match order.nonce {
                 Some(nonce) => Ok(nonce),
                 None => self.next_nonce(action.sender, view).await,
             }
         };
-        // A rehearsal's gas is net of refunds, and so too low for a limit.
-        let (gas, price, data_fee, nonce) = try_join!(
-            view.estimate_gas(&order.call),
-            view.gas_price(),
-            view.data_fee(&order.call.call.data),
-            nonce
-        )?;
+        let reads = async {
+            try_join!(
+                view.estimate_gas(&order.call),
+                view.gas_price(),
+                view.data_fee(&order.call.call.data),
+                nonce
+            )
+        };
+        // If both fail, the rehearsal says better why.
+        let (rehearsed, reads) = join!(rehearsal, reads);
+        let (rehearsed, (estimated, price, data_fee, nonce)) = (rehearsed?, reads?);
+        // Either can be too low. An estimate runs at the last block's time, where a contract may
+        // overwrite a checkpoint that it must later append. A rehearsal's gas is net of refunds,
+        // which can use up a whole margin.
+        let gas = estimated.max(with_margin(rehearsed));
         let paid = if order.unwinds { U256::ZERO } else { action.fees_paid() };
         let (gas_limit, paid) = (with_margin(gas), paid.saturating_add(data_fee));
         let fees = action.appraisal.caps.offer(price, gas_limit, paid, order.outbid)?;
