@@ -6,6 +6,7 @@
 
 mod gauge;
 mod nominate;
+mod ratio;
 mod simulate;
 
 use alloy_primitives::{Address, Bytes, I256, U256};
@@ -67,6 +68,13 @@ impl Reading {
 /// An amount as a signed number. One that is too large for that becomes the largest.
 pub fn signed(amount: U256) -> I256 {
     I256::try_from(amount).unwrap_or(I256::MAX)
+}
+
+/// How far short of `amount` one honest transfer may fall. A rebasing token such as stETH moves
+/// whole shares, which costs up to 2 wei. Nothing is forgiven of an amount where that would count.
+pub fn rounding(amount: U256) -> U256 {
+    const NEGLIGIBLE: u64 = 100_000_000;
+    (amount / U256::from(NEGLIGIBLE)).min(U256::from(2))
 }
 
 impl View {

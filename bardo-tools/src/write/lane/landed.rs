@@ -5,7 +5,7 @@ use alloy_sol_types::SolEvent;
 use bardo_tools_core::{Result, Token, sol};
 use bardo_tools_runtime::View;
 use bardo_tools_runtime::chain::erc20::IERC20;
-use bardo_tools_runtime::rehearsal::{Gauge, Reading, gauges_of_log, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, gauges_of_log, rounding, signed};
 use bardo_tools_runtime::rpc::UNAVAILABLE;
 use futures_util::FutureExt;
 use futures_util::future::try_join;
@@ -152,14 +152,18 @@ fn change(
     if token == Token::NATIVE {
         return (in_state, in_state.is_some());
     }
-    let in_logs = receipt
-        .logs
-        .iter()
-        .filter(|log| log.address == token)
-        .filter_map(|log| logged(log, account));
-    match in_logs.reduce(I256::saturating_add) {
-        Some(logged) => (Some(logged), in_state.is_none_or(|measured| measured == logged)),
-        None => (in_state, in_state.is_none_or(|measured| measured.is_zero())),
+    let in_logs = receipt.logs.iter().filter(|log| log.address == token);
+    let in_logs: Vec<_> = in_logs.filter_map(|log| logged(log, account)).collect();
+    // A rebasing token logs what was asked for, and moves a little less.
+    let slack: U256 = in_logs.iter().map(|change| rounding(change.unsigned_abs())).sum();
+    match (in_logs.into_iter().reduce(I256::saturating_add), in_state) {
+        (Some(logged), Some(measured))
+            if logged.saturating_sub(measured).unsigned_abs() > slack =>
+        {
+            (Some(logged), false)
+        }
+        (Some(logged), _) => (in_state.or(Some(logged)), true),
+        (None, _) => (in_state, in_state.is_none_or(|measured| measured.is_zero())),
     }
 }
 
