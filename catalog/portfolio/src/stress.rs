@@ -1,20 +1,25 @@
 //! A portfolio at other prices.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 use bardo_tools::plan::Quantity;
 use bardo_tools_runtime::positions::{Part, Position};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::spec::ListedToken;
 
 use crate::book::{Book, ChainCoverage, PositionName, owned, percent};
 use crate::holdings::MAX_SHOWN;
 
 const MAX_SHOCKS: usize = 50;
+/// A token is followed this far through what backs it, which also ends a cycle.
+const MAX_BACKINGS: usize = 4;
 
 /// A move in one token's USD price.
 #[input]
 pub struct Shock {
-    /// The token: a listed symbol or an address. The native coin and its wrapped token move together.
+    /// The token: a listed symbol or an address. The native coin and its wrapped token move together,
+    /// and so does a token that it backs, such as stETH, unless that has a move of its own.
     pub token: TokenRef,
     /// The move in percent, from -99.99 to 10000. -30 is a fall by 30%.
     pub change_percent: f64,
@@ -125,6 +130,12 @@ impl Factors {
             if factors.insert(*token.address, factor.clone()).is_some_and(|other| other != factor) {
                 return invalid(format!("{token} is given two different moves."));
             }
+        }
+        let backing = |token: &&ListedToken| spec.tokens.first_by_symbol(token.backed_by.as_ref()?);
+        for listed in spec.tokens.iter() {
+            let line = successors(Some(listed), backing).take(MAX_BACKINGS);
+            let nearest = line.filter_map(|it| factors.get(&*it.token.address)).next().cloned();
+            factors.extend(nearest.map(|factor| (*listed.token.address, factor)));
         }
         Ok(Self(factors))
     }

@@ -1,8 +1,8 @@
 //! What it would cost to get out.
 
-use bardo_tools::plan::BalanceChange;
+use bardo_tools::plan::{BalanceChange, Quantity};
 use bardo_tools_runtime::oversight::{DryRun, dry_run};
-use bardo_tools_runtime::positions::Position;
+use bardo_tools_runtime::positions::{Part, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price;
 use futures_util::StreamExt;
@@ -43,6 +43,8 @@ pub struct Unwinding {
     pub value_usd: Decimal,
     /// What the wallet gets and pays, gas aside.
     pub balance_changes: Vec<BalanceChange>,
+    /// USD of its worth that goes into a withdrawal queue, and is claimed later.
+    pub queued_usd: Decimal,
     /// USD of its worth that does not arrive: exit fees, and what cannot come out yet. Null if a
     /// token has no reference price.
     pub shortfall_usd: Option<Decimal>,
@@ -79,7 +81,7 @@ pub async fn safety_estimate_unwind_cost(
     let (book, coin_price) =
         try_join!(Book::read(ctx, view.clone(), plan.wallet), price::usd(ctx, &view, coin))?;
     let tried = &book.positions[..book.positions.len().min(MAX_REHEARSED)];
-    let runs: Vec<_> = tried.iter().map(|position| rehearse(ctx, &view, &plan, position)).collect();
+    let runs: Vec<_> = tried.iter().map(|position| rehearse(ctx, &book, &plan, position)).collect();
     let runs: Vec<_> = futures_util::stream::iter(runs).buffered(AT_ONCE).collect().await;
 
     let (mut positions, mut stuck) = (Vec::new(), Vec::new());
@@ -87,10 +89,11 @@ pub async fn safety_estimate_unwind_cost(
         let value_usd = book.net(position).round(2);
         match run {
             Err(error) => stuck.push(Stuck { position: position.into(), value_usd, error }),
-            Ok(DryRun { expected, transactions, .. }) => positions.push(Unwinding {
+            Ok((DryRun { expected, transactions, .. }, queued)) => positions.push(Unwinding {
                 position: position.into(),
                 shortfall_usd: proceeds(position, &expected.balance_changes)
-                    .map(|proceeds| (&value_usd - &proceeds).max(Decimal::default())),
+                    .map(|proceeds| (&value_usd - &(&proceeds + &queued)).max(Decimal::default())),
+                queued_usd: queued,
                 value_usd,
                 transactions,
                 gas_used: expected.gas_used,
@@ -113,14 +116,29 @@ pub async fn safety_estimate_unwind_cost(
     })
 }
 
+/// A position's exit, and the USD that it leaves in a queue.
 async fn rehearse(
     ctx: &ToolContext,
-    view: &View,
+    book: &Book,
     plan: &Plan,
     position: &Position,
-) -> Result<DryRun> {
-    let plan = position.handle.exit(ctx, view, plan.clone(), SLIPPAGE).await?;
-    dry_run(ctx, view, &plan, true).await
+) -> Result<(DryRun, Decimal)> {
+    let plan = position.handle.exit(ctx, &book.view, plan.clone(), SLIPPAGE).await?;
+    let mut queued = Vec::new();
+    for Quantity { token, raw } in plan.effects.iter().flat_map(still_held) {
+        let token = book.view.token_at(token).await?;
+        queued.push(Part { amount: token.amount(raw), token });
+    }
+    Ok((dry_run(ctx, &book.view, &plan, true).await?, book.value(&queued).round(2)))
+}
+
+/// What an effect gives the wallet other than tokens.
+fn still_held(effect: &Effect) -> Vec<Quantity> {
+    match effect {
+        Effect::GetsNft { worth, .. } => worth.clone(),
+        Effect::Resizes { at_least, worth, .. } if at_least.is_positive() => worth.clone(),
+        _ => Vec::new(),
+    }
 }
 
 /// The USD that arrives, less what is repaid.

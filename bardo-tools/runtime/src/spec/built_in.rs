@@ -35,7 +35,7 @@ pub(crate) const CHAINS: &[BuiltIn] = built_in! {
 };
 
 /// The devnet has a fixed id, but its contracts and endpoint come from the config that it writes.
-const DEVNET: (&str, u64) = ("devnet", 31337);
+pub(crate) const DEVNET: (&str, u64) = ("devnet", super::DEVNET_ID);
 
 pub(super) fn settings(name: &str) -> Option<ChainSettings> {
     if name == DEVNET.0 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bardo_tools::{Addr, AmountInput};
+use bardo_tools::{Addr, AmountInput, Hash32};
 use serde::Deserialize;
 
 use crate::rpc::SecretUrl;
@@ -41,6 +41,8 @@ pub struct ChainSettings {
     pub tokens: BTreeMap<String, TokenSettings>,
     /// Uniswap v4 pools that probing the standard keys would miss.
     pub v4_pools: Vec<V4PoolKey>,
+    /// The ids of the Morpho markets that may get funds.
+    pub morpho_markets: Vec<Hash32>,
 }
 
 /// How a chain charges for a transaction's data.
@@ -90,6 +92,8 @@ pub struct TokenSettings {
     pub name: Option<String>,
     /// Where its price comes from.
     pub price: Option<PriceHint>,
+    /// The symbol of the listed token that backs it, as ether does stETH.
+    pub backed_by: Option<String>,
 }
 
 /// Where a listed token's price comes from.

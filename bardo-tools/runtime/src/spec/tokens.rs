@@ -20,15 +20,18 @@ pub struct ListedToken {
     pub name: Untrusted,
     /// Where its price comes from, if the list says.
     pub price: Option<PriceHint>,
+    /// The symbol of the listed token that backs it, and whose price moves its own.
+    pub backed_by: Option<String>,
     /// Built-in decimals are tested; any others are checked against the chain before use.
     pub(crate) built_in: bool,
 }
 
 impl ListedToken {
     fn new(symbol: &str, settings: TokenSettings, built_in: bool) -> Self {
-        let TokenSettings { address, decimals, name, price } = settings;
+        let TokenSettings { address, decimals, name, price, backed_by } = settings;
         let token = Token { address, symbol: Untrusted::name(symbol), decimals, listed: true };
-        Self { token, name: Untrusted::name(name.as_deref().unwrap_or(symbol)), price, built_in }
+        let name = Untrusted::name(name.as_deref().unwrap_or(symbol));
+        Self { token, name, price, backed_by, built_in }
     }
 
     pub(super) fn twap_partner(&self) -> Option<&String> {
