@@ -1,1 +1,16 @@
 //! Bardo tools for Lido.
+//!
+//! The crate also adds stETH, wstETH and withdrawal requests to an account's positions, and Lido's
+//! rate to the yields of ether.
+
+extern crate bardo_tools_core as bardo_tools;
+
+mod abi;
+mod lido;
+mod positions;
+mod queue;
+mod rates;
+pub mod tools;
+
+pub use crate::queue::Request;
+pub use crate::rates::Earnings;

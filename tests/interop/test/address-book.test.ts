@@ -15,6 +15,20 @@ const DOCUMENTED: Record<string, [ChainName, string, string][]> = {
     ["polygon", "v3_tick_lens", "0xbfd8137f7d1516D3ea5cA83523914859ec47F573"],
     ["unichain", "v3_quoter", "0x385a5cf5f83e99f7bb2852b6a19c3538b9fa7658"],
   ],
+  "erc-8004/erc-8004-contracts at b9e466c, README.md": (
+    ["ethereum", "optimism", "bnb", "polygon", "base", "arbitrum", "celo", "avalanche"] as const
+  ).flatMap((chain): [ChainName, string, string][] => [
+    [chain, "erc8004_identity", "0x8004A169FB4a3325136EB29fA0ceB6D2e539a432"],
+    [chain, "erc8004_reputation", "0x8004BAa17C55a88189AE136b182e5fdA19dE9b63"],
+  ]),
+  "lidofinance/core at 372b02e, deployed-mainnet.json": [
+    ["ethereum", "lido_withdrawal_queue", "0x889edC2eDab5f40e902b864aD4d7AdE8E412F9B1"],
+  ],
+  "the crate eigen-testing-utils 2.0.0, src/mainnet_constants.rs": [
+    ["ethereum", "eigenlayer_delegation_manager", "0x39053D51B77DC0d36036Fc1fCc8Cb819df8Ef37A"],
+    ["ethereum", "eigenlayer_strategy_manager", "0x858646372CC42E1A627fcE94aa7A7033e7CF075A"],
+    ["ethereum", "eigenlayer_steth_strategy", "0x93c4b944D05dfe6df7645A86cd2206016c51564D"],
+  ],
   "smartcontractkit/documentation at 09b8d5f, src/content/data-feeds/l2-sequencer-feeds.mdx": [
     ["celo", "sequencer_feed", "0x4CD491Dc27C8B0BbD10D516A502856B786939d18"],
   ],

@@ -1,0 +1,81 @@
+//! What the two protocols share: deposits under a cap, and withdrawals that are counted in shares
+//! and then wait.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::I256;
+use bardo_tools::plan::{Probe, Quantity};
+use bardo_tools_runtime::oversight::Venues;
+use bardo_tools_runtime::prelude::*;
+use jiff::Timestamp;
+
+pub(crate) const NOT_READY: Code = Code::new("VALIDATION_WITHDRAWAL_NOT_READY");
+pub(crate) const NO_POSITION: Code = Code::new("DATA_NO_POSITION");
+pub(crate) const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
+pub(crate) const OVER_LIMIT: Code = Code::new("VALIDATION_DEPOSIT_LIMIT");
+const TOO_LITTLE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
+
+/// The withdrawals that one transaction collects.
+pub(crate) const MAX_AT_ONCE: usize = 20;
+
+/// The address book's contracts whose names end in `kind`, and the venues that the owner allowed.
+pub(crate) fn candidates(view: &View, own: &Venues, kind: &str) -> BTreeSet<Address> {
+    let named = view.spec().contracts.iter().filter(|(name, _)| name.ends_with(kind));
+    named.map(|(_, address)| *address).chain(own.allowed.iter().copied()).collect()
+}
+
+/// Whether a write may give this address funds or authority.
+pub(crate) fn is_allowed(view: &View, own: &Venues, address: Address) -> bool {
+    view.spec().is_venue(address) || own.allowed.contains(&address)
+}
+
+/// The deposit that a caller asked for, if `place` has `room` for it. `"max"` is all that fits.
+pub(crate) async fn deposit_size(
+    view: &View,
+    owner: Address,
+    token: &Token,
+    asked: &AmountOrMax,
+    (place, room): (Address, U256),
+) -> Result<Amount> {
+    let amount = view.spendable(token, owner, asked).await?;
+    let raw = if *asked == AmountOrMax::Max { amount.raw.min(room) } else { amount.raw };
+    if raw > room || room.is_zero() {
+        let room = token.amount(room);
+        return Err(OVER_LIMIT
+            .error(format!("{place} takes at most {room} {token} now. Use less, or \"max\".")));
+    }
+    Ok(token.amount(raw))
+}
+
+/// Some shares, and what they are worth now.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Portion {
+    pub(crate) shares: U256,
+    pub(crate) worth: Amount,
+}
+
+impl Portion {
+    /// The part that a caller asked for. A withdrawal names shares, which no rebase or slashing
+    /// changes, so `"max"` leaves nothing behind.
+    pub(crate) fn part(self, token: &Token, asked: &AmountOrMax) -> Result<Self> {
+        let AmountOrMax::Exact(asked) = asked else { return Ok(self) };
+        let (worth, all) = (asked.of(token)?, self.worth);
+        if worth.raw > all.raw {
+            return Err(TOO_LITTLE
+                .error(format!("The stake is worth {all} {token}. Use less, or \"max\".")));
+        }
+        let shares = self.shares.widening_mul::<256, 4, 512, 8>(worth.raw);
+        Ok(Self { shares: shares.div_ceil(all.raw.to()).saturating_to(), worth })
+    }
+}
+
+/// The least change of a position in its own units, and the tokens that the change stands for.
+pub(crate) fn resizes(probe: Probe, at_least: I256, worth: Vec<Quantity>) -> Effect {
+    Effect::Resizes { probe, at_least, nft: None, worth }
+}
+
+/// A time in Unix seconds, as people read it.
+pub(crate) fn utc(seconds: u64) -> Timestamp {
+    let time = i64::try_from(seconds).ok().and_then(|it| Timestamp::from_second(it).ok());
+    time.unwrap_or(Timestamp::MAX)
+}

@@ -1,0 +1,249 @@
+//! One vault, an account's stake in it, and the ways in and out.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::I256;
+use bardo_tools::plan::{Probe, Quantity};
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::history::{Coverage, filter_of};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::signed;
+
+use super::abi::{IFactory, IVault};
+use crate::stake::{NOT_READY, Portion, resizes, utc};
+
+const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
+
+pub(super) const FACTORY: &str = "symbiotic_vault_factory";
+/// The version whose shares are a token. It is the last whose rules are known here.
+const TOKENIZED: u64 = 2;
+/// A vault lists no account's withdrawals, so each of its latest epochs is asked. With epochs of a
+/// week, that is five years.
+const EPOCHS_ASKED: u64 = 260;
+
+/// A vault of Symbiotic's factory.
+#[output]
+#[derive(Clone)]
+pub struct Vault {
+    /// Its contract.
+    pub vault: Addr,
+    /// The token that it takes.
+    pub collateral: Token,
+    /// The length of an epoch. A withdrawal waits for the rest of one, and all of the next.
+    pub epoch_seconds: u64,
+    /// The contract that can slash it, if any.
+    pub slasher: Option<Addr>,
+    /// Whether its shares are an ERC-20 token.
+    pub tokenized: bool,
+    #[serde(skip)]
+    first_epoch_at: u64,
+}
+
+/// What an account has in one vault.
+#[output]
+#[derive(Clone)]
+pub struct Stake {
+    /// The vault.
+    #[serde(flatten)]
+    pub vault: Vault,
+    /// What is staked, after any slashing.
+    pub active: Amount,
+    /// The withdrawals that are not claimed yet, oldest first.
+    pub withdrawals: Vec<Withdrawal>,
+    /// For a vault of over 260 epochs: the logs that were searched for older withdrawals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Coverage>,
+}
+
+/// All that an account withdrew for one epoch.
+#[output]
+#[derive(Clone, Copy)]
+pub struct Withdrawal {
+    /// The epoch.
+    pub epoch: u64,
+    /// What it pays. Until it is ready, it can be slashed.
+    pub amount: Amount,
+    /// Whether it can be claimed.
+    pub ready: bool,
+    /// When its epoch ends, in Unix seconds.
+    pub ready_at: u64,
+}
+
+impl Withdrawal {
+    pub(super) fn check_ready(&self) -> Result<()> {
+        let Self { epoch, ready: false, ready_at, .. } = self else { return Ok(()) };
+        let time = utc(*ready_at);
+        Err(NOT_READY.error(format!("The withdrawal of epoch {epoch} can be claimed from {time}.")))
+    }
+}
+
+impl Vault {
+    pub(super) async fn is_one(view: &View, vault: Address) -> Result<bool> {
+        view.read(view.spec().contract(FACTORY)?, IFactory::isEntityCall { vault }).await
+    }
+
+    /// Only the factory's word makes it a vault, and so makes its figures Symbiotic's own.
+    pub(super) async fn at(view: &View, at: Address) -> Result<Self> {
+        let facts = async {
+            try_join!(
+                view.read(at, IVault::collateralCall {}),
+                view.read(at, IVault::slasherCall {}),
+                view.read(at, IVault::epochDurationInitCall {}),
+                view.read(at, IVault::epochDurationCall {}),
+            )
+        };
+        let (is_one, version, facts) =
+            join!(Self::is_one(view, at), view.read(at, IVault::versionCall {}), facts);
+        if !is_one? {
+            return Err(NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
+        }
+        let version = version?;
+        if version > TOKENIZED {
+            return Err(NOT_A_VAULT.error(format!(
+                "{at} is a vault of version {version}. These tools know versions 1 and 2."
+            )));
+        }
+        let (collateral, slasher, first_epoch_at, epoch_seconds) = facts?;
+        Ok(Self {
+            vault: at.into(),
+            collateral: view.token_at(collateral).await?,
+            epoch_seconds: epoch_seconds.to::<u64>().max(1),
+            slasher: (!slasher.is_zero()).then_some(slasher.into()),
+            tokenized: version == TOKENIZED,
+            first_epoch_at: first_epoch_at.to(),
+        })
+    }
+
+    /// The epoch that a withdrawal joins if it is made at this time.
+    fn epoch_joined_at(&self, time: u64) -> u64 {
+        time.saturating_sub(self.first_epoch_at) / self.epoch_seconds + 1
+    }
+
+    /// The same for one in the next block.
+    fn open_epoch(&self, view: &View) -> u64 {
+        self.epoch_joined_at(view.now().max(view.block().timestamp + 1))
+    }
+
+    fn end_of(&self, epoch: u64) -> u64 {
+        let elapsed = epoch.saturating_add(1).saturating_mul(self.epoch_seconds);
+        self.first_epoch_at.saturating_add(elapsed)
+    }
+
+    /// When a withdrawal that is made now can be claimed, in Unix seconds.
+    pub(super) fn next_payout(&self, view: &View) -> u64 {
+        self.end_of(self.open_epoch(view))
+    }
+
+    /// How much it takes from an account now. `None` if that is not on its whitelist.
+    pub(super) async fn room(&self, view: &View, account: Address) -> Result<Option<U256>> {
+        let at = *self.vault;
+        let (is_closed, is_member, is_limited, limit, staked) = try_join!(
+            view.read(at, IVault::depositWhitelistCall {}),
+            view.read(at, IVault::isDepositorWhitelistedCall { account }),
+            view.read(at, IVault::isDepositLimitCall {}),
+            view.read(at, IVault::depositLimitCall {}),
+            view.read(at, IVault::activeStakeCall {}),
+        )?;
+        let room = if is_limited { limit.saturating_sub(staked) } else { U256::MAX };
+        Ok((is_member || !is_closed).then_some(room))
+    }
+
+    pub(super) async fn active(&self, view: &View, account: Address) -> Result<Portion> {
+        let (shares, raw) = try_join!(
+            view.read(*self.vault, IVault::activeSharesOfCall { account }),
+            view.read(*self.vault, IVault::activeBalanceOfCall { account }),
+        )?;
+        Ok(Portion { shares, worth: self.collateral.amount(raw) })
+    }
+
+    pub(super) async fn stake(self, ctx: &ToolContext, view: &View, of: Address) -> Result<Stake> {
+        let open = self.open_epoch(view);
+        let mut epochs: BTreeSet<_> = (open.saturating_sub(EPOCHS_ASKED) + 1..=open).collect();
+        let mut logs = None;
+        if open > EPOCHS_ASKED {
+            let filter = filter_of::<IVault::Withdraw>(*self.vault).topic2(of.into_word());
+            let scan = ctx.backfill(view, filter, 0)?.for_each(|record| {
+                // A log's time may be an estimate.
+                let epoch = self.epoch_joined_at(record.time);
+                epochs.extend(epoch - 1..=epoch + 1);
+            });
+            logs = Some(scan.await?);
+        }
+        let asked = epochs.into_iter().map(|epoch| self.withdrawal(view, of, epoch));
+        let (active, found) = try_join!(self.active(view, of), try_join_all(asked))?;
+        let withdrawals = found.into_iter().flatten().collect();
+        Ok(Stake { vault: self, active: active.worth, withdrawals, logs })
+    }
+
+    /// What an account has not claimed of one epoch.
+    pub(super) async fn withdrawal(
+        &self,
+        view: &View,
+        account: Address,
+        number: u64,
+    ) -> Result<Option<Withdrawal>> {
+        let (at, epoch) = (*self.vault, U256::from(number));
+        let raw = view.read(at, IVault::withdrawalsOfCall { epoch, account }).await?;
+        // The vault goes on reporting what was claimed.
+        if raw.is_zero()
+            || view.read(at, IVault::isWithdrawalsClaimedCall { epoch, account }).await?
+        {
+            return Ok(None);
+        }
+        let (amount, ready_at) = (self.collateral.amount(raw), self.end_of(number));
+        let ready = view.block().timestamp >= ready_at;
+        Ok(Some(Withdrawal { epoch: number, amount, ready, ready_at }))
+    }
+
+    pub(super) fn deposit(&self, plan: Plan, amount: Amount, slippage: Bps) -> Plan {
+        let (Self { vault, collateral, .. }, raw) = (self, amount.raw);
+        let call = IVault::depositCall { onBehalfOf: plan.wallet, amount: raw };
+        let label = format!("Deposit {amount} {collateral} in Symbiotic vault {vault}");
+        let step = Step::new(label, Call::new(**vault, &call));
+        let plan = plan.step(step.draws(Draw::exactly(*collateral.address, raw)));
+        let stake = IVault::activeBalanceOfCall { account: plan.wallet };
+        let shares = resizes(self.shares(plan.wallet), I256::ONE, Vec::new());
+        plan.spends(*collateral.address, raw).effect(shares).effect(Effect::Holds {
+            probe: Probe::new(format!("the stake in {vault}"), **vault, &stake, 0),
+            token: *collateral.address,
+            at_least: signed(slippage.below(raw)),
+        })
+    }
+
+    /// The probe names the epoch, so a commit that would fall into the next one, and wait that much
+    /// longer than its preview said, is refused.
+    pub(super) fn withdraw(&self, view: &View, plan: Plan, part: Portion) -> Plan {
+        let (Self { vault, collateral, .. }, Portion { shares, worth }) = (self, part);
+        let (account, epoch) = (plan.wallet, U256::from(self.open_epoch(view)));
+        let call = Call::new(**vault, &IVault::redeemCall { claimer: account, shares });
+        let label =
+            format!("Queue {worth} {collateral} for withdrawal from Symbiotic vault {vault}");
+        let queued = IVault::withdrawalsOfCall { epoch, account };
+        let queued = Probe::new(format!("the units queued for epoch {epoch}"), **vault, &queued, 0);
+        let worth = vec![Quantity { token: *collateral.address, raw: worth.raw }];
+        plan.step(Step::new(label, call))
+            .effect(resizes(self.shares(account), -signed(shares), worth.clone()))
+            .effect(resizes(queued, I256::ONE, worth))
+    }
+
+    /// Where shares are a token, a rehearsal watches their balance, so that is what is declared.
+    fn shares(&self, owner: Address) -> Probe {
+        let (vault, label) = (*self.vault, format!("the shares of {}", self.vault));
+        match self.tokenized {
+            true => Probe::new(label, vault, &IERC20::balanceOfCall { owner }, 0),
+            false => Probe::new(label, vault, &IVault::activeSharesOfCall { account: owner }, 0),
+        }
+    }
+
+    /// Adds the claim of these withdrawals, whose amounts nothing can change any more.
+    pub(super) fn claim(&self, plan: Plan, all: &[Withdrawal]) -> Result<Plan> {
+        all.iter().try_for_each(Withdrawal::check_ready)?;
+        let Self { vault, collateral, .. } = self;
+        let raw = all.iter().map(|it| it.amount.raw).fold(U256::ZERO, U256::saturating_add);
+        let epochs = all.iter().map(|it| U256::from(it.epoch)).collect();
+        let call = Call::new(**vault, &IVault::claimBatchCall { recipient: plan.wallet, epochs });
+        let label =
+            format!("Claim {} {collateral} from Symbiotic vault {vault}", collateral.amount(raw));
+        Ok(plan.step(Step::new(label, call)).receives(*collateral.address, raw))
+    }
+}

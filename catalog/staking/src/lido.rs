@@ -1,0 +1,57 @@
+//! Lido's contracts on a chain, and the rate between its two tokens.
+
+use bardo_tools_runtime::prelude::*;
+
+use crate::abi::IStEth;
+
+pub(crate) const PROTOCOL: &str = "lido";
+pub(crate) const PAUSED: Code = Code::new("EXECUTION_PROTOCOL_PAUSED");
+pub(crate) const TOO_SMALL: Code = Code::new("VALIDATION_AMOUNT_TOO_SMALL");
+
+const QUEUE: &str = "lido_withdrawal_queue";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lido {
+    pub(crate) ether: Token,
+    /// Rebases: a balance is a number of shares, times the ether that backs each.
+    pub(crate) steth: Token,
+    /// One token for each of those shares.
+    pub(crate) wsteth: Token,
+    pub(crate) queue: Address,
+}
+
+impl Lido {
+    /// Other chains have only bridged wstETH, which is a plain token there.
+    pub(crate) fn is_on(view: &View) -> bool {
+        view.spec().find_contract(QUEUE).is_some()
+    }
+
+    pub(crate) async fn on(view: &View) -> Result<Self> {
+        let spec = view.spec();
+        let (queue, steth, wsteth) =
+            (spec.contract(QUEUE)?, spec.contract("lido_steth")?, spec.contract("lido_wsteth")?);
+        let (steth, wsteth) = try_join!(view.token_at(steth), view.token_at(wsteth))?;
+        Ok(Self { ether: spec.native.token.clone(), steth, wsteth, queue })
+    }
+
+    /// The stETH that so many shares, or so much wstETH, stand for.
+    pub(crate) async fn unwrapped(&self, view: &View, shares: U256) -> Result<Amount> {
+        let raw = view.read(*self.steth.address, IStEth::getPooledEthBySharesCall { shares });
+        Ok(self.steth.amount(raw.await?))
+    }
+
+    /// The wstETH that so much stETH stands for.
+    pub(crate) async fn wrapped(&self, view: &View, amount: U256) -> Result<Amount> {
+        let raw = view.read(*self.steth.address, IStEth::getSharesByPooledEthCall { amount });
+        Ok(self.wsteth.amount(raw.await?))
+    }
+
+    /// How much ether it takes now, or `None` while staking is paused.
+    pub(crate) async fn stake_limit(&self, view: &View) -> Result<Option<U256>> {
+        let (paused, limit) = try_join!(
+            view.read(*self.steth.address, IStEth::isStakingPausedCall {}),
+            view.read(*self.steth.address, IStEth::getCurrentStakeLimitCall {}),
+        )?;
+        Ok((!paused).then_some(limit))
+    }
+}

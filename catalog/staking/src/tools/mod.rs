@@ -1,0 +1,4 @@
+//! The tools.
+
+pub mod reads;
+pub mod writes;

@@ -1,0 +1,89 @@
+//! Limits, pauses and bad input.
+
+use bardo_tools::json;
+use bardo_tools::prelude::*;
+use bardo_tools_devnet::Protocol;
+use bardo_tools_testkit::assert_has;
+
+use super::{ILido, wei};
+use crate::support::{World, change};
+
+const PAUSED: &str = "EXECUTION_PROTOCOL_PAUSED";
+
+#[tokio::test]
+async fn staking_keeps_to_lidos_limit_and_pause() {
+    let world = World::with(&[Protocol::Lido], |_, _| {}).await;
+    let (admin, steth) = (world.devnet.admin(), world.devnet.token("stETH"));
+    world.refused("CAP_VALUE_PER_TX", "lido_stake", json!({ "amount": "4" })).await;
+    world
+        .refused("VALIDATION_AMOUNT_TOO_SMALL", "lido_stake", json!({ "amount": "0.0000000001" }))
+        .await;
+
+    let limit = ILido::setStakingLimitCall { ceiling: wei("2"), growthPerBlock: U256::ZERO };
+    admin.execute(steth, limit).await.unwrap();
+    let over = world.refused("VALIDATION_DEPOSIT_LIMIT", "lido_stake", json!({ "amount": "3" }));
+    assert_has!(over.await, "at most 2 ETH");
+    let staked = world.verified("lido_stake", json!({ "amount": "max" })).await;
+    assert_eq!(U256::from(-change(&staked, Token::NATIVE)), wei("2"));
+
+    admin.execute(steth, ILido::pauseStakingCall {}).await.unwrap();
+    world.refused(PAUSED, "lido_stake", json!({ "amount": "1" })).await;
+    assert_eq!(world.look("lido_get_rates", json!({})).await["staking_paused"], true);
+}
+
+#[tokio::test]
+async fn the_queue_says_why_it_takes_no_request_and_still_pays() {
+    const REQUEST: &str = "lido_request_withdrawal";
+    let world = World::with_steth(&[Protocol::Lido], "2").await;
+    let (admin, queue) = (world.devnet.admin(), world.devnet.contract("lido_withdrawal_queue"));
+    for (code, arguments) in [
+        ("VALIDATION_AMOUNT_TOO_SMALL", json!({ "amount": "0.000000000000000099" })),
+        ("VALIDATION_INVALID_ARGUMENT", json!({ "amount": "1", "token": "WETH" })),
+        ("VALIDATION_INVALID_ARGUMENT", json!({ "amount": "50001" })),
+        ("WALLET_INSUFFICIENT_BALANCE", json!({ "amount": "max", "token": "wstETH" })),
+        ("EXECUTION_REHEARSAL_REVERTED", json!({ "amount": "3" })),
+    ] {
+        world.refused(code, REQUEST, arguments).await;
+    }
+
+    let bunker = ILido::onOracleReportCall { isBunker: true, since: U256::ZERO, at: U256::ZERO };
+    admin.execute(queue, bunker).await.unwrap();
+    let one = json!({ "amount": "1" });
+    let preview = world.preview(REQUEST, one.clone()).await.unwrap();
+    assert_has!(preview["summary"], "bunker mode");
+    world.commit(&preview).await.unwrap();
+    admin.report_to_lido(80, true).await.unwrap();
+
+    for (duration, until) in [(U256::from(3600), "until 20"), (U256::MAX, "until further notice")] {
+        admin.execute(queue, ILido::pauseForCall { duration }).await.unwrap();
+        assert_has!(world.refused(PAUSED, REQUEST, one.clone()).await, until);
+    }
+    world.verified("lido_claim_withdrawal", json!({})).await;
+}
+
+#[tokio::test]
+async fn a_strangers_dust_is_no_position_and_is_not_claimed() {
+    use bardo_tools::runtime::chain::erc20::IERC20;
+
+    let world = World::with(&[Protocol::Lido], |_, _| {}).await;
+    let (admin, steth) = (world.devnet.admin(), world.devnet.token("stETH"));
+    let spender = world.devnet.contract("lido_withdrawal_queue");
+    let stake = ILido::submitCall { referral: Address::ZERO };
+    admin.send(admin.deployer(), steth, stake, wei("1")).await.unwrap();
+    admin.execute(steth, IERC20::approveCall { spender, value: U256::MAX }).await.unwrap();
+    let amounts = vec![U256::from(100); 20];
+    admin
+        .execute(spender, ILido::requestWithdrawalsCall { amounts, owner: world.address() })
+        .await
+        .unwrap();
+    admin.report_to_lido(80, true).await.unwrap();
+
+    assert_eq!(world.held_in("lido").await.0, [""; 0]);
+    world.refused("VALIDATION_NOTHING_TO_DO", "lido_claim_withdrawal", json!({})).await;
+}
+
+#[tokio::test]
+async fn a_chain_without_lido_says_so() {
+    let world = World::start().await;
+    world.refused("CONFIG_CONTRACT_MISSING", "lido_stake", json!({ "amount": "1" })).await;
+}
