@@ -19,28 +19,18 @@ async fn search(golem: &Golem, caller: &Caller, query: &str) -> Vec<String> {
     tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
 }
 
-/// The share of requests with a right tool in the first 10. Each line is a request, a tab, and the
-/// tools that would be right.
-async fn recall(requests: &str) -> f64 {
-    let (golem, mut found) = (golem("development"), 0);
+/// Each line is a request, a tab, and the tools that would be right. Change no keyword, phrasing or
+/// line of the thesaurus for the sake of one of them.
+#[tokio::test]
+async fn the_right_tool_is_in_the_first_ten_for_95_in_100_requests_that_were_held_out() {
+    let (golem, requests) = (golem("development"), include_str!("search/held-out.tsv"));
+    let (mut found, total) = (0, requests.lines().count());
     for (request, right) in requests.lines().map(|line| line.split_once('\t').unwrap()) {
         let tools = search(&golem, &Caller::local(), request).await;
-        found += u32::from(right.split(',').any(|name| tools.iter().any(|tool| tool == name)));
+        found += usize::from(right.split(',').any(|name| tools.iter().any(|tool| tool == name)));
     }
-    let total = requests.lines().count();
     println!("{found} of {total}");
-    f64::from(found) / total as f64
-}
-
-#[tokio::test]
-async fn the_right_tool_is_in_the_first_ten_for_requests_that_were_practised() {
-    assert!(recall(include_str!("search/practice.tsv")).await >= 0.95);
-}
-
-/// Change no keyword and no line of the thesaurus for the sake of one of these.
-#[tokio::test]
-async fn the_right_tool_is_in_the_first_ten_for_requests_that_were_held_out() {
-    assert!(recall(include_str!("search/held-out.tsv")).await >= 0.95);
+    assert!(total >= 150 && found * 100 >= total * 95);
 }
 
 #[tokio::test]

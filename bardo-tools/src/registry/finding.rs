@@ -52,7 +52,13 @@ impl ToolRegistry {
             input_schema: tool.input_schema(),
         };
         let loaded: Vec<_> = self.tools().collect();
-        let ranked = self.0.index.get_or_init(|| self.index()).rank(request).map(|at| loaded[at]);
+        let ranked = self
+            .0
+            .index
+            .get_or_init(|| self.index())
+            .rank(request)
+            .into_iter()
+            .map(|at| loaded[at]);
         Ok(Found { tools: ranked.filter(is_open).take(limit.into()).map(suggest).collect() })
     }
 
@@ -64,6 +70,10 @@ impl ToolRegistry {
         });
         let specs = self.chains().iter().map(|chain| chain.spec());
         let tokens = specs.flat_map(|spec| spec.tokens.iter().chain([&spec.native]));
-        Index::new(subjects, self.chains().names(), tokens.map(|listed| &*listed.token.symbol))
+        Index::new(
+            &subjects.collect::<Vec<_>>(),
+            self.chains().names(),
+            tokens.map(|listed| &*listed.token.symbol),
+        )
     }
 }

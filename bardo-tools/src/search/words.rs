@@ -1,12 +1,12 @@
 //! Brings a request and a definition to the same terms.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use bm25::{DefaultTokenizer, Tokenizer};
 
-/// Lines of `what people say, and its like = what the catalog calls it`.
 const THESAURUS: &str = include_str!("thesaurus.txt");
+const APOSTROPHES: [char; 2] = ['\'', '’'];
 /// Shorter words are too near one another to be mended.
 const SHORTEST_MENDED: usize = 4;
 
@@ -20,11 +20,105 @@ impl Tokenizer for Terms {
         static TELLING: LazyLock<DefaultTokenizer> = LazyLock::new(DefaultTokenizer::default);
         let mut terms = Vec::new();
         for line in text.lines() {
-            let line = split(line).collect::<Vec<_>>().join(" ");
+            let line = pieces(line).map(normal).collect::<Vec<_>>().join(" ");
             terms.extend(TELLING.tokenize(&line));
             terms.extend(stems(&line).windows(2).map(|pair| pair.join(" ")));
         }
         terms
+    }
+}
+
+/// A request in the catalog's words, with a line for each phrase.
+pub(super) struct Request {
+    /// Its own words, with each value replaced by the word for its kind.
+    pub(super) said: String,
+    /// What the thesaurus adds, each with how many of its words point there.
+    pub(super) meant: BTreeMap<&'static str, usize>,
+}
+
+pub(super) struct Reader {
+    /// Every word of the catalog and of the thesaurus.
+    vocabulary: BTreeSet<String>,
+    /// The kind of each known chain and token.
+    values: HashMap<String, &'static str>,
+    /// The stems of each phrase in the thesaurus, and what it means.
+    meanings: Vec<(Vec<String>, &'static str)>,
+}
+
+impl Reader {
+    pub(super) fn new<'a>(
+        texts: &[&str],
+        chains: impl Iterator<Item = &'a str>,
+        symbols: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let words = texts.iter().chain([&THESAURUS]).flat_map(|text| pieces(text)).map(normal);
+        let kinds =
+            symbols.map(|symbol| (symbol, "token")).chain(chains.map(|name| (name, "chain")));
+        let entries = THESAURUS.lines().filter_map(|line| line.split_once('='));
+        let phrases =
+            entries.flat_map(|(said, meant)| said.split(',').map(move |one| (one, meant)));
+        Self {
+            vocabulary: words.collect(),
+            values: kinds.map(|(name, kind)| (name.to_lowercase(), kind)).collect(),
+            meanings: phrases.map(|(phrase, meant)| (stems(phrase), meant)).collect(),
+        }
+    }
+
+    pub(super) fn read(&self, request: &str) -> Request {
+        let (mut words, mut asides) = (Vec::new(), Vec::new());
+        for typed in pieces(request) {
+            let word = normal(typed);
+            match self.kind(typed, &word) {
+                Some(kind) => {
+                    words.push(kind.to_owned());
+                    // Some tokens, such as stETH and AAVE, also say which tools are meant.
+                    asides.extend(self.is_in_thesaurus(&word).then_some(word));
+                }
+                None => {
+                    asides.extend(self.mended(&word).cloned());
+                    words.push(word);
+                }
+            }
+        }
+        let said = format!("{}\n{}", words.join(" "), asides.join("\n"));
+        let stems = stems(&said);
+        let is_said = |phrase: &[String]| stems.windows(phrase.len()).any(|run| run == phrase);
+        let meanings = self.meanings.iter().filter(|(phrase, _)| is_said(phrase));
+        let mut meant = BTreeMap::new();
+        for (phrase, meaning) in meanings {
+            *meant.entry(*meaning).or_default() += phrase.len();
+        }
+        Request { said, meant }
+    }
+
+    fn kind(&self, typed: &str, word: &str) -> Option<&'static str> {
+        match self.values.get(word) {
+            Some(kind) => Some(kind),
+            None if word.starts_with('#') => Some("position"),
+            None if word.starts_with("0x") => Some("address"),
+            None if self.vocabulary.contains(word) && word.contains(char::is_alphabetic) => None,
+            None if word.starts_with(|c: char| c.is_ascii_digit()) => Some("amount"),
+            None => (word.len() > 1 && !typed.contains(char::is_lowercase)).then_some("token"),
+        }
+    }
+
+    fn is_in_thesaurus(&self, word: &str) -> bool {
+        let stems = stems(word);
+        self.meanings.iter().any(|(phrase, _)| *phrase == stems)
+    }
+
+    /// The known word that a strange one is a slip of, or is short for.
+    fn mended(&self, word: &str) -> Option<&String> {
+        if word.len() < SHORTEST_MENDED || self.vocabulary.contains(word) {
+            return None;
+        }
+        let initial = word.chars().next()?.to_string();
+        let alike =
+            || self.vocabulary.range(initial.clone()..).take_while(|w| w.starts_with(&initial));
+        let is_slip = |known: &&String| {
+            known.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(known, word) == 1
+        };
+        alike().find(is_slip).or_else(|| alike().find(|known| known.starts_with(word)))
     }
 }
 
@@ -34,66 +128,11 @@ fn stems(text: &str) -> Vec<String> {
     ALL.tokenize(text)
 }
 
-/// The words of a text, in lower case and without apostrophes.
-pub(super) fn split(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"'’".contains(c));
-    words.map(|word| word.to_lowercase().replace(['\'', '’'], "")).filter(|word| !word.is_empty())
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '#' && !APOSTROPHES.contains(&c));
+    words.filter(|word| word.contains(char::is_alphanumeric))
 }
 
-/// The word for the kind of each known chain and token.
-pub(super) struct Values(HashMap<String, &'static str>);
-
-impl Values {
-    pub(super) fn new<'a>(
-        chains: impl Iterator<Item = &'a str>,
-        symbols: impl Iterator<Item = &'a str>,
-    ) -> Self {
-        let kinds =
-            symbols.map(|symbol| (symbol, "token")).chain(chains.map(|name| (name, "chain")));
-        Self(kinds.map(|(name, kind)| (name.to_lowercase(), kind)).collect())
-    }
-}
-
-/// A request with its values and slips replaced, and then a line for each word of the catalog's that
-/// the thesaurus adds.
-pub(super) fn plain(request: &str, vocabulary: &HashSet<String>, values: &Values) -> String {
-    static MEANINGS: LazyLock<Vec<(Vec<String>, &str)>> = LazyLock::new(|| {
-        let entries = THESAURUS.lines().filter_map(|line| line.split_once('='));
-        let phrases =
-            entries.flat_map(|(said, meant)| said.split(',').map(move |one| (one, meant)));
-        phrases.map(|(phrase, meant)| (stems(phrase), meant)).collect()
-    });
-    static SLANG: LazyLock<HashSet<String>> = LazyLock::new(|| split(THESAURUS).collect());
-
-    let is_known = |word: &String| vocabulary.contains(word) || SLANG.contains(word);
-    let words = split(request).filter_map(|word| match values.0.get(&word) {
-        _ if word.starts_with("0x") => Some("address".to_owned()),
-        _ if is_known(&word) => Some(word),
-        Some(kind) => Some((*kind).to_owned()),
-        None if word.starts_with(|c: char| c.is_ascii_digit()) => None,
-        None => Some(mended(word, vocabulary)),
-    });
-    let request = words.collect::<Vec<_>>().join(" ");
-
-    let said = stems(&request);
-    let meant =
-        MEANINGS.iter().filter(|(phrase, _)| said.windows(phrase.len()).any(|w| w == phrase));
-    let mut added: Vec<_> = meant.flat_map(|(_, meant)| meant.split(',')).map(str::trim).collect();
-    added.sort_unstable();
-    added.dedup();
-    format!("{request}\n{}", added.join("\n"))
-}
-
-/// The word, and beside it the known word that is one slip away, if there is one.
-fn mended(word: String, vocabulary: &HashSet<String>) -> String {
-    let is_slip = |known: &&String| {
-        known.len().abs_diff(word.len()) <= 1
-            && known.chars().next() == word.chars().next()
-            && strsim::osa_distance(known, &word) == 1
-            && stems(known) != stems(&word)
-    };
-    match vocabulary.iter().filter(|_| word.len() >= SHORTEST_MENDED).filter(is_slip).min() {
-        Some(known) => format!("{word} {known}"),
-        None => word,
-    }
+fn normal(word: &str) -> String {
+    word.to_lowercase().replace(APOSTROPHES, "")
 }
