@@ -86,11 +86,18 @@ fn value(schema: &Value, texts: &[String]) -> Result<Value> {
         (Some("array") | None, [text]) if text.trim_start().starts_with('[') => parse(text),
         (Some("array"), _) => texts.chunks(1).map(|item| value(&schema["items"], item)).collect(),
         (Some("object") | None, [text]) if text.trim_start().starts_with('{') => parse(text),
+        (Some("object"), [text]) if text.starts_with('@') => parse(text),
         _ => Ok(texts.concat().into()),
     }
 }
 
-fn parse(json: &str) -> Result<Value> {
+/// JSON, or `@` and the file that holds it. A command line has room for little over 100 KB.
+fn parse(typed: &str) -> Result<Value> {
+    let json = match typed.strip_prefix('@') {
+        Some(path) => std::fs::read_to_string(path)
+            .map_err(|error| invalid(format!("The file cannot be read: {error}.")))?,
+        None => typed.to_owned(),
+    };
     serde_json::from_str(json.trim_start_matches('\u{feff}'))
         .map_err(|error| invalid(format!("This is not JSON: {error}.")))
 }
