@@ -73,15 +73,16 @@ async fn walk(tools: Vec<&'static ToolDef>) {
         if tool.write == Write::OnChain {
             found.extend(strangers::faults(&scene).await);
         }
-        // What a local tool does with a bad value that it accepts must not spoil its example.
-        if tool.write != Write::Local {
+        // What a tool with state does with a bad value that it accepts must not spoil its example.
+        let has_state = tool.write == Write::Local || tool.category == Category::Streaming;
+        if !has_state {
             found.extend(bad_input::faults(&scene).await);
         }
         match run_example(&scene).await {
             Ok(result) => found.extend(misfits("the result", &result, tool.output_schema())),
             Err(error) => found.push(format!("the example fails: {error}")),
         }
-        if tool.write == Write::Local {
+        if has_state {
             found.extend(bad_input::faults(&scene).await);
         }
         faults.extend(found.iter().map(|fault| format!("{}: {fault}", tool.name)));

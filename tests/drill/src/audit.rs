@@ -80,6 +80,7 @@ impl Audit {
                 counts.add(format!("refusals: {code}"));
             }
         }
+        stage.note("actions.json", &format!("{:#}", json!(actions)));
         self.actions.extend(actions.into_keys());
         (self.block, self.balances) = (end.block, end.balances);
         findings

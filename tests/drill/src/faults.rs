@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bardo_tools::Value;
 use bardo_tools_testkit::{Proxy, Verdict};
+use clap::ValueEnum;
 use futures_util::future::join_all;
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
@@ -12,13 +14,13 @@ use tokio::sync::Notify;
 use tokio::task::block_in_place;
 use tokio::time::{sleep, timeout};
 
-use crate::Counts;
 use crate::stage::Stage;
+use crate::{Counts, Options};
 
 const BROADCAST: &str = "eth_sendRawTransaction";
 
-#[derive(Clone, Copy, Debug)]
-enum Fault {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Fault {
     Kill,
     /// The node takes a transaction, and the server dies before it hears so.
     KillAtBroadcast,
@@ -34,26 +36,17 @@ enum Fault {
 /// Strikes one fault after another until `work` ends. The last runs its course, and is healed.
 pub(crate) async fn during<T>(
     stage: &Stage,
+    Options { faults: chosen, calm_ms, .. }: &Options,
     mut random: StdRng,
     counts: &Counts,
     work: impl Future<Output = T>,
 ) -> T {
+    let mut possible = if chosen.is_empty() { Fault::value_variants() } else { chosen }.to_vec();
+    possible.retain(|fault| *fault != Fault::RestartDatabase || stage.postgres.is_some());
     let done = Notify::new();
     let faults = async {
-        while timeout(millis(&mut random, 200..1500), done.notified()).await.is_err() {
-            use Fault::*;
-            let all = [
-                Kill,
-                KillAtBroadcast,
-                LoseReplies,
-                SwallowBroadcasts,
-                Delay,
-                Throttle,
-                Reorganise,
-                RestartDatabase,
-            ];
-            let possible = &all[..all.len() - usize::from(stage.postgres.is_none())];
-            let fault = *possible.choose(&mut random).expect("there are some");
+        while timeout(millis(&mut random, 100..2 * calm_ms), done.notified()).await.is_err() {
+            let Some(&fault) = possible.choose(&mut random) else { continue };
             strike(stage, fault, &mut random).await;
             counts.add(format!("faults: {fault:?}"));
         }
@@ -107,7 +100,15 @@ async fn strike(stage: &Stage, fault: Fault, random: &mut StdRng) {
         }),
         Fault::Reorganise => {
             let admin = stage.devnet.admin();
-            let hold = || join_all(stage.proxies().map(Proxy::hold));
+            // Anvil mines after it has replied, and must not be doing so when its state is swapped.
+            let hold = async || {
+                let held = join_all(stage.proxies().map(Proxy::hold)).await;
+                let pool = || admin.request::<Value>("txpool_status", [(); 0]);
+                while pool().await.expect("the pool's size")["pending"] != "0x0" {
+                    sleep(Duration::from_millis(5)).await;
+                }
+                held
+            };
             let fork = (hold().await, admin.snapshot().await).1.expect("a snapshot");
             sleep(spell / 2).await;
             let _held = hold().await;

@@ -21,6 +21,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use crate::audit::Audit;
+use crate::faults::Fault;
 use crate::intent::Intent;
 use crate::stage::{ROLE, Stage};
 
@@ -41,6 +42,12 @@ struct Options {
     /// Run on this store alone.
     #[arg(long)]
     store: Option<Store>,
+    /// Strike only these faults.
+    #[arg(long, value_delimiter = ',')]
+    faults: Vec<Fault>,
+    /// The mean time between two faults.
+    #[arg(long, default_value_t = 800, value_parser = clap::value_parser!(u64).range(100..600_000))]
+    calm_ms: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -79,7 +86,8 @@ async fn run(options: &Options) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-async fn drill(store: Store, &Options { actions, seed, .. }: &Options) -> bool {
+async fn drill(store: Store, options: &Options) -> bool {
+    let Options { actions, seed, .. } = *options;
     let (stage, counts, started) = (Stage::start(store).await, Counts::default(), Instant::now());
     let (mut audit, mut serial) = (Audit::start(&stage).await, 0);
     let mut findings = Vec::new();
@@ -92,8 +100,13 @@ async fn drill(store: Store, &Options { actions, seed, .. }: &Options) -> bool {
         let cap = stage.fund(FUNDED * intents.iter().map(Intent::usd).sum::<f64>()).await;
 
         let calls = stream::iter(&intents).map(async |it| (it, callers::make(&stage, it).await));
-        let answers =
-            faults::during(&stage, random, &counts, calls.buffer_unordered(CALLERS).collect());
+        let answers = faults::during(
+            &stage,
+            options,
+            random,
+            &counts,
+            calls.buffer_unordered(CALLERS).collect(),
+        );
         let answers: Vec<_> = answers.await;
         findings = audit.round(&stage, &answers, cap, &counts).await;
         eprintln!("{store:?}: {} actions, {:.0?}", audit.committed(), started.elapsed());
@@ -103,7 +116,7 @@ async fn drill(store: Store, &Options { actions, seed, .. }: &Options) -> bool {
     counts.0.lock().iter().for_each(|(what, count)| println!("{count:>8}  {what}"));
     findings.iter().for_each(|finding| println!("FAULT: {finding}"));
     if !findings.is_empty() {
-        println!("The logs are in {}", stage.keep_home().display());
+        println!("The log and the last round's actions are in {}", stage.keep_home().display());
     }
     findings.is_empty()
 }

@@ -124,6 +124,10 @@ impl Stage {
         (*server.url.lock(), *process) = (url, Some(child));
     }
 
+    pub(crate) fn note(&self, file: &str, text: &str) {
+        std::fs::write(self.home.path().join(file), text).expect("a file in the home folder");
+    }
+
     pub(crate) fn keep_home(self) -> PathBuf {
         self.home.keep()
     }

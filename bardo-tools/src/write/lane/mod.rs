@@ -25,7 +25,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 pub(super) use self::act::too_late;
 pub(super) use self::reissue::Reissue;
-use super::ledger::Lane;
+use super::ledger::{Lane, RACED};
 use super::{Action, LaneId, Pipeline, State};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -87,6 +87,8 @@ impl Pipeline {
                 Ok(None) => return self.followers.busy.send_modify(|busy| _ = busy.remove(&id)),
                 Ok(latest) if latest == version => {}
                 Ok(latest) => (version, changed_at) = (latest, Instant::now()),
+                // Another process has taken the turn, which is how replicas share the work.
+                Err(error) if error.is(RACED) => changed_at = Instant::now(),
                 Err(error) => tracing::warn!(%error, lane = %id, "an action waits"),
             }
             self.followers.busy.send_modify(|_| {});
