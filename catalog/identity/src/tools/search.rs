@@ -1,0 +1,177 @@
+//! Finding agents.
+
+use std::collections::HashSet;
+
+use bardo_tools_runtime::prelude::*;
+
+use super::{at_most, bounded, invalid};
+use crate::card::Card;
+pub use crate::index::Searched;
+use crate::index::{Index, terms};
+use crate::registration::is_acknowledged;
+use crate::{Agent, Registration, Web};
+
+const MAX_QUERY_BYTES: usize = 500;
+const MAX_MATCHES: u16 = 50;
+/// The most cards that one discovery reads.
+const CANDIDATES: u16 = 24;
+const SKILLS_SHOWN: usize = 8;
+
+/// An agent that matches.
+#[output]
+pub struct Match {
+    /// Its id in the chain's registry.
+    pub agent_id: u64,
+    /// Who holds it.
+    pub owner: Addr,
+    /// What it says of itself.
+    pub registration: Registration,
+}
+
+/// Agents, and what was searched.
+#[output]
+pub struct Found<T> {
+    /// The best first.
+    pub agents: Vec<T>,
+    /// How much of the registry was seen.
+    pub coverage: Searched,
+    /// The chain that was read.
+    pub chain: String,
+}
+
+/// Search the ERC-8004 registry for agents by what they say of themselves. Anyone can claim
+/// anything: call `identity_evaluate_agent_trust` before you rely on one.
+#[tool(
+    category = Identity,
+    write = false,
+    public,
+    timeout = 60,
+    keywords = ["find", "directory", "marketplace", "hire", "services", "erc8004"],
+    example = { "query": "swap quotes" },
+)]
+pub async fn identity_search_agents(
+    ctx: &ToolContext,
+    /// Words to look for in names, descriptions and skills.
+    query: String,
+    /// Only agents that say they take x402 payments.
+    #[default(false)]
+    x402_only: bool,
+    /// The most agents to give, up to 50.
+    #[default(10)]
+    limit: u16,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Found<Match>> {
+    let (query, limit) = (searchable("query", &query)?, at_most(limit, MAX_MATCHES)?);
+    let (index, view, coverage) = Index::current(ctx, chain).await?;
+    let wanted = index.ranked(&query).filter(|(_, file)| file.x402_support || !x402_only);
+    let best: Vec<_> = wanted.take(limit).map(|(id, file)| (id, file.clone())).collect();
+    drop(index);
+
+    let view = &view;
+    let agents = try_join_all(best.into_iter().map(|(agent_id, registration)| async move {
+        let owner = Agent::read(view, agent_id).await?.owner.into();
+        Result::<_>::Ok(Match { agent_id, owner, registration })
+    }));
+    Ok(Found { agents: agents.await?, coverage, chain: view.chain_name() })
+}
+
+/// An agent whose card was just read.
+#[output]
+pub struct LiveAgent {
+    /// Its id in the chain's registry.
+    pub agent_id: u64,
+    /// Who holds it.
+    pub owner: Addr,
+    /// What it calls itself.
+    pub name: Untrusted,
+    /// Where it takes A2A calls over JSON-RPC.
+    pub endpoint: Untrusted,
+    /// Its Agent Card.
+    pub card_url: Untrusted,
+    /// The version of A2A at that endpoint.
+    pub protocol_version: Option<Untrusted>,
+    /// The ids of the card's skills that match.
+    pub skills: Vec<Untrusted>,
+    /// Whether it says it takes x402 payments.
+    pub x402_support: bool,
+    /// Whether the endpoint's host says that this agent id is its own. If not, a stranger may have
+    /// registered another's endpoint.
+    pub domain_verified: bool,
+}
+
+/// Find ERC-8004 agents with a skill, and resolve each to its live A2A endpoint. Only agents whose
+/// Agent Card answers and lists the skill are given.
+#[tool(
+    category = Identity,
+    write = false,
+    public,
+    timeout = 60,
+    keywords = ["delegate", "who can", "capability", "peer", "erc8004"],
+    example = { "skill": "uniswap-trading" },
+)]
+pub async fn discover_agents(
+    ctx: &ToolContext,
+    /// A skill's id, or a few words that one skill must all have.
+    skill: String,
+    /// The most agents to give, up to 24.
+    #[default(5)]
+    limit: u16,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Found<LiveAgent>> {
+    let (skill, limit) = (searchable("skill", &skill)?, at_most(limit, CANDIDATES)?);
+    let (index, view, coverage) = Index::current(ctx, chain).await?;
+    // A file need not repeat its card's skills, so the newest agents fill the places that are left.
+    let mut seen = HashSet::new();
+    let candidates: Vec<_> = (index.ranked(&skill).chain(index.newest()))
+        .filter(|(id, file)| file.endpoint("A2A").is_some() && seen.insert(*id))
+        .take(CANDIDATES.into())
+        .map(|(id, file)| (id, file.clone()))
+        .collect();
+    drop(index);
+
+    let (web, wanted) = (ctx.service::<Web>()?, terms(&skill));
+    let calls = candidates.into_iter().map(|(id, file)| resolve(web, &view, id, file, &wanted));
+    let mut agents: Vec<_> = try_join_all(calls).await?.into_iter().flatten().collect();
+    agents.sort_by_key(|agent| !agent.domain_verified);
+    agents.truncate(limit);
+    Ok(Found { agents, coverage, chain: view.chain_name() })
+}
+
+async fn resolve(
+    web: &Web,
+    view: &View,
+    agent_id: u64,
+    file: Registration,
+    wanted: &HashSet<String>,
+) -> Result<Option<LiveAgent>> {
+    let (agent, card) = join!(Agent::read(view, agent_id), Card::of(web, &file));
+    let (agent, Some(Ok(card))) = (agent?, card) else { return Ok(None) };
+    let skills: Vec<_> = (card.skills().filter(|(_, words)| wanted.is_subset(&terms(words))))
+        .take(SKILLS_SHOWN)
+        .map(|(id, _)| Untrusted::name(id))
+        .collect();
+    if skills.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(LiveAgent {
+        agent_id,
+        owner: agent.owner.into(),
+        name: file.name,
+        domain_verified: is_acknowledged(web, &agent, &card.endpoint).await,
+        endpoint: Untrusted::sentence(card.endpoint.as_str()),
+        card_url: Untrusted::sentence(card.url.as_str()),
+        protocol_version: card.protocol_version,
+        skills,
+        x402_support: file.x402_support,
+    }))
+}
+
+fn searchable(parameter: &str, text: &str) -> Result<String> {
+    let text = bounded(parameter, text, MAX_QUERY_BYTES)?;
+    if terms(&text).is_empty() {
+        return Err(invalid(format!("`{parameter}` has no word to search for.")));
+    }
+    Ok(text)
+}

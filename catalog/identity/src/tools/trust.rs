@@ -1,0 +1,163 @@
+//! A verdict on one agent.
+
+use bardo_tools_runtime::prelude::*;
+
+use crate::abi::Validations::getSummaryCall;
+use crate::card::Card;
+use crate::contract::VALIDATION;
+use crate::feedback::{DEPTH_OF_TRUSTED, Opinion, RATING_TAG, Reviews, trusted};
+use crate::registration::{File, is_acknowledged};
+use crate::{Agent, Web};
+
+/// Out of 100: from here a score is good, and below here it is bad.
+const GOOD: u32 = 70;
+const BAD: u32 = 40;
+
+/// What trusted reviewers and validators make of an agent. The worse of the two decides.
+#[output]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// They score it 70 or more.
+    Trusted,
+    /// They score it from 40 to under 70.
+    Mixed,
+    /// They score it under 40.
+    Distrusted,
+    /// None of them has spoken, whatever strangers say.
+    Unproven,
+}
+
+/// The answers of trusted validators.
+#[output]
+pub struct Validated {
+    /// How many requests they answered.
+    pub answers: u64,
+    /// Their mean, from 0 to 100.
+    pub average: u8,
+}
+
+/// Whether to rely on an agent, and why.
+#[output]
+pub struct Trust {
+    /// The agent.
+    pub agent_id: u64,
+    /// Who holds it now. An agent can be sold with its reputation.
+    pub owner: Addr,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The trusted reviewers' rating.
+    pub rating: Option<Opinion>,
+    /// The trusted validators' answers.
+    pub validation: Option<Validated>,
+    /// The other addresses that gave feedback. They have no part in the verdict.
+    pub unverified_reviewers: Option<usize>,
+    /// Whether the host of its A2A, else MCP, else web endpoint says that the agent is its own.
+    pub domain_verified: bool,
+    /// What is wrong with it, apart from the verdict.
+    pub warnings: Vec<String>,
+    /// The chain that was read.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// Judge whether to rely on an ERC-8004 agent, before you pay it or act on its answers. Only trusted
+/// reviewers and validators decide the verdict: those you name, those the owner lists, and the
+/// wallet. Its file, card and domain are checked too.
+#[tool(
+    category = Identity,
+    write = false,
+    public,
+    keywords = ["trustworthy", "scam", "vet", "due diligence", "sybil", "erc8004"],
+    example = { "agent_id": 0 },
+)]
+pub async fn identity_evaluate_agent_trust(
+    ctx: &ToolContext,
+    /// The agent's id in the chain's registry.
+    agent_id: u64,
+    /// Up to 100 reviewers and validators whose word you trust.
+    #[default([])]
+    trusted_reviewers: Vec<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Trust> {
+    let (view, web) = (ctx.view(chain).await?, ctx.service::<Web>()?);
+    let agent = Agent::read(&view, agent_id).await?;
+    let (reviews, known) = (Reviews::of(&view, &agent)?, trusted(ctx, &agent, &trusted_reviewers)?);
+    let (mut opinions, validation, everyone) = try_join!(
+        reviews.opinions(&known, DEPTH_OF_TRUSTED),
+        validated(&view, &agent, &known),
+        reviews.reviewers(),
+    )?;
+    let rating = opinions.remove(RATING_TAG);
+    let rated = rating.as_ref().map(|rating| rating.median.clone());
+    let averaged = validation.as_ref().map(|answers| u32::from(answers.average).into());
+    let verdict = match rated.into_iter().chain(averaged).min() {
+        None => Verdict::Unproven,
+        Some(score) if score >= GOOD.into() => Verdict::Trusted,
+        Some(score) if score >= BAD.into() => Verdict::Mixed,
+        Some(_) => Verdict::Distrusted,
+    };
+
+    let mut warnings = Vec::new();
+    if agent.wallet.is_none() {
+        warnings.push("It has no proven wallet, which is so after a change of owner.".to_owned());
+    }
+    let domain_verified = inspect(web, &agent, &mut warnings).await;
+    let strangers = |all: Vec<Address>| all.iter().filter(|of| !known.contains(of)).count();
+    Ok(Trust {
+        agent_id,
+        owner: agent.owner.into(),
+        verdict,
+        rating,
+        validation,
+        unverified_reviewers: everyone.map(strangers),
+        domain_verified,
+        warnings,
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+async fn validated(view: &View, agent: &Agent, known: &[Address]) -> Result<Option<Validated>> {
+    // The registry takes an empty list for everyone, and an agent chooses its own validators.
+    let Some(registry) = view.spec().find_contract(VALIDATION).filter(|_| !known.is_empty()) else {
+        return Ok(None);
+    };
+    let (agent, validators, tag) = (agent.token_id(), known.to_vec(), String::new());
+    let summary = view.read(registry, getSummaryCall { agent, validators, tag }).await?;
+    Ok((summary.count > 0)
+        .then_some(Validated { answers: summary.count, average: summary.average }))
+}
+
+/// Looks at its file and its card, and says whether its endpoint's host acknowledges it.
+async fn inspect(web: &Web, agent: &Agent, warnings: &mut Vec<String>) -> bool {
+    let file = match File::read(web, &agent.uri).await {
+        Ok(file) => file.registration,
+        Err(error) => {
+            warnings.push(format!("Its registration file is unusable. {}", error.message()));
+            return false;
+        }
+    };
+    if !file.active {
+        warnings.push("It says that it is not in service.".to_owned());
+    }
+    let endpoint = match Card::of(web, &file).await {
+        Some(Ok(card)) => Some(card.endpoint),
+        Some(Err(error)) => {
+            warnings.push(format!("Its Agent Card is unusable. {}", error.message()));
+            return false;
+        }
+        None => file.endpoint("MCP").or(file.endpoint("web")).and_then(|url| web.check(url).ok()),
+    };
+    let Some(endpoint) = endpoint else {
+        warnings.push("It names no public A2A, MCP or web endpoint.".to_owned());
+        return false;
+    };
+    let is_verified = is_acknowledged(web, agent, &endpoint).await;
+    if !is_verified {
+        warnings
+            .push("Its endpoint's host does not list it, so it may pose as another.".to_owned());
+    }
+    is_verified
+}

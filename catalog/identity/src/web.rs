@@ -1,0 +1,196 @@
+//! Reads the files that agents point at. Every request goes through the outbound guard.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use bardo_tools_runtime::outbound::{Outbound, URL_REFUSED};
+use bardo_tools_runtime::prelude::*;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+const UNREACHABLE: Code = Code::retryable("DATA_FILE_UNREACHABLE");
+pub(crate) const MALFORMED: Code = Code::new("DATA_FILE_MALFORMED");
+
+const MAX_BYTES: usize = 128 << 10;
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+/// An answer is reused for this long, so that a caller cannot have this process hammer a host.
+const LIFETIME: Duration = Duration::from_secs(30);
+const ANSWERS_KEPT: usize = 128;
+
+/// The `[identity]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct IdentitySettings {
+    /// Origins, such as `http://127.0.0.1:3000`, that may be read although they are private.
+    pub private_origins: Vec<Url>,
+    /// The origin that `ipfs://` files are read from.
+    pub ipfs_gateway: Url,
+    /// Reviewers and validators whose word counts, besides those that a call names.
+    pub trusted_reviewers: Vec<Addr>,
+}
+
+impl Default for IdentitySettings {
+    fn default() -> Self {
+        Self {
+            private_origins: Vec::new(),
+            ipfs_gateway: "https://ipfs.io".parse().expect("it is a URL"),
+            trusted_reviewers: Vec::new(),
+        }
+    }
+}
+
+/// The service behind the identity tools: the owner's settings, and the way to strangers' files.
+#[derive(Debug)]
+pub struct Web {
+    pub(crate) settings: IdentitySettings,
+    guard: Outbound,
+    answers: Mutex<VecDeque<(Url, Instant, Result<Bytes>)>>,
+}
+
+impl Web {
+    /// Dials nothing.
+    pub fn new(settings: IdentitySettings) -> Self {
+        let guard = Outbound::trusting(&settings.private_origins);
+        Self { settings, guard, answers: Mutex::default() }
+    }
+
+    /// The URL, if this process would dial it.
+    pub(crate) fn check(&self, url: &str) -> Result<Url> {
+        self.guard.check(url)
+    }
+
+    /// The JSON object behind an `https:`, `ipfs:` or `data:` URI.
+    pub(crate) async fn json(&self, uri: &str) -> Result<Value> {
+        if let Some(content) = embedded(uri) {
+            return content;
+        }
+        let url = match ipfs_path(uri) {
+            Some(path) => {
+                let mut url = self.settings.ipfs_gateway.clone();
+                url.set_path(&format!("/ipfs/{}", path?));
+                self.check(url.as_str())?
+            }
+            None => self.check(uri)?,
+        };
+        parse(&self.recent(url).await?)
+    }
+
+    async fn recent(&self, url: Url) -> Result<Bytes> {
+        let is_it = |(known, at, _): &&(Url, Instant, _)| *known == url && at.elapsed() < LIFETIME;
+        let known = self.answers.lock().iter().find(is_it).map(|(.., answer)| answer.clone());
+        if let Some(answer) = known {
+            return answer;
+        }
+        let answer = self.download(&url).await;
+        let mut answers = self.answers.lock();
+        answers.push_front((url, Instant::now(), answer.clone()));
+        answers.truncate(ANSWERS_KEPT);
+        answer
+    }
+
+    async fn download(&self, url: &Url) -> Result<Bytes> {
+        // reqwest's errors hold the URL, which is outside text.
+        let lost = |_| UNREACHABLE.error("Its host is private or down, or did not answer in time.");
+        let request = self.guard.request(Method::GET, url.as_str())?.timeout(TIME_LIMIT);
+        let (mut response, mut body) = (request.send().await.map_err(lost)?, Vec::new());
+        let status = response.status();
+        if status.is_redirection() {
+            return Err(URL_REFUSED.error("The URL redirects, and no redirect is followed."));
+        }
+        if !status.is_success() {
+            return Err(UNREACHABLE.error(format!("Its host answered {}.", status.as_u16())));
+        }
+        while let Some(chunk) = response.chunk().await.map_err(lost)? {
+            body.extend(chunk);
+            check_size(&body)?;
+        }
+        Ok(body.into())
+    }
+}
+
+/// The JSON object in a `data:` URI; `None` for any other URI.
+pub(crate) fn embedded(uri: &str) -> Option<Result<Value>> {
+    let (kind, content) = after_scheme(uri, "data:")?.split_once(',').unwrap_or_default();
+    Some(check_size(content.as_bytes()).and_then(|()| {
+        let mut bytes: Vec<u8> = percent_decode_str(content).collect();
+        if kind.to_ascii_lowercase().ends_with(";base64") {
+            bytes.retain(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
+            let decoded = STANDARD_NO_PAD.decode(bytes);
+            bytes = decoded.map_err(|_| MALFORMED.error("The file is not valid base64."))?;
+        }
+        parse(&bytes)
+    }))
+}
+
+/// What follows `ipfs://`; `None` for any other URI. It cannot lead out of the gateway's `/ipfs/`.
+pub(crate) fn ipfs_path(uri: &str) -> Option<Result<&str>> {
+    let path = after_scheme(uri, "ipfs://")?.trim_start_matches("ipfs/").trim_end_matches('/');
+    let is_plain = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let path = Some(path).filter(|path| path.split('/').all(is_plain));
+    Some(path.ok_or_else(|| URL_REFUSED.error("The IPFS path is malformed.")))
+}
+
+fn after_scheme<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {
+    let (start, rest) = uri.trim().split_at_checked(scheme.len())?;
+    start.eq_ignore_ascii_case(scheme).then_some(rest)
+}
+
+fn check_size(bytes: &[u8]) -> Result<()> {
+    match bytes.len() {
+        ..=MAX_BYTES => Ok(()),
+        _ => Err(MALFORMED.error(format!("The file is over {} KiB.", MAX_BYTES >> 10))),
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Value> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let object = serde_json::from_slice(bytes).ok().filter(Value::is_object);
+    object.ok_or_else(|| MALFORMED.error("The file is not a JSON object."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_data_uri_is_read_however_it_is_encoded() {
+        for uri in [
+            "data:application/json;base64,eyJhIjoxfQ==",
+            " DATA:application/json;BASE64,eyJhIjoxfQ\n",
+            "data:application/json,%7B%22a%22%3A1%7D",
+            "data:,{\"a\":1}",
+        ] {
+            assert_eq!(embedded(uri).unwrap().unwrap()["a"], 1, "{uri}");
+        }
+        let (deep, long) = ("{\"a\":".repeat(1_000), " ".repeat(MAX_BYTES));
+        for content in ["", ";base64,!", ",[]", &format!(",{deep}"), &format!(",{{{long}}}")] {
+            assert!(embedded(&format!("data:{content}")).unwrap().unwrap_err().is(MALFORMED));
+        }
+    }
+
+    #[test]
+    fn an_ipfs_path_stays_below_the_gateways_folder() {
+        assert_eq!(ipfs_path("ipfs://ipfs/Qm1/agent.json").unwrap().unwrap(), "Qm1/agent.json");
+        for path in ["", "../api", "Qm1/../../api", "Qm1/%2e%2e/x", "Qm1?x", "Qm1\\..\\x"] {
+            assert!(ipfs_path(&format!("ipfs://{path}")).unwrap().is_err(), "{path}");
+        }
+    }
+
+    /// `check` only parses: nothing here is dialled.
+    #[test]
+    fn no_private_origin_is_open_by_default() {
+        let web = Web::new(IdentitySettings::default());
+        for url in ["http://127.0.0.1:3000/", "https://10.0.0.1/", "https://[::1]/", "file:///x"] {
+            assert!(web.check(url).unwrap_err().is(URL_REFUSED), "{url}");
+        }
+    }
+}
