@@ -165,7 +165,8 @@ const fn is_compiled(category: Category) -> bool {
         Restaking => cfg!(feature = "restaking"),
         Yield => cfg!(feature = "yield"),
         Derivatives => cfg!(feature = "derivatives"),
-        Data | Safety | Intelligence | Wallet | Streaming | Testnet | Bootstrap => true,
+        Testnet => cfg!(feature = "testnet"),
+        Data | Safety | Intelligence | Wallet | Streaming | Bootstrap => true,
     }
 }
 

@@ -15,7 +15,7 @@ use bardo_tools_runtime::{History, Metrics, Networks, Store};
 
 use super::{Inner, Selection, ToolRegistry};
 use crate::config::{ChainSettings, WalletSettings, read_text};
-use crate::tools::Writes;
+use crate::tools::{Household, Writes};
 use crate::write::{Ledger, Limits, Pipeline};
 use crate::{Caller, Custody, CustodyConfig, SafetyConfig, Settings};
 
@@ -118,6 +118,11 @@ impl RegistryBuilder {
     pub fn build(self) -> Result<ToolRegistry> {
         let Self { settings, custody, safety, services } = self;
         let selection = Selection::new(&settings.tools)?;
+        let services = services.with(Arc::new(Household::of(&settings)));
+        #[cfg(feature = "identity")]
+        let services = services.with(Arc::new(crate::identity::Web::new(
+            settings.identity.decode().map_err(|error| error.within("[identity]"))?,
+        )));
         let metrics = Arc::<Metrics>::default();
         let network_settings = NetworkSettings {
             chains: settings.chains,

@@ -33,7 +33,8 @@ use self::tokens::KnownTokens;
 pub use self::tokens::NOT_A_TOKEN;
 pub use self::view::{CALL_REVERTED, View};
 use crate::ChainSpec;
-use crate::rpc::{EndpointHealth, Node};
+use crate::rpc::{EndpointHealth, Node, SecretUrl};
+use crate::spec::DEVNET_ID;
 
 /// What a chain's views share.
 #[derive(Debug)]
@@ -86,6 +87,11 @@ impl Chain {
     pub fn rolled_back(&self) {
         self.head.rolled_back();
         self.link.tokens.clear();
+    }
+
+    /// Its first endpoint, if it is a devnet on this machine. A tool gets no other chain's.
+    pub fn devnet_endpoint(&self) -> Option<&SecretUrl> {
+        self.spec().rpc.first().filter(|url| self.spec().id == DEVNET_ID && url.is_loopback())
     }
 
     /// Asks each endpoint for its height.

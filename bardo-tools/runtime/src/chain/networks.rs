@@ -56,6 +56,8 @@ pub struct Networks(Arc<Chains>);
 #[derive(Debug)]
 pub struct Chains {
     entries: Vec<Entry>,
+    /// A devnet that was started after the registry.
+    adopted: OnceLock<Entry>,
     timeout: Duration,
     metrics: Arc<Metrics>,
 }
@@ -64,7 +66,7 @@ impl Networks {
     /// Checks the settings. Dials nothing.
     pub fn new(settings: NetworkSettings, metrics: Arc<Metrics>) -> Result<Self> {
         let NetworkSettings { chains: own, public_endpoints, token_lists, timeout } = settings;
-        let mut chains = Chains { entries: Vec::new(), timeout, metrics };
+        let mut chains = Chains { entries: Vec::new(), adopted: OnceLock::new(), timeout, metrics };
         for (name, settings) in own {
             let chain = chains.connect(ChainSpec::resolve(&name, settings, &token_lists)?);
             chains.add(Entry {
@@ -117,14 +119,11 @@ impl Chains {
     /// The chain that a caller named. It may be left out only if exactly one is configured.
     pub fn get(&self, chain: Option<&ChainRef>) -> Result<&Chain> {
         let entry = match chain {
-            Some(ChainRef::Name(name)) => (self.entries.iter().find(|e| is_name(name, &e.name)))
+            Some(ChainRef::Name(name)) => (self.all().find(|e| is_name(name, &e.name)))
                 .ok_or_else(|| UNKNOWN_CHAIN.error(unknown("chain", name, self.names())))?,
-            Some(ChainRef::Id(id)) => {
-                self.entries.iter().find(|e| e.id == *id).ok_or_else(|| {
-                    UNKNOWN_CHAIN
-                        .error(format!("Unknown chain id {id}. Valid: {}.", self.choices()))
-                })?
-            }
+            Some(ChainRef::Id(id)) => self.all().find(|e| e.id == *id).ok_or_else(|| {
+                UNKNOWN_CHAIN.error(format!("Unknown chain id {id}. Valid: {}.", self.choices()))
+            })?,
             None => self.only_configured().ok_or_else(|| {
                 CHAIN_REQUIRED.error(format!("`chain` is missing. Valid: {}.", self.choices()))
             })?,
@@ -134,27 +133,49 @@ impl Chains {
 
     /// Every chain, by rising id.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Chain> {
-        self.entries.iter().map(|entry| self.open(entry))
+        self.sorted().map(|entry| self.open(entry))
     }
 
     /// The chains that the owner configured, by rising id.
     pub fn configured(&self) -> impl Iterator<Item = &Chain> {
-        self.entries.iter().filter(|entry| entry.configured).map(|entry| self.open(entry))
+        self.all().filter(|entry| entry.configured).map(|entry| self.open(entry))
     }
 
     /// The name of every chain, by rising id.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.entries.iter().map(|entry| entry.name.as_str())
+        self.sorted().map(|entry| entry.name.as_str())
+    }
+
+    /// Serves a devnet from now on, if there is none yet. It never displaces the owner's chain as the
+    /// one that a call may leave out.
+    pub fn adopt_devnet(&self, settings: ChainSettings) -> Result<()> {
+        let (name, id) = built_in::DEVNET;
+        let taken = || Code::INVALID_CONFIG.error("This registry has a devnet already.");
+        if self.all().any(|entry| entry.id == id) {
+            return Err(taken());
+        }
+        let chain = self.connect(ChainSpec::resolve(name, settings, &[])?).into();
+        let configured = self.configured().next().is_none();
+        self.adopted.set(Entry { name: name.into(), id, configured, chain }).map_err(|_| taken())
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().chain(self.adopted.get())
+    }
+
+    fn sorted(&self) -> impl ExactSizeIterator<Item = &Entry> {
+        let mut entries: Vec<_> = self.all().collect();
+        entries.sort_by_key(|entry| entry.id);
+        entries.into_iter()
     }
 
     fn only_configured(&self) -> Option<&Entry> {
-        let mut configured = self.entries.iter().filter(|entry| entry.configured);
+        let mut configured = self.all().filter(|entry| entry.configured);
         configured.next().filter(|_| configured.next().is_none())
     }
 
     fn choices(&self) -> String {
-        let choices: Vec<_> =
-            self.entries.iter().map(|e| format!("{} ({})", e.name, e.id)).collect();
+        let choices: Vec<_> = self.sorted().map(|e| format!("{} ({})", e.name, e.id)).collect();
         choices.join(", ")
     }
 

@@ -98,6 +98,23 @@ impl Ledger {
         Ok(())
     }
 
+    /// Takes a chain's settled actions out of their lanes, so that no rollback reopens them. They stay
+    /// in the history and in the budget.
+    pub(in crate::write) async fn release_settled(&self, chain_id: u64) -> Result<()> {
+        if !self.store.may_exist() {
+            return Ok(());
+        }
+        let mut tx = self.begin().await?;
+        for statement in [
+            "UPDATE lanes SET version = version + 1 WHERE id LIKE $1",
+            "UPDATE actions SET lane = '' WHERE lane LIKE $1 AND position > 0 AND state <> 'pending'",
+        ] {
+            let update = sqlx::query(statement).bind(format!("{chain_id}:%"));
+            update.execute(&mut *tx).await.map_err(failed)?;
+        }
+        tx.commit().await.map_err(failed)
+    }
+
     /// In one transaction: checks the budget, reserves it, takes the idempotency key, and puts the
     /// previewed action at the end of its lane.
     pub(in crate::write) async fn reserve(
