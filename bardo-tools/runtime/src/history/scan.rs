@@ -173,11 +173,12 @@ impl Scan {
             && let Some(leg) = self.route.take(self.pace.span())
         {
             let (blocks, cache) = (leg.blocks.clone(), self.history.cache.clone());
+            // Each is a task of its own. While the caller is busy, a request would otherwise time
+            // out, and a read would hold the cache's one connection.
             self.answers.push_back(match leg.segment {
-                Some(id) => Box::pin(async move {
+                Some(id) => detached(async move {
                     Ok(cache.read(id, &blocks).await.map(|records| (records, Duration::ZERO)))
                 }),
-                // A task of its own, or its request would time out while the caller is busy.
                 None => detached(fetch(self.view.clone(), self.filter.clone(), blocks)),
             });
             self.requests += u64::from(!is_cached);

@@ -32,6 +32,28 @@ async fn after_a_restart_only_new_blocks_are_fetched() {
 }
 
 #[tokio::test]
+async fn a_scan_that_has_read_ahead_and_rests_keeps_nobody_from_the_cache() {
+    let (long, history) = (Long::start(|source| source.every = 9).await, History::new(None));
+    let start = long.source.head - 2_000;
+    let (first, second) = (start..=start + 100, start + 110..=start + 200);
+    for blocks in [first.clone(), second] {
+        long.assert_whole(&history, blocks).await;
+    }
+    let (ctx, view) = long.process(&history).await;
+    let mut resting = ctx.scan(&view, long.filter(), start..=start + 200).unwrap();
+    resting.next_page().await.unwrap();
+    tokio::select! {
+        biased;
+        _ = resting.next_page() => {}
+        () = std::future::ready(()) => {}
+    }
+
+    long.asked();
+    long.assert_whole(&history, first).await;
+    assert!(long.asked().iter().all(|(from, _)| *from > start + 100));
+}
+
+#[tokio::test]
 async fn a_reorg_of_the_tip_keeps_the_cache_and_a_deeper_one_drops_it() {
     let (mut long, history) = (Long::start(|source| source.every = 9).await, History::new(None));
     long.assert_whole(&history, long.last(5_000)).await;
