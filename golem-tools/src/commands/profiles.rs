@@ -145,9 +145,9 @@ fn diff(from: &Loaded, to: &Loaded, console: Console) -> Result<()> {
     let result = json!({ "added": names(&added), "removed": names(&removed), "limits": limits });
     console.result(&result, || {
         let lists = [("adds", added), ("takes away", removed)].into_iter();
-        let lists = lists.filter(|(_, tools)| !tools.is_empty()).map(|(verb, tools)| {
-            format!("{} {verb} {} tools:\n\n{}\n", to.name, tools.len(), render::tools(tools))
-        });
+        let lists = lists
+            .filter(|(_, tools)| !tools.is_empty())
+            .map(|(verb, tools)| format!("{} {verb}:\n\n{}\n", to.name, render::tools(tools)));
         let limits = limits.keys().map(|name| {
             format!("`{name}` goes from {} to {}.\n", from.limits[*name], to.limits[*name])
         });

@@ -64,6 +64,7 @@ fn comments_and_other_settings_stay_however_the_file_is_laid_out() {
 fn a_mistake_changes_nothing_and_shows_no_url() {
     let owner = Owner::new();
     owner.write("short", "short");
+    owner.write("spaced", "a long password \r\n");
     let (misspelt, socket) = (format!("bsae={FIRST}"), "base=wss://127.0.0.1/first-key");
     for (words, cause) in [
         (&["--rpc", &misspelt][..], "Did you mean `base`?"),
@@ -75,6 +76,7 @@ fn a_mistake_changes_nothing_and_shows_no_url() {
         (&["--wallet", "new"], "A password is needed"),
         (&["--password-file", "absent"], "Cannot read the password file"),
         (&["--wallet", "new", "--password-file", "short"], "at least 8"),
+        (&["--wallet", "new", "--password-file", "spaced"], "ends with a space"),
     ] {
         let error = owner.error(&[&["init", "--profile", "vault"], words].concat());
         assert!(error.contains(cause) && !error.contains("-key"), "{error}");

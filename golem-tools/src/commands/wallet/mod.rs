@@ -92,6 +92,11 @@ impl KeySource {
     /// Saves the key under the wallet's password, or else under one that it asks for.
     pub(super) fn save(self, path: &Path, wallet: &WalletSettings) -> Result<Addr> {
         let password = wallet.read_password()?.map_or_else(choose_password, Ok)?;
+        // Nobody who copies the password down would see the space.
+        if password.expose_secret().trim() != password.expose_secret() {
+            return Err(Code::INVALID_CONFIG
+                .error("The password begins or ends with a space. Remove that, and try again."));
+        }
         Ok(Addr(match self {
             Self::New => Keystore::create(path, &password)?,
             Self::Import => Keystore::import(path, &read_key()?, &password)?,
