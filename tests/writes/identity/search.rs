@@ -1,0 +1,136 @@
+//! The index, and discovery.
+
+use bardo_tools::identity::{Agent, own};
+use bardo_tools::prelude::*;
+use bardo_tools::{decode, json};
+use bardo_tools_testkit::{Postgres, Verdict, assert_has};
+
+use super::{Economy, IDENTITY, ask, column, ids, inline, setAgentURICall};
+
+#[tokio::test]
+async fn agents_are_ranked_wherever_their_files_are() {
+    let economy = Economy::start().await;
+    assert_eq!(ids(&economy.search("swap").await), json!([]));
+    economy.register(&inline("Weather", "Forecasts of rain")).await;
+    let partial = economy.register(&inline("Lender", "Loans, and quotes of rates")).await;
+    let file = json!({
+        "name": "Router",
+        "x402Support": true,
+        "services": [{ "name": "MCP", "endpoint": "x", "mcpTools": ["get_swap_quote"] }],
+    });
+    economy.host.serve("/ipfs/Qm1/agent.json", &file);
+    let full = economy.register("ipfs://Qm1/agent.json").await;
+    economy.register(r#"data:,{"name":"Retired swap quotes","active":false}"#).await;
+    economy.register(&economy.host.url("/missing.json")).await;
+    economy.register("").await;
+
+    let found = economy.search(" Quotes for SWAPS ").await;
+    assert_eq!(ids(&found), json!([full, partial]));
+    assert_eq!(found["agents"][0]["owner"], economy.account(1).to_string());
+    let coverage = &found["coverage"];
+    assert_eq!(coverage["blocks"]["complete"], true);
+    let counts = ["agents", "files_pending", "files_unreadable"].map(|key| &coverage[key]);
+    assert_eq!(counts, [6, 0, 2]);
+    let paid = json!({ "query": "quotes", "x402_only": true });
+    assert_eq!(ids(&economy.ask("identity_search_agents", paid).await), json!([full]));
+
+    for (arguments, cause) in [
+        (json!({ "query": " the " }), "no word"),
+        (json!({ "query": "a1", "limit": 51 }), "1 to 50"),
+    ] {
+        assert_has!(
+            economy.reader.call("identity_search_agents", arguments).await.unwrap_err(),
+            cause
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_index_follows_a_new_uri_and_a_rollback() {
+    let economy = Economy::start().await;
+    let id = economy.register(&inline("Baker", "bread")).await;
+    assert_eq!(ids(&economy.search("bread").await), json!([id]));
+
+    let snapshot = economy.devnet.admin().snapshot().await.unwrap();
+    let moved = setAgentURICall { agent: U256::from(id), uri: inline("Brewer", "beer") };
+    economy.send(economy.account(1), IDENTITY, moved).await;
+    let other = economy.register(&inline("Brewer", "beer")).await;
+    assert_eq!(ids(&economy.search("bread").await), json!([]));
+    assert_eq!(ids(&economy.search("beer").await), json!([id, other]));
+
+    economy.devnet.admin().revert_to(snapshot).await.unwrap();
+    economy.devnet.admin().mine(5).await.unwrap();
+    assert_eq!(ids(&economy.search("beer").await), json!([]));
+    assert_eq!(ids(&economy.search("bread").await), json!([id]));
+}
+
+#[tokio::test]
+async fn a_file_is_downloaded_once_for_all_processes_that_share_a_store() {
+    let (economy, postgres) = (Economy::start().await, Postgres::start());
+    let id = economy.publish("oracle", "prices").await;
+    for (downloads, database) in [(1, None), (2, Some(postgres.url()))] {
+        for _ in 0..2 {
+            let process = economy.another(|settings| {
+                settings.identity = decode(economy.host.settings()).unwrap();
+                settings.database_url = database.clone().map(Into::into);
+            });
+            let found = ask(&process, "identity_search_agents", json!({ "query": "oracle" })).await;
+            assert_eq!((ids(&found), economy.host.requests()), (json!([id]), downloads));
+
+            let agent =
+                Agent::read(&process.context().view(None).await.unwrap(), id).await.unwrap();
+            own::record(process.store(), &agent).await.unwrap();
+            let recorded = own::list(process.store()).await.unwrap();
+            assert_eq!(Vec::from_iter(recorded.iter().map(|own| own.agent_id)), [id]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_long_history_is_searched_a_stretch_at_a_time() {
+    let economy = Economy::start().await;
+    let old = economy.register(&inline("oracle", "")).await;
+    economy.devnet.admin().mine(130).await.unwrap();
+    let new = economy.register(&inline("oracle", "")).await;
+    economy.proxy.rule(|request| {
+        let filter = &request.params[0];
+        match request.method == "eth_getLogs" && filter["fromBlock"] != filter["toBlock"] {
+            true => Verdict::Error(-32602, "block range is too wide".into()),
+            false => Verdict::Forward,
+        }
+    });
+
+    let mut found = economy.search("oracle").await;
+    assert_eq!(
+        (ids(&found), &found["coverage"]["blocks"]["complete"]),
+        (json!([new]), &json!(false))
+    );
+    while found["coverage"]["blocks"]["complete"] == false {
+        let reached = found["coverage"]["blocks"]["from_block"].as_u64();
+        found = economy.search("oracle").await;
+        assert!(found["coverage"]["blocks"]["from_block"].as_u64() < reached);
+    }
+    assert_eq!(ids(&found), json!([old, new]));
+}
+
+#[tokio::test]
+async fn discovery_gives_live_endpoints_and_puts_an_impostor_last() {
+    let economy = Economy::start().await;
+    economy.publish("weather", "forecasts").await;
+    let real = economy.publish("router", "uniswap-trading").await;
+    let copy = |card: &str| {
+        let services = json!([{ "name": "a2a", "endpoint": economy.host.url(card) }]);
+        format!("data:,{}", json!({ "name": "Uniswap trading", "services": services }))
+    };
+    let impostor = economy.register(&copy("/router-card.json")).await;
+    economy.register(&copy("/gone.json")).await;
+
+    let found = economy.ask("discover_agents", json!({ "skill": "Uniswap-Trading" })).await;
+    assert_eq!(ids(&found), json!([real, impostor]));
+    assert_eq!(column(&found["agents"], "domain_verified"), json!([true, false]));
+    let agent = &found["agents"][0];
+    assert_eq!(agent["endpoint"], economy.host.url("/a2a"));
+    assert_eq!(agent["card_url"], economy.host.url("/router-card.json"));
+    assert_eq!(agent["skills"], json!(["uniswap-trading"]));
+    assert_eq!(agent["protocol_version"], "1.0");
+}
