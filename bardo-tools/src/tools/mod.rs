@@ -1,15 +1,18 @@
-//! The catalog's tools about the write pipeline itself. They live here, not in a family, so that
-//! no other crate can name the pipeline and get it from a context.
+//! The catalog's tools about the write pipeline and the owner's settings. They live here, not in a
+//! family, so that no other crate can name those and get them from a context.
 
 mod actions;
+mod bootstrap;
 mod delegation;
 mod limits;
+mod revenue;
 mod wallet;
 
 use std::sync::Arc;
 
 use bardo_tools_core::{Code, Result, ToolContext};
 
+pub(crate) use self::bootstrap::Household;
 use crate::write::{Page, Pipeline};
 
 const MAX_PAGE: u32 = 200;

@@ -13,6 +13,7 @@ mod action;
 mod assess;
 mod capability;
 mod commit;
+mod earnings;
 mod lane;
 mod ledger;
 mod once;

@@ -4,6 +4,7 @@ mod analysis;
 mod guards;
 mod positions;
 mod reshaping;
+mod revenue;
 
 use bardo_tools::prelude::*;
 use bardo_tools::{Value, json};

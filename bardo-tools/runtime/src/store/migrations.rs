@@ -14,7 +14,9 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (3, "auth", include_str!("migrations/0003_auth.sql")),
     (4, "portfolio", include_str!("migrations/0004_portfolio.sql")),
     (5, "orders", include_str!("migrations/0005_orders.sql")),
+    (6, "payments", include_str!("migrations/0006_payments.sql")),
     (7, "memory", include_str!("migrations/0007_memory.sql")),
+    (8, "identity", include_str!("migrations/0008_identity.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

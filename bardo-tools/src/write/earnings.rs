@@ -1,0 +1,166 @@
+//! What the committed actions earned and cost, at the reference prices of their commits.
+
+use std::collections::{BTreeMap, HashMap};
+
+use alloy_primitives::{Address, I256};
+use bardo_tools_core::plan::{Effect, Quantity};
+use bardo_tools_core::{Decimal, Result, Token};
+use bardo_tools_runtime::rehearsal::Gauge;
+
+use super::{Action, Page, Pipeline, State};
+
+const PAGE: u32 = 500;
+
+/// Sums over actions, in USD.
+#[derive(Debug, Default)]
+pub(crate) struct Earnings {
+    pub(crate) actions: u64,
+    pub(crate) lp_fees: Decimal,
+    pub(crate) realised_gains: Decimal,
+    pub(crate) gas: Decimal,
+    /// Actions that are left out of a sum for want of a price.
+    pub(crate) unpriced: u64,
+}
+
+/// As much of an action as the sums need.
+struct Deed {
+    at: u64,
+    gas: Option<Decimal>,
+    lp_fees: Option<Decimal>,
+    is_swap: bool,
+    flows: Vec<Flow>,
+}
+
+/// A change in the wallet's holding of one token.
+struct Flow {
+    /// The chain's id, and the token. The native coin counts as its wrapped form.
+    asset: (u64, Address),
+    leaves: bool,
+    units: Decimal,
+    usd: Option<Decimal>,
+}
+
+/// What swaps have bought of a token and is still held.
+#[derive(Default)]
+struct Lot {
+    units: Decimal,
+    cost: Decimal,
+}
+
+impl Pipeline {
+    /// The sums over the actions that were made from `since` on. Earlier ones give the cost of what
+    /// those sold.
+    pub(crate) async fn earnings(&self, since: u64) -> Result<Earnings> {
+        let (mut deeds, mut before) = (Vec::new(), None);
+        loop {
+            let page = self.ledger.history(Page { before, limit: PAGE }).await?;
+            let Some((oldest, _)) = page.last() else { break };
+            before = Some(*oldest);
+            deeds.extend(page.iter().map(|(_, action)| self.deed(action)));
+        }
+        let (mut sums, mut lots) = (Earnings::default(), HashMap::new());
+        for deed in deeds.into_iter().rev() {
+            let gain = deed.realise(&mut lots);
+            if deed.at >= since {
+                let parts = [deed.lp_fees, gain, deed.gas];
+                sums.actions += 1;
+                sums.unpriced += u64::from(parts.contains(&None));
+                let totals = [&mut sums.lp_fees, &mut sums.realised_gains, &mut sums.gas];
+                for (total, part) in totals.into_iter().zip(parts) {
+                    *total = &*total + &part.unwrap_or_default();
+                }
+            }
+        }
+        Ok(sums)
+    }
+
+    fn deed(&self, action: &Action) -> Deed {
+        let (plan, assets) = (&action.plan, &action.appraisal.assets);
+        let chain = self.chain(plan.chain_id).ok();
+        let wrapped = chain.and_then(|chain| chain.spec().wrapped.as_ref());
+        let mut changes = BTreeMap::<Address, (Address, I256)>::new();
+        for (gauge, change) in action.landed() {
+            if let Gauge::Balance { account, token } = gauge
+                && account == plan.wallet
+            {
+                let as_erc20 = wrapped.filter(|_| token == Token::NATIVE).map(|coin| *coin.address);
+                let (_, net) =
+                    changes.entry(as_erc20.unwrap_or(token)).or_insert((token, I256::ZERO));
+                *net = net.saturating_add(change);
+            }
+        }
+        let flow = |(counted_as, (token, net)): (Address, (Address, I256))| Flow {
+            asset: (plan.chain_id, counted_as),
+            leaves: net.is_negative(),
+            units: Decimal::scaled(net.unsigned_abs(), 0),
+            usd: assets.value(Quantity { token, raw: net.unsigned_abs() }),
+        };
+        let only_exchanges = plan.effects.iter().all(|effect| match effect {
+            Effect::Receives { account, .. } => *account == plan.wallet,
+            effect => matches!(effect, Effect::Spends { .. }),
+        });
+        let is_done = action.state == State::Confirmed;
+        Deed {
+            at: action.created_at,
+            gas: assets.value(Quantity { token: Token::NATIVE, raw: action.fees_paid() }),
+            lp_fees: if is_done { action.lp_fees() } else { Some(Decimal::default()) },
+            is_swap: is_done
+                && only_exchanges
+                && !plan.trades.is_empty()
+                && plan.crossing.is_none(),
+            flows: changes.into_iter().filter(|(_, (_, net))| !net.is_zero()).map(flow).collect(),
+        }
+    }
+}
+
+impl Action {
+    /// What it took out of positions, beyond the liquidity that it took out of their pools.
+    fn lp_fees(&self) -> Option<Decimal> {
+        let of_withdrawal = |[taken, pool]: &[Effect; 2]| {
+            let (worth, pooled) = match (taken, pool) {
+                (
+                    Effect::Resizes { worth, nft: Some(_), .. } | Effect::GivesNft { worth, .. },
+                    Effect::Pools(pooled),
+                ) if !pooled.enters => (worth, pooled),
+                _ => return None,
+            };
+            let assets = &self.appraisal.assets;
+            let principal =
+                [0, 1].map(|i| Quantity { token: pooled.tokens[i], raw: pooled.mix[i] });
+            let both = assets.total(worth.iter().copied()).zip(assets.total(principal.into_iter()));
+            Some(both.map(|(all, principal)| all - principal))
+        };
+        self.plan.effects.array_windows().filter_map(of_withdrawal).sum()
+    }
+}
+
+impl Deed {
+    /// Books its flows by average cost, and gives its gain: what a swap bought, less the cost of
+    /// what it sold. None if a swap had no price.
+    fn realise(&self, lots: &mut HashMap<(u64, Address), Lot>) -> Option<Decimal> {
+        let mut gain = Some(Decimal::default());
+        for Flow { asset, leaves, units, usd } in &self.flows {
+            let lot = lots.entry(*asset).or_default();
+            if *leaves {
+                let cost = lot.give(units, usd.as_ref());
+                gain = gain.zip(cost).map(|(gain, cost)| gain - cost);
+            } else if self.is_swap {
+                gain = gain.zip(usd.clone()).map(|(gain, usd)| gain + usd);
+                if let Some(usd) = usd {
+                    *lot = Lot { units: &lot.units + units, cost: &lot.cost + usd };
+                }
+            }
+        }
+        if self.is_swap { gain } else { Some(Decimal::default()) }
+    }
+}
+
+impl Lot {
+    /// Takes `units` out, and gives their cost. Those that no swap bought cost what they are worth.
+    fn give(&mut self, units: &Decimal, worth: Option<&Decimal>) -> Option<Decimal> {
+        let bought = units.min(&self.units).clone();
+        let cost = (&self.cost * &bought).checked_div(&self.units).unwrap_or_default();
+        *self = Self { units: &self.units - &bought, cost: &self.cost - &cost };
+        Some(cost + (worth? * &(units - &bought)).checked_div(units)?)
+    }
+}
