@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use bardo_tools::config::Environment;
 use bardo_tools::{Code, Result, Settings, ToolRegistry};
-use bardo_tools_devnet::{Devnet, Options};
+use bardo_tools_devnet::{Devnet, Facilitator, Options, Selection};
 use clap::Parser;
 use secrecy::ExposeSecret;
 use serde_json::json;
@@ -16,7 +16,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
 use crate::mcp::serve_stdio;
-use crate::{Server, ServerSettings, logging};
+use crate::{Server, ServerSettings, X402Settings, logging};
 
 const DEVNET_FAILED: Code = Code::new("CONFIG_DEVNET_FAILED");
 /// The variables that apply under `--devnet`. The others name the owner's wallet, store or nodes.
@@ -33,6 +33,12 @@ struct Flags {
     /// Start a local chain and serve it alone, with a wallet and state that end with the server
     #[arg(long, conflicts_with = "config")]
     devnet: bool,
+    /// Protocols to deploy besides the usual ones, such as aave,morpho; or all
+    #[arg(long, value_name = "PROTOCOLS", requires = "devnet")]
+    with: Option<Selection>,
+    /// With --devnet: take x402 payments into its wallet, through a local facilitator
+    #[arg(long, requires = "devnet", conflicts_with = "stdio")]
+    x402: bool,
     /// The tools to serve: a profile, or several joined by commas [default: active]
     #[arg(long)]
     profile: Option<String>,
@@ -82,7 +88,9 @@ async fn start(flags: Flags) -> Result<()> {
     if !flags.devnet {
         return serve(flags, &environment, None).await;
     }
-    let options = Options::default().on_progress(|step| eprintln!("{step}"));
+    let Selection(protocols) = flags.with.clone().unwrap_or_default();
+    let options =
+        Options { protocols, ..Options::default() }.on_progress(|step| eprintln!("{step}"));
     let devnet = Devnet::start(options).await.map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
     let home = tempfile::tempdir().map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
     serve(flags, &devnet_environment(&environment, home.path()), Some(&devnet)).await
@@ -103,6 +111,10 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
     server.url = flags.url.or(server.url);
     server.behind_proxy |= flags.behind_proxy;
     server.flat_tools |= flags.flat_tools;
+    let _facilitator = match devnet.filter(|_| flags.x402) {
+        Some(devnet) => Some(take_payments(devnet, &mut server).await?),
+        None => None,
+    };
 
     let registry = ToolRegistry::from_settings(settings)?;
     let serving = async {
@@ -124,6 +136,15 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
         served = serving => served,
         error = devnet_died => Err(error),
     }
+}
+
+/// Payments are settled for as long as the result is kept.
+async fn take_payments(devnet: &Devnet, server: &mut ServerSettings) -> Result<Facilitator> {
+    let facilitator = Facilitator::start(devnet).await;
+    let facilitator = facilitator.map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
+    let wallet = devnet.account(0).address;
+    server.x402 = Some(X402Settings::new(facilitator.url().parse()?, wallet.into()));
+    Ok(facilitator)
 }
 
 /// Listens from now on, so that no signal falls between the greeting and the first request.
@@ -149,6 +170,11 @@ fn greet(server: &Server, registry: &ToolRegistry, devnet: Option<&Devnet>) -> i
     if let Some(devnet) = devnet {
         writeln!(out, "The devnet is at {}. Ask for a quote:\n", devnet.rpc_url())?;
         writeln!(out, "  {}\n", curl_line(server.url(), made_key.unwrap_or("$BARDO_AUTH_TOKEN")))?;
+    }
+    if let Some(payer) = devnet.filter(|_| server.takes_payments()).map(|devnet| devnet.account(1))
+    {
+        writeln!(out, "Without the key it answers 402. This devnet key has USDC to pay with:\n")?;
+        writeln!(out, "  {}\n", payer.private_key)?;
     }
     writeln!(out, "Serving {} tools at {}", registry.tools().len(), server.url())
 }

@@ -19,6 +19,9 @@ mod cli;
 mod http;
 mod logging;
 mod mcp;
+mod page;
+mod pay;
+mod registration;
 mod rpc;
 mod server;
 mod settings;
@@ -27,5 +30,6 @@ mod wire;
 
 pub use crate::auth::{AuthSettings, OAuthSettings, SiweSettings};
 pub use crate::cli::run;
+pub use crate::pay::{ClassPrices, X402Settings};
 pub use crate::server::Server;
 pub use crate::settings::{Limits, ServerSettings, TlsFiles};

@@ -15,7 +15,9 @@ use crate::auth::{Auth, first_key};
 use crate::card::Cards;
 use crate::http::{App, Gate, Listener};
 use crate::mcp::{Mcp, McpEndpoint};
+use crate::pay::Payments;
 use crate::rpc::Endpoint;
+use crate::settings::invalid;
 use crate::task::{Tasks, Webhooks};
 
 /// How long clients get to collect their last replies, once every task has ended.
@@ -41,6 +43,7 @@ pub struct Server {
     app: App,
     tasks: Arc<Tasks>,
     mcp: Mcp,
+    payments: Option<Arc<Payments>>,
     registry: ToolRegistry,
     origin: String,
     made_key: Option<SecretString>,
@@ -49,7 +52,8 @@ pub struct Server {
 impl Server {
     /// Checks the settings, takes the port, and takes up any write that an earlier run left.
     pub async fn bind(registry: ToolRegistry, settings: ServerSettings) -> Result<Self> {
-        Self::bind_agent(ToolAgent::new(registry.clone()), registry, settings).await
+        let tools = registry.clone();
+        Self::assemble(|payments| ToolAgent::new(tools, payments), registry, settings).await
     }
 
     /// The same, with messages answered by `agent` in place of the registry's tools.
@@ -58,19 +62,39 @@ impl Server {
         registry: ToolRegistry,
         settings: ServerSettings,
     ) -> Result<Self> {
+        if settings.x402.is_some() {
+            return Err(invalid("Only the registry's tools have prices. Remove [server.x402]."));
+        }
+        Self::assemble(|_| agent, registry, settings).await
+    }
+
+    async fn assemble<A: Agent>(
+        agent: impl FnOnce(Option<Arc<Payments>>) -> A,
+        registry: ToolRegistry,
+        settings: ServerSettings,
+    ) -> Result<Self> {
         settings.check()?;
         let listener = Listener::bind(&settings).await?;
         let origin = settings.origin(listener.address());
         let auth = Auth::new(settings.auth.clone(), &registry, &origin).await?;
-        let cards = Arc::new(Cards::new(&registry, &origin, auth.schemes(), &settings)?);
+        let payments = match &settings.x402 {
+            Some(x402) => {
+                let payments = Payments::new(x402, &registry, &origin).await;
+                Some(Arc::new(payments.map_err(|error| error.within("[server.x402]"))?))
+            }
+            None => None,
+        };
+        let cards = Cards::new(&registry, &origin, auth.schemes(), payments.clone(), &settings)?;
+        let (cards, agent) = (Arc::new(cards), agent(payments.clone()));
         let webhooks = Webhooks::new(&settings.private_webhooks);
         let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
-        let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards));
-        let (gate, mcp) = (Gate::new(auth, &settings), Mcp::new(registry.clone(), &settings));
+        let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards), payments.clone());
+        let gate = Gate::new(auth, &settings);
+        let mcp = Mcp::new(registry.clone(), payments.clone(), &settings);
         let app = App::new(gate, endpoint, McpEndpoint::new(mcp.clone()), cards, registry.clone());
         registry.recover().await?;
         let made_key = first_key(&settings.auth, &registry).await?;
-        Ok(Self { listener, app, tasks, mcp, registry, origin, made_key })
+        Ok(Self { listener, app, tasks, mcp, payments, registry, origin, made_key })
     }
 
     /// Where callers reach it, with no slash at the end.
@@ -83,6 +107,11 @@ impl Server {
         self.listener.address()
     }
 
+    /// Whether a caller with no credential can pay for a call.
+    pub fn takes_payments(&self) -> bool {
+        self.payments.is_some()
+    }
+
     /// The key that it made because no credential was configured.
     pub fn made_key(&self) -> Option<&SecretString> {
         self.made_key.as_ref()
@@ -93,7 +122,7 @@ impl Server {
         tracing::info!(url = self.origin, address = %self.address(), "serving");
         let connections = tokio::select! {
             connections = self.listener.accept(self.app, stop) => connections,
-            never = keep_up(&self.tasks, &self.registry) => never,
+            never = keep_up(&self.tasks, self.payments.as_deref(), &self.registry) => never,
         };
         tracing::info!("finishing the running tasks");
         let closed = tokio::spawn(connections.shutdown());
@@ -112,7 +141,7 @@ pub(crate) async fn drain(registry: &ToolRegistry) {
 }
 
 /// Takes up what other replicas have dropped, and clears out the store.
-async fn keep_up<T>(tasks: &Arc<Tasks>, registry: &ToolRegistry) -> T {
+async fn keep_up<T>(tasks: &Arc<Tasks>, payments: Option<&Payments>, registry: &ToolRegistry) -> T {
     let mut round = 0_u64;
     loop {
         round += 1;
@@ -121,8 +150,15 @@ async fn keep_up<T>(tasks: &Arc<Tasks>, registry: &ToolRegistry) -> T {
             if round.is_multiple_of(RECOVER_ROUNDS) {
                 registry.recover().await?;
             }
-            if round % FORGET_ROUNDS == 1 {
+            let forgets = round % FORGET_ROUNDS == 1;
+            if forgets {
                 tasks.forget_old().await?;
+            }
+            if let Some(payments) = payments {
+                if forgets {
+                    payments.forget_old().await?;
+                }
+                payments.review().await?;
             }
             Result::Ok(())
         };

@@ -10,7 +10,7 @@ use bardo_tools::{Code, Error, Result, Settings};
 use serde::Deserialize;
 use url::Url;
 
-use crate::AuthSettings;
+use crate::{AuthSettings, X402Settings};
 
 /// How the server listens, and whom it lets in.
 #[derive(Clone, Debug, Deserialize)]
@@ -40,6 +40,8 @@ pub struct ServerSettings {
     pub limits: Limits,
     /// Credentials.
     pub auth: AuthSettings,
+    /// Takes payments from callers who have no key.
+    pub x402: Option<X402Settings>,
 }
 
 impl Default for ServerSettings {
@@ -57,6 +59,7 @@ impl Default for ServerSettings {
             private_webhooks: Vec::new(),
             limits: Limits::default(),
             auth: AuthSettings::default(),
+            x402: None,
         }
     }
 }
@@ -117,6 +120,9 @@ impl ServerSettings {
         }
         environment.set("BARDO_A2A_RATE_LIMIT", &mut server.limits.rate)?;
         server.auth.apply(environment)?;
+        if let Some(x402) = &mut server.x402 {
+            environment.set("BARDO_X402_FACILITATOR_TOKEN", &mut x402.facilitator_token)?;
+        }
         Ok(server)
     }
 

@@ -13,6 +13,7 @@ use bardo_tools::{Caller, Error, Result};
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use serde_json::json;
+use serde_json::value::RawValue;
 
 pub(crate) use self::tools::ToolAgent;
 pub use crate::task::{Artifact, File, Message, Part, Role, State};
@@ -67,6 +68,8 @@ pub struct Ending {
     pub state: State,
     /// The status message, if not empty.
     pub note: Vec<Part>,
+    /// The metadata of that message.
+    pub metadata: Option<Box<RawValue>>,
     /// The results.
     pub artifacts: Vec<Artifact>,
 }
@@ -74,7 +77,7 @@ pub struct Ending {
 impl Ending {
     /// A state with nothing to say.
     pub fn new(state: State) -> Self {
-        Self { state, note: Vec::new(), artifacts: Vec::new() }
+        Self { state, note: Vec::new(), metadata: None, artifacts: Vec::new() }
     }
 
     /// As work that is done already.

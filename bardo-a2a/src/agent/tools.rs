@@ -1,6 +1,6 @@
 //! Turns a message into a call of the registry.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bardo_tools::runtime::store::STORE_UNAVAILABLE;
 use bardo_tools::text::is_name;
@@ -12,11 +12,14 @@ use serde_json::{Value, json};
 
 use super::text::{Candidate, Matcher, Verdict};
 use super::{Agent, Artifact, Ending, Job, Live, Message, Part, Role, State};
+use crate::pay::Payments;
+use crate::pay::extension::billed_call;
 
 const SHAPE: &str = r#"A call is one data part {"tool": "<name>", "arguments": {...}}"#;
 
 pub(crate) struct ToolAgent {
     registry: ToolRegistry,
+    payments: Option<Arc<Payments>>,
     /// Built when the first text arrives.
     matcher: OnceLock<Matcher>,
 }
@@ -48,9 +51,9 @@ impl Agent for ToolAgent {
             return Job::Unreadable("This agent takes data parts and text, but no files.");
         }
         let mut data = data_of(message);
-        let job = match (data.next(), data.next()) {
+        let job = match (data.next().or_else(|| billed_call(earlier, message)), data.next()) {
             (Some(json), None) => self.call(caller, message, json),
-            (None, _) => self.converse(caller, earlier, &text_of(message)),
+            (None, _) => self.converse(caller, earlier, message),
             _ => Err(Code::INVALID_ARGUMENT.error(format!("{SHAPE}. Send one in each message."))),
         };
         job.unwrap_or_else(|error| Job::Read(Ending::from(error).now()))
@@ -79,12 +82,20 @@ impl Agent for ToolAgent {
 }
 
 impl ToolAgent {
-    pub(crate) fn new(registry: ToolRegistry) -> Self {
-        Self { registry, matcher: OnceLock::new() }
+    pub(crate) fn new(registry: ToolRegistry, payments: Option<Arc<Payments>>) -> Self {
+        Self { registry, payments, matcher: OnceLock::new() }
+    }
+
+    /// What `caller` must go through to reach any tool, if it has to pay.
+    fn payments_of(&self, caller: &Caller) -> Option<&Arc<Payments>> {
+        self.payments.as_ref().filter(|_| caller.is_outsider())
     }
 
     fn call(&self, caller: &Caller, message: &Message, json: &str) -> Result<Job> {
         let Request { tool, arguments } = Request::parse(json)?;
+        if let Some(payments) = self.payments_of(caller) {
+            return payments.job(caller, message, &tool, arguments);
+        }
         let tool = self.registry.tool(&tool)?;
         // A caller who may not write gets a refusal, which is not worth storing.
         let writes = tool.write != Write::No
@@ -100,7 +111,12 @@ impl ToolAgent {
         Ok(if writes { Job::Write(work) } else { reading(live, work) })
     }
 
-    fn converse(&self, caller: &Caller, earlier: &[Message], text: &str) -> Result<Job> {
+    fn converse(&self, caller: &Caller, earlier: &[Message], message: &Message) -> Result<Job> {
+        let text = &text_of(message);
+        let read = |tool, arguments| match self.payments_of(caller) {
+            Some(payments) => payments.job(caller, message, tool, arguments),
+            None => Ok(self.read(caller, tool, arguments)),
+        };
         if earlier.is_empty() && is_name(text, "help") {
             return Ok(Job::Reply(vec![Part::Text(format!(
                 "{SHAPE}; /catalog.json lists the tools. A read can also be asked for in words, \
@@ -112,7 +128,7 @@ impl ToolAgent {
             let Request { tool, arguments } = Request::parse(text.trim())?;
             let tool = self.registry.tool(&tool)?;
             if tool.write == Write::No {
-                return Ok(self.read(caller, tool.name, arguments));
+                return read(tool.name, arguments);
             }
             let why = format!("Text reaches only read tools, and `{}` is not one.", tool.name);
             return Ok(Job::Read(ask(&why, &[]).now()));
@@ -122,7 +138,7 @@ impl ToolAgent {
         let earlier: Vec<_> = earlier.iter().map(String::as_str).collect();
         let matcher = self.matcher.get_or_init(|| Matcher::new(&self.registry));
         Ok(match matcher.read(caller, &earlier, text) {
-            Verdict::Sure(call) => self.read(caller, call.tool, call.arguments.into()),
+            Verdict::Sure(call) => read(call.tool, call.arguments.into())?,
             Verdict::Unsure(why, candidates) => Job::Read(ask(&why, &candidates).now()),
         })
     }

@@ -13,7 +13,7 @@ use axum::extract::State;
 use axum::http::request::Parts;
 use axum::routing::get;
 use bardo_tools::catalog::{Entry, model_tools};
-use bardo_tools::{Caller, Result, Skill, ToolDef, ToolRegistry};
+use bardo_tools::{Amount, Caller, Result, Skill, ToolDef, ToolRegistry};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -21,6 +21,8 @@ use self::document::Document;
 use self::signer::Signer;
 use crate::ServerSettings;
 use crate::auth::Scheme;
+use crate::pay::{Payments, extension};
+use crate::registration::Registration;
 use crate::wire::Dialect;
 
 /// Names the extension that says where the tools' schemas are.
@@ -34,6 +36,7 @@ pub(crate) struct Cards {
     registry: ToolRegistry,
     origin: String,
     schemes: Vec<Scheme>,
+    payments: Option<Arc<Payments>>,
     signer: Option<Signer>,
     strict: bool,
 }
@@ -43,11 +46,12 @@ impl Cards {
         registry: &ToolRegistry,
         origin: &str,
         schemes: Vec<Scheme>,
+        payments: Option<Arc<Payments>>,
         settings: &ServerSettings,
     ) -> Result<Self> {
         let signer = settings.card_key.as_deref().map(Signer::read).transpose()?;
         let (registry, origin) = (registry.clone(), origin.to_owned());
-        Ok(Self { registry, origin, schemes, signer, strict: settings.strict_card })
+        Ok(Self { registry, origin, schemes, payments, signer, strict: settings.strict_card })
     }
 
     pub(crate) fn routes(self: Arc<Self>) -> Router {
@@ -60,12 +64,13 @@ impl Cards {
         };
         let keys: Vec<_> = self.signer.iter().map(Signer::public_key).collect();
         // Schemas take time and memory, which a server that is never asked for them should not spend.
-        let (registry, built) = (self.registry.clone(), Arc::new(OnceLock::new()));
+        let (cards, built) = (Arc::clone(&self), Arc::new(OnceLock::new()));
         let catalog = async move |head: Parts| {
-            Document::clone(built.get_or_init(|| Document::new(Catalog::of(&registry))))
-                .answer(&head)
+            Document::clone(built.get_or_init(|| Document::new(Catalog::of(&cards)))).answer(&head)
         };
-        Router::new()
+        let paid = self.payments.is_some();
+        Registration::new(&self.registry, &self.origin, &self.v1(&tools), paid)
+            .routes()
             .route("/.well-known/agent-card.json", get(card).with_state([pure, mixed]))
             .route("/.well-known/agent.json", Document::new(self.oldest(&tools)).route())
             .route(KEYS_PATH, Document::new(json!({ "keys": keys })).route())
@@ -107,6 +112,17 @@ impl Cards {
         card["securitySchemes"] = schemes.clone().map(|s| (s.name, s.v1.clone())).collect();
         card["securityRequirements"] =
             schemes.map(|s| json!({ "schemes": { s.name: { "list": [] } } })).collect();
+        if let Some(payments) = &self.payments {
+            for uri in extension::URIS {
+                let description = "Pay for each call in USDC, with no credential. Without this \
+                    extension the challenge is an HTTP 402. The catalog has each tool's price.";
+                let entry =
+                    json!({ "uri": uri, "description": description, "params": payments.terms() });
+                push(&mut card["capabilities"]["extensions"], entry);
+            }
+            // An empty requirement says that a caller may come with no credential.
+            push(&mut card["securityRequirements"], json!({ "schemes": {} }));
+        }
         card
     }
 
@@ -119,13 +135,18 @@ impl Cards {
         let schemes = self.schemes.iter();
         card["securitySchemes"] = schemes.clone().map(|s| (s.name, s.v0_3.clone())).collect();
         card["security"] = schemes.map(|s| json!({ s.name: [] })).collect();
+        if self.payments.is_some() {
+            push(&mut card["security"], json!({}));
+        }
         card
     }
 
     fn oldest(&self, tools: &[&'static ToolDef]) -> Value {
         let mut card = self.common(tools);
         card["url"] = self.url("/a2a").into();
-        card["authentication"]["schemes"] = self.schemes.iter().map(|s| s.name).collect();
+        let paying = self.payments.iter().map(|_| "x402");
+        card["authentication"]["schemes"] =
+            self.schemes.iter().map(|s| s.name).chain(paying).collect();
         card
     }
 
@@ -168,19 +189,40 @@ impl Cards {
 struct Catalog {
     version: &'static str,
     skills: Vec<Skill>,
-    tools: Vec<Entry>,
-    model_tools: Vec<Entry>,
+    tools: Vec<Priced>,
+    model_tools: Vec<Priced>,
+    /// Where payments go, if any are taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    x402: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct Priced {
+    #[serde(flatten)]
+    tool: Entry,
+    /// In USDC, if it is for sale.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    price: Option<Amount>,
 }
 
 impl Catalog {
-    fn of(registry: &ToolRegistry) -> Self {
+    fn of(Cards { registry, payments, .. }: &Cards) -> Self {
+        let priced = |tool: &'static ToolDef| Priced {
+            tool: tool.into(),
+            price: payments.as_ref().and_then(|payments| payments.price(tool)),
+        };
         Self {
             version: VERSION,
             skills: registry.skills(),
-            tools: registry.tools().map(Entry::from).collect(),
-            model_tools: model_tools().into_iter().map(Entry::from).collect(),
+            tools: registry.tools().map(priced).collect(),
+            model_tools: model_tools().into_iter().map(priced).collect(),
+            x402: payments.as_deref().map(Payments::terms),
         }
     }
+}
+
+fn push(list: &mut Value, item: Value) {
+    list.as_array_mut().expect("the card has this list").push(item);
 }
 
 fn counted(count: usize, noun: &str) -> String {

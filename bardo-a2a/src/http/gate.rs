@@ -14,8 +14,8 @@ use bardo_tools::{Caller, Code};
 
 use super::limiter::Limiter;
 use super::refusal::Refusal;
-use crate::ServerSettings;
 use crate::auth::Auth;
+use crate::{ServerSettings, pay};
 
 const FOREIGN_HOST: Code = Code::new("AUTH_FOREIGN_HOST");
 const FOREIGN_ORIGIN: Code = Code::new("AUTH_FOREIGN_ORIGIN");
@@ -43,6 +43,7 @@ pub(crate) struct Gate {
     host_names: Vec<String>,
     own_origin: Option<String>,
     behind_proxy: bool,
+    takes_payments: bool,
     body_bytes: usize,
     body_time: Duration,
     anonymous: Limiter<Source>,
@@ -61,6 +62,7 @@ impl Gate {
             host_names: names.map(|name| without_port(name).to_owned()).collect(),
             own_origin: url.as_ref().map(|url| url.origin().ascii_serialization()),
             behind_proxy: settings.behind_proxy,
+            takes_payments: settings.x402.is_some(),
             body_bytes: limits.body_bytes.get() as usize,
             body_time: limits.client_timeout(),
             anonymous: Limiter::per_second(limits.anonymous_rate),
@@ -117,6 +119,20 @@ impl Gate {
         self.admit(head).await.map(Some)
     }
 
+    /// For the routes to the tools, where a payment may stand in for a credential.
+    pub(super) async fn admit_or_payer(&self, head: &Parts) -> Result<Caller, Refusal> {
+        if !self.takes_payments || head.headers.contains_key(AUTHORIZATION) {
+            return self.admit(head).await;
+        }
+        self.admit_anyone(head)?;
+        self.admit_outsider(Instant::now()).map(|()| pay::anonymous())
+    }
+
+    fn admit_outsider(&self, now: Instant) -> Result<(), Refusal> {
+        (self.outsiders.take(&(), now))
+            .map_err(|wait| Refusal::too_fast("requests from outside callers", wait))
+    }
+
     /// Establishes the caller, and charges it for the request.
     pub(super) async fn admit(&self, head: &Parts) -> Result<Caller, Refusal> {
         let (source, now) = (source(head), Instant::now());
@@ -134,8 +150,7 @@ impl Gate {
         (self.callers.take(caller.id(), now))
             .map_err(|wait| Refusal::too_fast("requests with this credential", wait))?;
         if caller.is_outsider() {
-            (self.outsiders.take(&(), now))
-                .map_err(|wait| Refusal::too_fast("requests from outside callers", wait))?;
+            self.admit_outsider(now)?;
         }
         Ok(caller)
     }

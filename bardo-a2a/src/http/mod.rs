@@ -58,6 +58,7 @@ impl App {
         let shared = Arc::new(Shared { gate, endpoint, mcp, health: Health::default(), registry });
         let open = (Router::new().route("/health", get(health)).with_state(Arc::clone(&shared)))
             .merge(cards.routes())
+            .merge(crate::page::routes())
             .merge(shared.gate.auth().routes())
             .fallback(no_route)
             .layer(DefaultBodyLimit::disable())
@@ -91,7 +92,7 @@ pub(crate) fn json(body: impl Into<Body>) -> Response {
 
 async fn a2a(State(shared): State<Arc<Shared>>, request: Request) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let caller = shared.gate.admit(&head).await?;
+    let caller = shared.gate.admit_or_payer(&head).await?;
     let body = shared.gate.read(body).await?;
     Ok(shared.endpoint.answer(caller, &head, &body).await)
 }
@@ -101,7 +102,7 @@ async fn mcp_request(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let caller = shared.gate.admit(&head).await?;
+    let caller = shared.gate.admit_or_payer(&head).await?;
     let body = shared.gate.read(body).await?;
     Ok(shared.mcp.answer(caller, head, body).await)
 }

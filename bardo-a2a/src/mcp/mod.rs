@@ -4,15 +4,18 @@
 
 mod http;
 mod listing;
+mod paid;
 mod stdio;
 
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use bardo_tools::{Call, Caller, Code, Result, ToolDef, ToolRegistry, Write};
+use bardo_tools::text::echo;
+use bardo_tools::{Call, Caller, Code, Error, Result, ToolDef, ToolRegistry, Write};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
+    ErrorCode, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -22,6 +25,7 @@ use tokio::sync::watch;
 pub(crate) use self::http::McpEndpoint;
 pub(crate) use self::stdio::serve_stdio;
 use crate::ServerSettings;
+use crate::pay::Payments;
 
 const BUSY: Code = Code::retryable("CAP_SERVER_BUSY");
 const CANCELLED: Code = Code::retryable("EXECUTION_CANCELLED");
@@ -37,6 +41,7 @@ const INSTRUCTIONS: &str = "DeFi tools that act for one wallet. Find a tool with
 #[derive(Clone)]
 pub(crate) struct Mcp {
     registry: ToolRegistry,
+    payments: Option<Arc<Payments>>,
     flat_tools: bool,
     /// True once the server is stopping. Each running request holds one of its receivers.
     closing: Arc<watch::Sender<bool>>,
@@ -51,8 +56,12 @@ struct Admission {
 }
 
 impl Mcp {
-    pub(crate) fn new(registry: ToolRegistry, settings: &ServerSettings) -> Self {
-        Self { registry, flat_tools: settings.flat_tools, closing: Arc::default() }
+    pub(crate) fn new(
+        registry: ToolRegistry,
+        payments: Option<Arc<Payments>>,
+        settings: &ServerSettings,
+    ) -> Self {
+        Self { registry, payments, flat_tools: settings.flat_tools, closing: Arc::default() }
     }
 
     /// Refuses new calls, and waits for the running ones.
@@ -71,16 +80,20 @@ impl Mcp {
         &self,
         Admission { caller, has_room, .. }: &Admission,
         request: CallToolRequestParams,
-        cancelled: impl Future<Output = ()>,
-    ) -> Result<Value> {
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResult> {
         if !has_room {
             return Err(BUSY.error("The server is full or stopping. Nothing was begun; try again."));
         }
+        if let Some(payments) = self.payments.as_deref().filter(|_| caller.is_outsider()) {
+            return paid::call(payments, caller, request, context).await;
+        }
         let tool = self.registry.tool(&request.name)?;
+        let cancelled = context.ct.cancelled();
         let running = self.registry.invoke(caller, without_signing(tool, request.arguments.into()));
         // Only a read is safe to drop half done.
         tokio::select! {
-            output = running => output?.to_value(),
+            output = running => output?.to_value().map(CallToolResult::structured),
             () = cancelled, if tool.write == Write::No => Err(CANCELLED.error("The caller left.")),
         }
     }
@@ -95,6 +108,10 @@ fn without_signing(tool: &'static ToolDef, arguments: Value) -> Call<'static> {
     }
 }
 
+fn failure(error: Error) -> CallToolResult {
+    CallToolResult::structured_error(json!({ "error": error }))
+}
+
 fn admission(context: &RequestContext<RoleServer>) -> Result<&Admission, ErrorData> {
     let over_http = || context.extensions.get::<Parts>()?.extensions.get();
     (context.extensions.get().or_else(over_http))
@@ -107,6 +124,17 @@ impl ServerHandler for Mcp {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(name.with_title("Bardo Tools"))
             .with_instructions(INSTRUCTIONS)
+    }
+
+    /// The library's own answer repeats the method's name, whatever it holds.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let method = echo(&request.method);
+        let message = format!("The method {method} is unknown, or its parameters are malformed.");
+        Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
     }
 
     async fn list_tools(
@@ -129,10 +157,7 @@ impl ServerHandler for Mcp {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self.call(admission(&context)?, request, context.ct.cancelled()).await {
-            Ok(value) => CallToolResult::structured(value),
-            Err(error) => CallToolResult::structured_error(json!({ "error": error })),
-        };
-        Ok(result.into())
+        let result = self.call(admission(&context)?, request, &context).await;
+        Ok(result.unwrap_or_else(failure).into())
     }
 }

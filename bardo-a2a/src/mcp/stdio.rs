@@ -24,7 +24,7 @@ pub(crate) async fn serve_stdio(
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<()> {
     registry.recover().await?;
-    let mcp = Mcp::new(registry.clone(), settings);
+    let mcp = Mcp::new(registry.clone(), None, settings);
     let lines = AsyncRwTransport::new(stdin(), stdout())
         .with_max_line_length(settings.limits.body_bytes.get() as usize);
     let streams = Streams { lines, mcp: mcp.clone(), stop: Some(Box::pin(stop)) };

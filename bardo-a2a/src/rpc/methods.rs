@@ -28,12 +28,15 @@ struct Call {
     params: Params<'static>,
 }
 
+pub(super) const SEND: [(Dialect, &str); 3] =
+    [(V1, "SendMessage"), (V0_3, "message/send"), (V0_1, "tasks/send")];
+
 type Answer<T> = Result<T, RpcError>;
 
 pub(super) fn module(tasks: Arc<Tasks>, cards: Arc<Cards>) -> RpcModule<Context> {
     let mut module = RpcModule::new(Context { tasks, cards });
     let m = &mut module;
-    add(m, send, &[(V1, "SendMessage"), (V0_3, "message/send"), (V0_1, "tasks/send")]);
+    add(m, send, &SEND);
     add(m, get, &[(V1, "GetTask"), (V0_3, "tasks/get")]);
     add(m, cancel, &[(V1, "CancelTask"), (V0_3, "tasks/cancel")]);
     add(m, list, &[(V1, "ListTasks")]);

@@ -3,13 +3,14 @@
 mod envelope;
 mod error;
 mod methods;
+mod paid;
 mod stream;
 
 use std::sync::Arc;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{Extensions, HeaderMap, HeaderName, HeaderValue};
+use axum::http::{Extensions, HeaderMap, HeaderName};
 use axum::response::Response;
 use bardo_tools::Caller;
 use bardo_tools::text::{is_name, unknown};
@@ -19,20 +20,30 @@ use serde_json::value::RawValue;
 
 use self::envelope::Request;
 pub(crate) use self::error::{Kind, RpcError};
+use self::paid::Sending;
 use crate::card::{Cards, SCHEMAS_EXTENSION};
 use crate::http;
+use crate::pay::{Payments, extension};
 use crate::task::Tasks;
 use crate::wire::Dialect;
+
+static EXTENSION_HEADERS: [HeaderName; 2] =
+    [HeaderName::from_static("a2a-extensions"), HeaderName::from_static("x-a2a-extensions")];
 
 /// Answers the methods of all three dialects. A method's name says which it belongs to.
 pub(crate) struct Endpoint {
     tasks: Arc<Tasks>,
     unary: Methods,
+    payments: Option<Arc<Payments>>,
 }
 
 impl Endpoint {
-    pub(crate) fn new(tasks: Arc<Tasks>, cards: Arc<Cards>) -> Self {
-        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks }
+    pub(crate) fn new(
+        tasks: Arc<Tasks>,
+        cards: Arc<Cards>,
+        payments: Option<Arc<Payments>>,
+    ) -> Self {
+        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks, payments }
     }
 
     pub(crate) async fn answer(&self, caller: Caller, head: &Parts, body: &[u8]) -> Response {
@@ -47,7 +58,7 @@ impl Endpoint {
             }),
             Err(error) => fail(error, Dialect::V1),
         };
-        confirm_extensions(&head.headers, response.headers_mut());
+        self.confirm_extensions(&head.headers, response.headers_mut());
         response
     }
 
@@ -63,6 +74,12 @@ impl Endpoint {
         // A2A has no notifications, and the specification's example has no id but expects an answer.
         let id = request.id.unwrap_or(RawValue::NULL);
 
+        if let Some(payments) = self.payments.as_deref().filter(|_| caller.is_outsider()) {
+            let sending = Sending { headers: &head.headers, id, method, params };
+            if let Some(response) = Box::pin(self.answer_payer(payments, &caller, sending)).await? {
+                return Ok(response);
+            }
+        }
         if let Some(MethodCallback::Async(call)) = self.unary.method(method) {
             let mut extensions = Extensions::new();
             extensions.insert(caller);
@@ -80,6 +97,18 @@ impl Endpoint {
             return Err(Kind::NoMethod.error(unknown("method", method, names)));
         };
         Box::pin(opening.open(&self.tasks, &caller, id, params)).await
+    }
+
+    /// Tells a client which of the extensions that it asked for it has.
+    fn confirm_extensions(&self, request: &HeaderMap, response: &mut HeaderMap) {
+        for name in EXTENSION_HEADERS.iter().filter(|name| request.contains_key(*name)) {
+            let of_payments = self.payments.iter().flat_map(|_| extension::URIS);
+            let offered = [SCHEMAS_EXTENSION].into_iter().chain(of_payments);
+            let active: Vec<_> = offered.filter(|uri| activates(request, uri)).collect();
+            if !active.is_empty() {
+                response.insert(name, active.join(", ").parse().expect("a URI is ASCII"));
+            }
+        }
     }
 }
 
@@ -103,16 +132,10 @@ fn check_media_type(headers: &HeaderMap) -> Result<(), RpcError> {
     Err(Kind::ContentType.error("Send the header `Content-Type: application/json`."))
 }
 
-/// Tells a client that asked for the schema extension that it has it.
-fn confirm_extensions(request: &HeaderMap, response: &mut HeaderMap) {
-    static NAMES: [HeaderName; 2] =
-        [HeaderName::from_static("a2a-extensions"), HeaderName::from_static("x-a2a-extensions")];
-    for name in &NAMES {
-        let lists = request.get_all(name).into_iter().filter_map(|list| list.to_str().ok());
-        if lists.flat_map(|list| list.split(',')).any(|uri| uri.trim() == SCHEMAS_EXTENSION) {
-            response.insert(name, HeaderValue::from_static(SCHEMAS_EXTENSION));
-        }
-    }
+fn activates(request: &HeaderMap, extension: &str) -> bool {
+    let lists = EXTENSION_HEADERS.iter().flat_map(|name| request.get_all(name));
+    let mut uris = lists.filter_map(|list| list.to_str().ok()).flat_map(|list| list.split(','));
+    uris.any(|uri| uri.trim() == extension)
 }
 
 #[cfg(test)]

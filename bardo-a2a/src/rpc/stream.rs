@@ -38,21 +38,14 @@ impl Opening {
         id: &RawValue,
         params: Option<&str>,
     ) -> Result<Response, RpcError> {
-        let id = id.to_owned();
         match self {
             Self::Send(dialect) => {
                 let (submission, history) = wire::parse::<SendParams<'_>>(params)?.read(dialect)?;
-                let writer = Writer { id, dialect, follows_turns: false };
                 let (sender, mut updates) = mpsc::channel(1);
                 let submission =
                     Submission { blocking: false, updates: Some(sender), ..submission };
                 let updates = stream::poll_fn(move |cx| updates.poll_recv(cx));
-                Ok(match tasks.send(caller, submission).await? {
-                    Sent::Task(watch) => writer.follow(watch, history, updates),
-                    Sent::Message(message, context_id) => {
-                        respond(stream::iter([writer.line(Event::Message(&message, &context_id))]))
-                    }
-                })
+                Ok(of_sent(id, dialect, tasks.send(caller, submission).await?, history, updates))
             }
             Self::Subscribe(dialect) => {
                 let watch = tasks.watch(caller, &wire::parse::<TaskParams>(params)?.id).await?;
@@ -60,9 +53,26 @@ impl Opening {
                     return Err(Kind::Unsupported.error("The task has ended. Get it instead."));
                 }
                 let dialect = dialect.for_task(&watch.task);
-                let writer = Writer { id, dialect, follows_turns: dialect == V1 };
+                let writer = Writer { id: id.to_owned(), dialect, follows_turns: dialect == V1 };
                 Ok(writer.follow(watch, 0, stream::empty()))
             }
+        }
+    }
+}
+
+/// The stream of what a message led to.
+pub(super) fn of_sent(
+    id: &RawValue,
+    dialect: Dialect,
+    sent: Sent,
+    history: usize,
+    updates: impl Stream<Item = Artifact> + Send + 'static,
+) -> Response {
+    let writer = Writer { id: id.to_owned(), dialect, follows_turns: false };
+    match sent {
+        Sent::Task(watch) => writer.follow(watch, history, updates),
+        Sent::Message(message, context_id) => {
+            respond(stream::iter([writer.line(Event::Message(&message, &context_id))]))
         }
     }
 }

@@ -19,13 +19,14 @@ async fn rpc(endpoint: &Endpoint, caller: &Caller, method: &str, params: Value) 
 
 fn endpoint(home: &std::path::Path) -> Endpoint {
     let registry = ToolRegistry::builder().home(home).build().unwrap();
-    let cards = Cards::new(&registry, "http://localhost", Vec::new(), &ServerSettings::default());
+    let cards =
+        Cards::new(&registry, "http://localhost", Vec::new(), None, &ServerSettings::default());
     let tasks = Tasks::new(
-        ToolAgent::new(registry.clone()),
+        ToolAgent::new(registry.clone(), None),
         Webhooks::new(&[]),
         Arc::clone(registry.store()),
     );
-    Endpoint::new(Arc::new(tasks), Arc::new(cards.unwrap()))
+    Endpoint::new(Arc::new(tasks), Arc::new(cards.unwrap()), None)
 }
 
 #[tokio::test]

@@ -53,19 +53,26 @@ pub(crate) struct Tasks {
 struct Room {
     shelf: Mutex<Shelf>,
     running: Arc<Semaphore>,
+    /// A subscriber may wait for ever, so it takes no place of a running task.
+    watching: Arc<Semaphore>,
 }
 
 impl Room {
     fn new(bytes: usize, running: usize) -> Self {
         let shelf = Mutex::new(Shelf::with_capacity(bytes));
-        Self { shelf, running: Arc::new(Semaphore::new(running)) }
+        let [running, watching] = [(); 2].map(|()| Arc::new(Semaphore::new(running)));
+        Self { shelf, running, watching }
     }
 
     fn place(&self) -> Result<OwnedSemaphorePermit, RpcError> {
-        Arc::clone(&self.running).try_acquire_owned().map_err(|_| {
-            Kind::Busy.error("The server is full or stopping. Nothing was begun; try again.")
-        })
+        place_among(&self.running)
     }
+}
+
+fn place_among(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, RpcError> {
+    Arc::clone(places).try_acquire_owned().map_err(|_| {
+        Kind::Busy.error("The server is full or stopping. Nothing was begun; try again.")
+    })
 }
 
 impl Tasks {
@@ -111,7 +118,7 @@ impl Tasks {
         caller: &Caller,
         id: &str,
     ) -> Result<Watch, RpcError> {
-        let (key, place) = (Key::new(caller, id), self.room(caller).place()?);
+        let (key, place) = (Key::new(caller, id), place_among(&self.room(caller).watching)?);
         if let Some(watch) = self.in_memory(caller, &key, Slot::watch) {
             return Ok(watch.holding(place));
         }
@@ -150,6 +157,10 @@ impl Tasks {
                  its outcome.",
             ));
         }
+        if task.is_charging() {
+            return Err(Kind::NotCancelable
+                .error("Its payment may be on its way. Get the task for its outcome."));
+        }
         let canceled = Arc::new(Task::clone(&task).ended(Ending::new(State::Canceled)));
         let webhooks = shelf.put(key, Arc::clone(&canceled)).webhooks.clone();
         self.notify(webhooks, &canceled);
@@ -168,7 +179,10 @@ impl Tasks {
     /// Refuses new work, waits for what is running and for its notifications, and ends all streams.
     pub(crate) async fn close(&self) {
         let rooms = [&self.insiders, &self.outsiders];
-        rooms.iter().for_each(|room| room.running.close());
+        rooms
+            .iter()
+            .flat_map(|room| [&room.running, &room.watching])
+            .for_each(|places| places.close());
         self.stopping.send_replace(true);
         self.busy.closed().await;
         rooms.iter().for_each(|room| room.shelf.lock().hang_up());

@@ -55,6 +55,9 @@ pub struct Message {
     pub role: Role,
     /// Its content.
     pub parts: Vec<Part>,
+    /// A JSON object for extensions. Of a caller's, only what concerns a payment is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Box<RawValue>>,
 }
 
 /// The author of a message.
@@ -114,8 +117,8 @@ impl Task {
         self.enter(State::Working);
     }
 
-    pub(super) fn ended(mut self, Ending { state, note, artifacts }: Ending) -> Self {
-        self.note = (!note.is_empty()).then(|| Message::from_agent(note));
+    pub(super) fn ended(mut self, Ending { state, note, metadata, artifacts }: Ending) -> Self {
+        self.note = (!note.is_empty()).then(|| Message { metadata, ..Message::from_agent(note) });
         self.artifacts = artifacts;
         if state == State::Rejected {
             // What was refused may be a key in the wrong place.
@@ -130,6 +133,11 @@ impl Task {
         self.history.last().is_some_and(|last| last.parts == message.parts)
     }
 
+    /// Whether it is at work on a payment, which cannot be called back.
+    pub(super) fn is_charging(&self) -> bool {
+        self.state == State::Working && self.history.last().is_some_and(|m| m.metadata.is_some())
+    }
+
     fn enter(&mut self, state: State) {
         (self.state, self.updated_at) = (state, Timestamp::now().as_microsecond());
     }
@@ -141,9 +149,10 @@ impl Task {
         let messages = self.history.iter().chain(&self.note);
         let parts = (messages.clone().flat_map(|message| &message.parts))
             .chain(self.artifacts.iter().flat_map(|artifact| &artifact.parts));
+        let metadata = |of: &Message| of.metadata.as_ref().map_or(0, |json| json.get().len());
         TASK + 2 * self.id.len()
             + self.context_id.len()
-            + messages.map(|message| ITEM + message.id.len()).sum::<usize>()
+            + messages.map(|message| ITEM + message.id.len() + metadata(message)).sum::<usize>()
             + parts.map(|part| ITEM + part.bytes()).sum::<usize>()
     }
 }
@@ -157,7 +166,7 @@ impl State {
 
 impl Message {
     pub(super) fn from_agent(parts: Vec<Part>) -> Self {
-        Self { id: Uuid::new_v4().to_string(), role: Role::Agent, parts }
+        Self { id: Uuid::new_v4().to_string(), role: Role::Agent, parts, metadata: None }
     }
 }
 

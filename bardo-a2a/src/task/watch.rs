@@ -11,13 +11,13 @@ use super::{State, Task};
 pub(crate) struct Watch {
     pub(crate) task: Arc<Task>,
     updates: Option<mpsc::UnboundedReceiver<Arc<Task>>>,
-    /// A subscriber may wait for ever, so it takes the place of a running task.
+    /// Its place among the subscribers.
     _place: Option<OwnedSemaphorePermit>,
 }
 
 impl Watch {
     /// For a task that has nothing more to show.
-    pub(super) fn ended(task: Arc<Task>) -> Self {
+    pub(crate) fn ended(task: Arc<Task>) -> Self {
         Self { task, updates: None, _place: None }
     }
 

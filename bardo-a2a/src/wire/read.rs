@@ -69,6 +69,8 @@ struct MessageIn<'a> {
     #[serde(borrow)]
     role: Cow<'a, str>,
     parts: Vec<PartIn>,
+    #[serde(borrow)]
+    metadata: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -93,6 +95,11 @@ struct FileIn {
 }
 
 impl SendParams<'_> {
+    /// The message's metadata, which [`read`](Self::read) leaves out.
+    pub(crate) fn metadata(&self) -> Option<&RawValue> {
+        self.message.metadata
+    }
+
     /// Also returns how much history the reply should have: none, unless the caller asks.
     pub(crate) fn read(self, dialect: Dialect) -> Result<(Submission, usize), RpcError> {
         let Self { message, configuration, .. } = self;
@@ -121,7 +128,7 @@ impl SendParams<'_> {
         let webhook = configuration.push_notification_config.or(self.push_notification);
         let submission = Submission {
             dialect,
-            message: Message { id, role: Role::User, parts },
+            message: Message { id, role: Role::User, parts, metadata: None },
             task_id,
             context_id,
             webhook: webhook.map(|webhook| webhook.read(dialect)).transpose()?,

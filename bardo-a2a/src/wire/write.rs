@@ -207,6 +207,9 @@ impl Serialize for In<MessageView<'_>> {
         }
         object.serialize_entry("role", dialect.role(message.role))?;
         object.serialize_entry("parts", &Each(message.parts.iter().map(|p| In(dialect, p))))?;
+        if let Some(metadata) = &message.metadata {
+            object.serialize_entry("metadata", metadata)?;
+        }
         object.end()
     }
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod auth;
+mod bad_input;
 mod cards;
 mod client;
 mod command;
@@ -11,8 +12,12 @@ mod fixture;
 mod hardening;
 mod interop;
 mod mcp;
+mod page;
+mod payments;
+mod plugins;
 mod process;
 mod push;
+mod registration;
 mod streams;
 mod swaps;
 mod tasks;

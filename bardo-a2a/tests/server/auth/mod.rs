@@ -5,7 +5,7 @@ mod issuer;
 mod keys;
 mod oauth;
 mod outsiders;
-mod siwe;
+pub(crate) mod siwe;
 
 use std::sync::Arc;
 
@@ -18,9 +18,10 @@ use serde_json::json;
 use crate::client::{Client, answer, envelope, error, until};
 use crate::process::Process;
 
-const TOKEN: &str = "the-owners-token";
+pub(crate) const TOKEN: &str = "the-owners-token";
 const NO_CHAINS: &str = "public_endpoints = false\n";
-const NO_RATES: &str = "[server.limits]\nrate = 0\noutsider_rate = 0\nanonymous_rate = 0\n";
+pub(crate) const NO_RATES: &str =
+    "[server.limits]\nrate = 0\noutsider_rate = 0\nanonymous_rate = 0\n";
 
 /// The program with every tool, the owner's token and a wallet, reaching the devnet at `rpc_url`.
 fn serve(devnet: &Devnet, rpc_url: &str, config: &str) -> Process {

@@ -15,13 +15,13 @@ use crate::client::{Client, answer, result};
 pub(super) const ENABLED: &str = "[server.auth.siwe]\n";
 
 /// An address, with the keys whose signatures make up its own.
-pub(super) struct Account {
+pub(crate) struct Account {
     pub(super) address: Address,
     keys: Vec<PrivateKeySigner>,
 }
 
 impl Account {
-    pub(super) fn random() -> Self {
+    pub(crate) fn random() -> Self {
         let key = PrivateKeySigner::random();
         Self { address: key.address(), keys: vec![key] }
     }
@@ -44,17 +44,17 @@ impl Account {
         json!({ "message": message, "signature": signature })
     }
 
-    pub(super) fn sign_in(&self, invitation: &Value) -> Value {
+    pub(crate) fn sign_in(&self, invitation: &Value) -> Value {
         self.sign(&self.message(invitation))
     }
 
-    pub(super) async fn session(&self, server: &Client) -> Client {
+    pub(crate) async fn session(&self, server: &Client) -> Client {
         let (_, reply) = redeem(server, &self.sign_in(&invitation(server).await)).await;
         server.holding(reply["access_token"].as_str().unwrap_or_else(|| panic!("{reply}")))
     }
 }
 
-pub(super) async fn invitation(server: &Client) -> Value {
+pub(crate) async fn invitation(server: &Client) -> Value {
     answer(server.request(Method::GET, "/auth/siwe/nonce")).await.1
 }
 

@@ -1,0 +1,190 @@
+//! The `payments` table, through which replicas agree on what each authorisation bought.
+//!
+//! One request at a time holds a payment's lease. A lapse can cost a second run of a read, but
+//! never a second answer or a second charge.
+
+use std::sync::Arc;
+
+use bardo_tools::Result;
+use bardo_tools::prelude::B256;
+use bardo_tools::runtime::store::failed;
+use bardo_tools::runtime::store::sqlx::any::AnyArguments;
+use bardo_tools::runtime::store::sqlx::query::Query;
+use bardo_tools::runtime::store::sqlx::{self, Any};
+use bardo_tools::runtime::{Store, clock};
+
+use super::token::Usdc;
+use super::wire::Transfer;
+
+pub(super) const LEASE_SECONDS: u8 = 15;
+/// How long a paid answer can be fetched again.
+const ANSWER_SECONDS: i64 = 24 * 3600;
+/// How many unsettled payments one round of upkeep asks the chain about.
+const REVIEW_BATCH: i64 = 32;
+
+#[derive(Debug)]
+pub(super) struct Ledger {
+    store: Arc<Store>,
+    token: String,
+}
+
+/// An authorisation, with the one request that it may pay for.
+#[derive(Debug)]
+pub(super) struct Claim {
+    pub(super) transfer: Transfer,
+    pub(super) request: String,
+}
+
+/// Where a payment stands.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) request: String,
+    pub(super) is_leased: bool,
+    pub(super) is_settled: bool,
+}
+
+/// What a tool gave for a payment.
+#[derive(Debug)]
+pub(super) struct Answer {
+    pub(super) json: String,
+    /// A block at which the authorisation was still unused.
+    pub(super) unused_at: u64,
+}
+
+impl Ledger {
+    pub(super) fn new(store: Arc<Store>, usdc: &Usdc) -> Self {
+        Self { store, token: format!("{}:{}", usdc.chain_id, usdc.address) }
+    }
+
+    pub(super) async fn find(&self, transfer: &Transfer) -> Result<Option<Entry>> {
+        let find =
+            sqlx::query_as("SELECT request, state, leased_until FROM payments WHERE id = $1");
+        let row: Option<(String, String, i64)> = (find.bind(self.id(transfer)))
+            .fetch_optional(self.store.pool().await?)
+            .await
+            .map_err(failed)?;
+        Ok(row.map(|(request, state, leased_until)| Entry {
+            request,
+            is_leased: leased_until > now(),
+            is_settled: state == "settled",
+        }))
+    }
+
+    /// Takes the lease of a new payment, or of an unsettled one that nobody holds.
+    pub(super) async fn take(&self, claim: &Claim, tool: &'static str) -> Result<bool> {
+        let Claim { transfer, request } = claim;
+        let take = sqlx::query(
+            "INSERT INTO payments \
+             (id, state, request, token, transfer, payer, tool, amount, leased_until) \
+             VALUES ($1, 'running', $2, $3, $4, $5, $6, $7, $8) \
+             ON CONFLICT (id) DO UPDATE SET leased_until = $8 WHERE payments.request = $2 \
+             AND payments.state <> 'settled' AND payments.leased_until <= $9",
+        )
+        .bind(self.id(transfer))
+        .bind(request)
+        .bind(&self.token)
+        .bind(serde_json::to_string(transfer).map_err(failed)?)
+        .bind(transfer.from.to_string())
+        .bind(tool)
+        .bind(transfer.value.saturating_to::<i64>())
+        .bind(now() + i64::from(LEASE_SECONDS))
+        .bind(now());
+        self.change(take).await
+    }
+
+    /// Holds the lease for this long from now. With 0, gives it up.
+    pub(super) async fn hold(&self, transfer: &Transfer, seconds: u8) -> Result<()> {
+        let hold = sqlx::query("UPDATE payments SET leased_until = $1 WHERE id = $2");
+        self.change(hold.bind(now() + i64::from(seconds)).bind(self.id(transfer))).await.map(drop)
+    }
+
+    /// The answer that is kept for a payment, with the transaction that paid if one has.
+    pub(super) async fn answer(&self, claim: &Claim) -> Result<Option<(Answer, Option<String>)>> {
+        let find = sqlx::query_as(
+            "SELECT answer, unused_at, tx_hash FROM payments \
+             WHERE id = $1 AND request = $2 AND answer IS NOT NULL",
+        );
+        let find = find.bind(self.id(&claim.transfer)).bind(&claim.request);
+        let row: Option<(String, i64, Option<String>)> =
+            find.fetch_optional(self.store.pool().await?).await.map_err(failed)?;
+        Ok(row.map(|(json, block, hash)| (Answer { json, unused_at: block.unsigned_abs() }, hash)))
+    }
+
+    /// False if another request got there first. Nothing may be charged until this is true.
+    pub(super) async fn keep(&self, claim: &Claim, answer: &Answer) -> Result<bool> {
+        let keep = sqlx::query(
+            "UPDATE payments SET state = 'settling', answer = $1, unused_at = $2 \
+             WHERE id = $3 AND request = $4 AND state = 'running'",
+        );
+        let keep = keep.bind(&answer.json).bind(answer.unused_at.cast_signed());
+        self.change(keep.bind(self.id(&claim.transfer)).bind(&claim.request)).await
+    }
+
+    pub(super) async fn paid(&self, transfer: &Transfer, hash: B256) -> Result<()> {
+        let paid = sqlx::query(
+            "UPDATE payments SET state = 'settled', tx_hash = $1, settled_at = $2 \
+             WHERE id = $3 AND state = 'settling'",
+        );
+        if self.change(paid.bind(hash.to_string()).bind(now()).bind(self.id(transfer))).await? {
+            let (payer, usdc) = (transfer.from, super::usdc(transfer.value));
+            tracing::info!(%payer, %usdc, "a payment arrived");
+        }
+        Ok(())
+    }
+
+    /// Frees an authorisation that got no answer, for any other call. False if another request
+    /// has given it one.
+    pub(super) async fn release(&self, claim: &Claim) -> Result<bool> {
+        let release = sqlx::query(
+            "DELETE FROM payments WHERE id = $1 AND request = $2 AND state = 'running'",
+        );
+        self.change(release.bind(self.id(&claim.transfer)).bind(&claim.request)).await
+    }
+
+    /// Drops the answer of an authorisation that can never be paid.
+    pub(super) async fn void(&self, transfer: &Transfer) -> Result<()> {
+        let void = sqlx::query("DELETE FROM payments WHERE id = $1 AND state = 'settling'");
+        self.change(void.bind(self.id(transfer))).await.map(drop)
+    }
+
+    /// The unsettled payments that nobody has looked at for the longest, each with its `unused_at`.
+    /// They go to the back of that queue.
+    pub(super) async fn due_for_review(&self) -> Result<Vec<(Transfer, u64)>> {
+        let due = sqlx::query_as(
+            "UPDATE payments SET leased_until = $1 WHERE leased_until <= $1 AND id IN (\
+               SELECT id FROM payments WHERE state = 'settling' AND token = $2 \
+               ORDER BY leased_until LIMIT $3\
+             ) RETURNING transfer, unused_at",
+        );
+        let due = due.bind(now()).bind(&self.token).bind(REVIEW_BATCH);
+        let rows: Vec<(String, i64)> =
+            due.fetch_all(self.store.pool().await?).await.map_err(failed)?;
+        let read = |(transfer, block): (String, i64)| {
+            Ok((serde_json::from_str(&transfer).map_err(failed)?, block.unsigned_abs()))
+        };
+        rows.into_iter().map(read).collect()
+    }
+
+    /// Drops old answers, and what dead processes had begun. The record of income stays.
+    pub(super) async fn forget_old(&self) -> Result<()> {
+        for forget in [
+            "UPDATE payments SET answer = NULL WHERE settled_at < $1 AND answer IS NOT NULL",
+            "DELETE FROM payments WHERE state = 'running' AND leased_until < $1",
+        ] {
+            self.change(sqlx::query(forget).bind(now() - ANSWER_SECONDS)).await?;
+        }
+        Ok(())
+    }
+
+    fn id(&self, transfer: &Transfer) -> String {
+        format!("{}:{}:{}", self.token, transfer.from, transfer.nonce)
+    }
+
+    async fn change(&self, query: Query<'_, Any, AnyArguments>) -> Result<bool> {
+        Ok(query.execute(self.store.pool().await?).await.map_err(failed)?.rows_affected() > 0)
+    }
+}
+
+fn now() -> i64 {
+    clock::now().cast_signed()
+}
