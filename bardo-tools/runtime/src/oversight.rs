@@ -1,11 +1,11 @@
-//! What a tool may ask the write pipeline. No answer signs, stores or reserves anything.
+//! What a tool may ask the write pipeline. No answer signs or reserves anything.
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use alloy_primitives::Address;
 use bardo_tools::plan::{Tally, Terms};
-use bardo_tools::{Plan, Result, ToolContext};
+use bardo_tools::{Decimal, Plan, Result, ToolContext};
 use futures_util::future::BoxFuture;
 
 use crate::View;
@@ -19,6 +19,9 @@ pub trait Overseer: Debug + Send + Sync {
     /// See [`venues`].
     fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>>;
 
+    /// See [`health_floor`].
+    fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>>;
+
     /// See [`dry_run`].
     fn dry_run<'a>(
         &'a self,
@@ -27,6 +30,9 @@ pub trait Overseer: Debug + Send + Sync {
         plan: &'a Plan,
         tagged_exit: bool,
     ) -> BoxFuture<'a, Result<DryRun>>;
+
+    /// See [`release_devnet`].
+    fn release_devnet(&self) -> BoxFuture<'_, Result<()>>;
 }
 
 /// The owner's venues on one chain, besides those of the address book.
@@ -51,13 +57,25 @@ pub struct DryRun {
 
 /// The owner's venues. A call that does not act for the owner learns of none.
 pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
-    let is_for_stranger = ctx.call_data::<Terms>().is_some_and(|terms| terms.unsigned);
     match ctx.service::<Oversight>() {
-        Ok(Oversight(pipeline)) if ctx.wallet().is_ok() && !is_for_stranger => {
-            pipeline.venues(view.spec().id).await
-        }
+        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.venues(view.spec().id).await,
         _ => Ok(Venues::default()),
     }
+}
+
+/// The health factor below which the pipeline lets no plan of this call go.
+pub async fn health_floor(ctx: &ToolContext) -> Result<Decimal> {
+    ctx.service::<Oversight>()?.0.health_floor(is_for_owner(ctx)).await
+}
+
+fn is_for_owner(ctx: &ToolContext) -> bool {
+    ctx.wallet().is_ok() && !ctx.call_data::<Terms>().is_some_and(|terms| terms.unsigned)
+}
+
+/// Says that the devnet's blocks are about to be undone on purpose. The pipeline would otherwise take
+/// that for a reorganisation, and send the settled writes in them again.
+pub async fn release_devnet(ctx: &ToolContext) -> Result<()> {
+    ctx.service::<Oversight>()?.0.release_devnet().await
 }
 
 /// Judges a plan as a preview would, a halt aside. A tool that sweeps up many things asks this as it

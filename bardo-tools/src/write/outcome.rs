@@ -1,6 +1,6 @@
 //! What an action's record amounts to: its failure, its cost and its result.
 
-use bardo_tools_core::plan::{ActionResult, ActionStatus, SignedAmount, Tally};
+use bardo_tools_core::plan::{ActionResult, ActionStatus, OtherChange, SignedAmount, Tally};
 use bardo_tools_core::{Code, Error, Result};
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::rehearsal::signed;
@@ -102,11 +102,23 @@ impl Action {
     pub(crate) fn actual(&self) -> Tally {
         Tally {
             balance_changes: self.appraisal.assets.balance_changes(&self.landed(), None),
-            other_changes: self.mined().flat_map(|mined| mined.other_changes.clone()).collect(),
+            other_changes: self.other_changes(),
             gas_used: self.mined().map(|mined| mined.gas_used).sum(),
             fee: SignedAmount::new(signed(self.fees_paid()), 18),
             verified: self.state != State::Pending && self.mined().all(|mined| mined.verified),
         }
+    }
+
+    /// Each thing once, from its first value to its last. What accrues changes at every step.
+    fn other_changes(&self) -> Vec<OtherChange> {
+        let mut all: Vec<OtherChange> = Vec::new();
+        for change in self.mined().flat_map(|mined| &mined.other_changes) {
+            match all.iter_mut().find(|known| known.what == change.what) {
+                Some(known) => known.after.clone_from(&change.after),
+                None => all.push(change.clone()),
+            }
+        }
+        all
     }
 
     pub(crate) fn error(&self) -> Option<Error> {

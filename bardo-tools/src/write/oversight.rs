@@ -1,7 +1,8 @@
 //! Answers what tools ask about the owner's venues, and about plans that they are still making.
 
-use bardo_tools_core::{Plan, Result, ToolContext};
+use bardo_tools_core::{Decimal, Plan, Result, ToolContext};
 use bardo_tools_runtime::oversight::{DryRun, Overseer, Venues};
+use bardo_tools_runtime::spec::DEVNET_ID;
 use bardo_tools_runtime::{Planning, View};
 use futures_util::future::{BoxFuture, try_join};
 
@@ -9,6 +10,7 @@ use super::assess::{Case, assess};
 use super::policy::Policy;
 use super::script::Actor;
 use super::{Pipeline, Rule};
+use crate::config::Limit;
 
 impl Overseer for Pipeline {
     fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>> {
@@ -20,6 +22,19 @@ impl Overseer for Pipeline {
                 try_join(self.policy(&[]), self.ledger.used_venues(chain_id)).await?;
             let here = policy.terms().venues.into_iter().filter(|(chain, _)| *chain == chain_id);
             Ok(Venues { allowed: here.map(|(_, venue)| venue).collect(), used })
+        })
+    }
+
+    fn release_devnet(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.ledger.release_settled(DEVNET_ID))
+    }
+
+    fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>> {
+        Box::pin(async move {
+            if !for_owner || !self.ledger.store.may_exist() {
+                return Ok(self.limits.get(Limit::MinHealthFactor).clone());
+            }
+            Ok(self.policy(&[]).await?.limits.get(Limit::MinHealthFactor).clone())
         })
     }
 

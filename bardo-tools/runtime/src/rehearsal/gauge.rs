@@ -82,6 +82,7 @@ impl Gauge {
             // Both calls revert for an NFT that does not exist.
             Self::Nft(..) => Some(U256::from(reply.word(0) == Some(wallet.into_word().into()))),
             Self::NftSpender(..) => Some(reply.word(0).unwrap_or_default()),
+            Self::Probe(Probe { ratio: Some(ratio), .. }) => super::ratio::evaluate(ratio, reply),
             Self::Probe(probe) => reply.word(probe.word),
             _ => reply.word(0),
         }
