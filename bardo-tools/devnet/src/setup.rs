@@ -1,13 +1,17 @@
 //! What a module that deploys contracts works with.
 
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::abi::TokenSeq;
-use alloy_sol_types::{SolType, SolValue};
+use alloy_sol_types::{SolType, SolValue, sol};
 
 use crate::cache::Cache;
 use crate::error::Result;
 use crate::toolchain::Bytecode;
 use crate::{Admin, Info, Progress};
+
+sol! {
+    function approve(address spender, uint256 amount);
+}
 
 /// A chain under construction, with its address book and the cache to fetch into.
 pub(crate) struct Setup<'a> {
@@ -73,6 +77,12 @@ impl Setup<'_> {
     pub(crate) async fn copy_code(&self, from: Address, to: Address) -> Result<()> {
         let runtime: Bytes = self.admin.request("eth_getCode", (from, "latest")).await?;
         self.admin.command("anvil_setCode", (to, runtime)).await
+    }
+
+    /// Gives the deployer more of a token, for `spender` to take.
+    pub(crate) async fn endow(&self, token: Address, amount: U256, spender: Address) -> Result<()> {
+        self.admin.fund(token, &[self.admin.deployer()], amount).await?;
+        self.admin.execute(token, approveCall { spender, amount }).await.map(drop)
     }
 
     pub(crate) fn record(&mut self, name: &str, address: Address) {

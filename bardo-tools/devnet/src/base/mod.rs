@@ -12,7 +12,7 @@ use alloy_primitives::{Address, U256, address};
 use futures_util::future::try_join_all;
 
 pub(crate) use self::history::AGE;
-pub(crate) use self::tokens::{LISTED, feed_answer};
+pub(crate) use self::tokens::{LISTED, USDC, WBTC, WETH, feed_answer};
 use crate::error::Result;
 use crate::setup::Setup;
 use crate::toolchain::{Build, Package, SOLC_0_8_26, source};
