@@ -60,6 +60,8 @@ pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
 #[cfg(feature = "derivatives")]
 use bardo_tools_derivatives as _;
+#[cfg(feature = "lending")]
+use bardo_tools_lending as _;
 #[cfg(feature = "memory")]
 use bardo_tools_memory as _;
 #[cfg(feature = "trading")]

@@ -8,6 +8,7 @@ mod approvals;
 mod data;
 mod identity;
 mod intel;
+mod lending;
 mod lp;
 mod memory;
 mod orders;
@@ -25,6 +26,7 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     approvals::set(scene).await;
     identity::set(scene).await;
     intel::set(scene).await;
+    lending::set(scene).await;
     lp::set(scene).await;
     memory::set(scene).await;
     orders::set(scene).await;

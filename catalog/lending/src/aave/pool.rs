@@ -1,0 +1,230 @@
+//! The pool's reserves and efficiency modes.
+
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+
+use super::abi::{IPool, getAssetPriceCall, getPriceOracleCall};
+use crate::rates::Rates;
+
+const CONTRACT: &str = "aave_pool";
+const NO_RESERVE: Code = Code::new("DATA_NO_RESERVE");
+const RAY_DECIMALS: u8 = 27;
+/// Of the oracle's prices, and of an account's totals.
+pub(crate) const USD_DECIMALS: u8 = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pool<'a> {
+    pub(super) view: &'a View,
+    pub(crate) address: Address,
+}
+
+impl<'a> Pool<'a> {
+    pub(crate) fn on(view: &'a View) -> Result<Self> {
+        Ok(Self { view, address: view.spec().contract(CONTRACT)? })
+    }
+
+    pub(super) fn find(view: &'a View) -> Option<Self> {
+        Some(Self { view, address: view.spec().find_contract(CONTRACT)? })
+    }
+
+    pub(super) async fn assets(self) -> Result<Vec<Address>> {
+        self.view.read(self.address, IPool::getReservesListCall {}).await
+    }
+
+    pub(super) async fn listing(self, asset: Address) -> Result<IPool::ReserveData> {
+        self.view.read(self.address, IPool::getReserveDataCall { asset }).await
+    }
+
+    pub(super) async fn oracle(self) -> Result<Address> {
+        let provider = self.view.read(self.address, IPool::ADDRESSES_PROVIDERCall {}).await?;
+        self.view.read(provider, getPriceOracleCall {}).await
+    }
+
+    pub(crate) async fn reserves(self) -> Result<Vec<Reserve>> {
+        let (assets, _) = try_join!(self.assets(), self.oracle())?;
+        try_join_all(assets.into_iter().map(|asset| self.reserve(asset))).await
+    }
+
+    pub(crate) async fn reserve(self, asset: Address) -> Result<Reserve> {
+        match self.find_reserve(asset).await? {
+            Some(reserve) => Ok(reserve),
+            None => Err(NO_RESERVE.error(format!(
+                "Aave on {} has no reserve of {}. `aave_get_markets` lists those that it has.",
+                self.view.spec().name,
+                self.view.token_at(asset).await?
+            ))),
+        }
+    }
+
+    pub(super) async fn find_reserve(self, asset: Address) -> Result<Option<Reserve>> {
+        let (view, (data, oracle)) = (self.view, try_join!(self.listing(asset), self.oracle())?);
+        if data.depositToken.is_zero() {
+            return Ok(None);
+        }
+        let (token, supplied, borrowed, liquidity, price) = try_join!(
+            view.token_at(asset),
+            view.read(data.depositToken, IERC20::totalSupplyCall {}),
+            view.read(data.debtToken, IERC20::totalSupplyCall {}),
+            view.read(self.address, IPool::getVirtualUnderlyingBalanceCall { asset }),
+            view.try_read(oracle, getAssetPriceCall { asset }),
+        )?;
+        let ray = |raw: u128| Decimal::scaled(U256::from(raw), RAY_DECIMALS);
+        let in_treasury =
+            Decimal::scaled(U256::from(data.accruedToTreasury), 0) * ray(data.liquidityIndex);
+        Ok(Some(Reserve {
+            terms: Terms::unpack(data.configuration.data, token.decimals),
+            token,
+            id: data.id,
+            deposit_token: data.depositToken,
+            debt_token: data.debtToken,
+            rates: Rates::compounded(&ray(data.supplyRate), &ray(data.borrowRate)),
+            supplied,
+            in_treasury: in_treasury.to_units(0).unwrap_or_default(),
+            borrowed,
+            liquidity: U256::from(liquidity),
+            price: price.unwrap_or_default(),
+            isolated_debt: Decimal::scaled(U256::from(data.isolatedDebt), 2),
+        }))
+    }
+
+    /// Their ids need not be consecutive.
+    pub(crate) async fn modes(self) -> Result<Vec<Mode>> {
+        let all = try_join_all((1..=u8::MAX).map(|id| self.mode(id))).await?;
+        Ok(all.into_iter().flatten().collect())
+    }
+
+    /// `None` for 0, which is no mode, and for one that does not exist.
+    pub(crate) async fn mode(self, id: u8) -> Result<Option<Mode>> {
+        let Self { view, address } = self;
+        if id == 0 {
+            return Ok(None);
+        }
+        let terms = view.read(address, IPool::getEModeCategoryCollateralConfigCall { id }).await?;
+        if terms.threshold == 0 {
+            return Ok(None);
+        }
+        let (label, collateral, borrowable, without_ltv) = try_join!(
+            view.read(address, IPool::getEModeCategoryLabelCall { id }),
+            view.read(address, IPool::getEModeCategoryCollateralBitmapCall { id }),
+            view.read(address, IPool::getEModeCategoryBorrowableBitmapCall { id }),
+            // New in 3.6.
+            view.try_read(address, IPool::getEModeCategoryLtvzeroBitmapCall { id }),
+        )?;
+        let [ltv, threshold] = [terms.ltv, terms.threshold].map(Bps::saturating);
+        let (label, without_ltv) = (Untrusted::name(&label), without_ltv.unwrap_or_default());
+        Ok(Some(Mode { id, label, ltv, threshold, collateral, borrowable, without_ltv }))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Reserve {
+    pub(crate) token: Token,
+    pub(super) id: u16,
+    pub(crate) terms: Terms,
+    pub(crate) deposit_token: Address,
+    pub(crate) debt_token: Address,
+    pub(crate) rates: Rates,
+    pub(crate) supplied: U256,
+    /// Aave's own share of the interest, which counts against the supply cap.
+    in_treasury: U256,
+    pub(crate) borrowed: U256,
+    pub(crate) liquidity: U256,
+    /// Of a whole token. Zero if the oracle gives none.
+    pub(crate) price: U256,
+    /// USD that is owed against it in isolation mode.
+    pub(super) isolated_debt: Decimal,
+}
+
+impl Reserve {
+    /// How much more its supply cap admits.
+    pub(crate) fn room_to_supply(&self) -> Option<U256> {
+        Some(self.terms.supply_cap?.saturating_sub(self.supplied).saturating_sub(self.in_treasury))
+    }
+
+    /// How much more its borrow cap admits.
+    pub(crate) fn room_to_borrow(&self) -> Option<U256> {
+        Some(self.terms.borrow_cap?.saturating_sub(self.borrowed))
+    }
+
+    /// Its loan-to-value limit and its liquidation threshold, for an account in this mode.
+    pub(super) fn weights(&self, mode: Option<&Mode>) -> (Bps, Bps) {
+        match mode.filter(|mode| mode.takes(self)) {
+            Some(mode) if self.is_in(mode.without_ltv) => (Bps::default(), mode.threshold),
+            Some(mode) => (mode.ltv, mode.threshold),
+            None => (self.terms.ltv, self.terms.threshold),
+        }
+    }
+
+    pub(super) fn is_lent_in(&self, mode: Option<&Mode>) -> bool {
+        mode.map_or(self.terms.lends, |mode| mode.lends(self))
+    }
+
+    fn is_in(&self, bitmap: u128) -> bool {
+        U256::from(bitmap).bit(self.id.into())
+    }
+}
+
+/// What governance has set for a reserve.
+#[derive(Clone, Debug)]
+pub(crate) struct Terms {
+    pub(crate) ltv: Bps,
+    pub(crate) threshold: Bps,
+    pub(crate) penalty: Bps,
+    pub(crate) active: bool,
+    pub(crate) frozen: bool,
+    pub(crate) paused: bool,
+    pub(crate) lends: bool,
+    pub(crate) lends_in_isolation: bool,
+    pub(crate) siloed: bool,
+    pub(crate) flash_loans: bool,
+    borrow_cap: Option<U256>,
+    supply_cap: Option<U256>,
+    /// In USD. A reserve that has one is isolated: it can be an account's only collateral, or none.
+    pub(crate) debt_ceiling: Option<Decimal>,
+}
+
+impl Terms {
+    /// The layout is that of Aave's `ReserveConfiguration` library.
+    fn unpack(bits: U256, decimals: u8) -> Self {
+        let field = |at: usize, width: usize| (bits >> at) & ((U256::ONE << width) - U256::ONE);
+        let limit = |at, width| Some(field(at, width)).filter(|limit| !limit.is_zero());
+        let whole = U256::from(10).saturating_pow(U256::from(decimals));
+        Self {
+            ltv: Bps::saturating(field(0, 16).to()),
+            threshold: Bps::saturating(field(16, 16).to()),
+            penalty: Bps::saturating(field(32, 16).to::<u16>().saturating_sub(10_000)),
+            active: bits.bit(56),
+            frozen: bits.bit(57),
+            lends: bits.bit(58),
+            paused: bits.bit(60),
+            lends_in_isolation: bits.bit(61),
+            siloed: bits.bit(62),
+            flash_loans: bits.bit(63),
+            borrow_cap: limit(80, 36).map(|cap| cap.saturating_mul(whole)),
+            supply_cap: limit(116, 36).map(|cap| cap.saturating_mul(whole)),
+            debt_ceiling: limit(212, 40).map(|cents| Decimal::scaled(cents, 2)),
+        }
+    }
+}
+
+/// An efficiency mode: better terms for some collateral, at the price of borrowing only some tokens.
+#[derive(Clone, Debug)]
+pub(crate) struct Mode {
+    pub(crate) id: u8,
+    pub(crate) label: Untrusted,
+    pub(crate) ltv: Bps,
+    pub(crate) threshold: Bps,
+    collateral: u128,
+    borrowable: u128,
+    without_ltv: u128,
+}
+
+impl Mode {
+    pub(crate) fn takes(&self, reserve: &Reserve) -> bool {
+        reserve.is_in(self.collateral)
+    }
+
+    pub(crate) fn lends(&self, reserve: &Reserve) -> bool {
+        reserve.is_in(self.borrowable)
+    }
+}

@@ -1,0 +1,196 @@
+//! Why the pool would refuse something, in words. It reverts with a bare selector.
+
+use bardo_tools_runtime::prelude::*;
+
+use super::user::Holding;
+use super::{Mode, Reserve, User};
+use crate::account::{Move, NOTHING_TO_DO, Verb, check_solvent};
+
+const CLOSED: Code = Code::new("EXECUTION_RESERVE_CLOSED");
+const OVER_CAP: Code = Code::new("EXECUTION_RESERVE_CAP");
+const NOT_BORROWABLE: Code = Code::new("VALIDATION_NOT_BORROWABLE");
+const NOT_COLLATERAL: Code = Code::new("VALIDATION_NOT_COLLATERAL");
+
+impl Reserve {
+    /// Fails while nothing can go in or out.
+    pub(crate) fn check_open(&self) -> Result<()> {
+        let (token, state) = (&self.token, if self.terms.paused { "paused" } else { "inactive" });
+        if self.terms.paused || !self.terms.active {
+            return Err(CLOSED.error(format!(
+                "Aave's {token} reserve is {state}: nothing goes in or out until Aave reopens it."
+            )));
+        }
+        Ok(())
+    }
+
+    /// Fails while it takes no new deposit or loan.
+    pub(super) fn check_growing(&self) -> Result<()> {
+        self.check_open()?;
+        if self.terms.frozen {
+            return Err(CLOSED.error(format!(
+                "Aave's {} reserve is frozen: it can only be withdrawn from and repaid.",
+                self.token
+            )));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_flash_loans(&self) -> Result<()> {
+        self.check_open()?;
+        match self.terms.flash_loans {
+            true => Ok(()),
+            false => Err(CLOSED.error(format!("Aave gives no flash loans of {}.", self.token))),
+        }
+    }
+
+    fn check_cap(&self, kind: &str, room: Option<U256>, growth: U256) -> Result<()> {
+        room.filter(|room| growth > *room).map_or(Ok(()), |room| {
+            let (token, room) = (&self.token, self.token.amount(room));
+            Err(OVER_CAP.error(format!("Aave's {kind} cap leaves room for only {room} {token}.")))
+        })
+    }
+}
+
+impl User {
+    pub(super) fn check_move(&self, step: Move<'_>) -> Result<()> {
+        let (Holding { reserve, supplied, borrowed, .. }, line) =
+            (&self.holdings[step.index], step.line());
+        // With what the plan's earlier steps add.
+        let growth =
+            |planned: U256, read| planned.saturating_add(step.size.now).saturating_sub(read);
+        match step.verb {
+            Verb::Supply => {
+                reserve.check_growing()?;
+                reserve.check_cap(
+                    "supply",
+                    reserve.room_to_supply(),
+                    growth(line.supplied, *supplied),
+                )
+            }
+            Verb::Borrow => {
+                let growth = growth(line.borrowed, *borrowed);
+                reserve.check_growing()?;
+                self.check_can_borrow(reserve, growth)?;
+                reserve.check_cap("borrow", reserve.room_to_borrow(), growth)
+            }
+            Verb::Withdraw => reserve.check_open().and_then(|()| check_order(step)),
+            Verb::Repay => reserve.check_open(),
+        }
+    }
+
+    /// The isolated reserve that is its only collateral.
+    pub(crate) fn isolated_by(&self) -> Option<&Reserve> {
+        let mut backing = self.collateral();
+        backing.next().filter(|only| only.terms.debt_ceiling.is_some() && backing.next().is_none())
+    }
+
+    fn collateral(&self) -> impl Iterator<Item = &Reserve> {
+        self.holdings.iter().filter(|it| it.is_collateral).map(|it| &it.reserve)
+    }
+
+    fn debts(&self) -> impl Iterator<Item = &Reserve> {
+        self.holdings.iter().filter(|it| !it.borrowed.is_zero()).map(|it| &it.reserve)
+    }
+
+    fn check_can_borrow(&self, reserve: &Reserve, amount: U256) -> Result<()> {
+        let (token, refuse) = (&reserve.token, |why: String| Err(NOT_BORROWABLE.error(why)));
+        if !reserve.is_lent_in(self.mode.as_ref()) {
+            return refuse(match &self.mode {
+                Some(Mode { id, .. }) => format!(
+                    "E-mode {id}, which the account is in, does not lend {token}. See `aave_set_emode`."
+                ),
+                None => format!("Aave does not lend {token} outside of an e-mode."),
+            });
+        }
+        let mut others = self.debts().filter(|other| other.id != reserve.id);
+        if let Some(other) = others.find(|other| other.terms.siloed || reserve.terms.siloed) {
+            return refuse(format!(
+                "Aave does not lend {token} beside {0}: one of them is siloed. Repay {0} first.",
+                other.token
+            ));
+        }
+        let Some(isolated) = self.isolated_by() else { return Ok(()) };
+        let only = &isolated.token;
+        if !reserve.terms.lends_in_isolation {
+            return refuse(format!(
+                "The account's collateral, {only}, is isolated, and Aave does not lend {token} \
+                 against it."
+            ));
+        }
+        let room =
+            &isolated.terms.debt_ceiling.clone().unwrap_or_default() - &isolated.isolated_debt;
+        if token.amount(amount).to_decimal() > room {
+            let room = room.max(Decimal::default());
+            return Err(OVER_CAP
+                .error(format!("The debt ceiling of isolated {only} leaves only {room} USD.")));
+        }
+        Ok(())
+    }
+
+    /// Whether a reserve can join the account's collateral.
+    pub(super) fn check_can_back(&self, reserve: &Reserve) -> Result<()> {
+        let token = &reserve.token;
+        let why = if reserve.weights(self.mode.as_ref()).0.get() == 0 {
+            format!("Aave lends nothing against {token}, in the account's e-mode or without one.")
+        } else if let Some(Reserve { token: only, .. }) = self.isolated_by() {
+            format!("The account's collateral, {only}, is isolated, so {token} cannot join it.")
+        } else if reserve.terms.debt_ceiling.is_some() && self.collateral().next().is_some() {
+            format!("{token} is isolated: switch off all other collateral first.")
+        } else {
+            return Ok(());
+        };
+        Err(NOT_COLLATERAL.error(why))
+    }
+
+    /// Switches a holding on or off as collateral, as the pool would.
+    pub(crate) fn set_collateral(&mut self, index: usize, enabled: bool) -> Result<()> {
+        let Holding { reserve, supplied, is_collateral, .. } = &self.holdings[index];
+        let (token, state) = (&reserve.token, if enabled { "on" } else { "off" });
+        reserve.check_open()?;
+        if supplied.is_zero() {
+            return Err(NOTHING_TO_DO.error(format!("The account has no {token} in Aave.")));
+        }
+        if *is_collateral == enabled {
+            return Err(NOTHING_TO_DO.error(format!("{token} is {state} as collateral already.")));
+        }
+        if enabled {
+            self.check_can_back(reserve)?;
+        }
+        self.holdings[index].is_collateral = enabled;
+        if enabled { Ok(()) } else { check_solvent(&self.sheet()) }
+    }
+
+    /// Enters or leaves an efficiency mode, as the pool would.
+    pub(crate) fn set_mode(&mut self, mode: Option<Mode>) -> Result<()> {
+        let [old, id] = [&self.mode, &mode].map(|mode| mode.as_ref().map_or(0, |mode| mode.id));
+        if old == id {
+            return Err(NOTHING_TO_DO.error(format!("The account is in e-mode {id} already.")));
+        }
+        if let Some(Reserve { token, .. }) = self.debts().find(|it| !it.is_lent_in(mode.as_ref())) {
+            return Err(NOT_BORROWABLE
+                .error(format!("E-mode {id} does not lend {token}. Repay that debt first.")));
+        }
+        let unfit = self.collateral().find(|it| it.weights(mode.as_ref()).0.get() == 0);
+        if let Some(Reserve { token, .. }) = unfit {
+            return Err(NOT_COLLATERAL.error(format!(
+                "E-mode {id} lends nothing against {token}. Switch that off as collateral first."
+            )));
+        }
+        self.mode = mode;
+        check_solvent(&self.sheet())
+    }
+}
+
+/// An account in debt must first take out any collateral that Aave no longer lends against.
+fn check_order(step: Move<'_>) -> Result<()> {
+    let mut backing =
+        step.sheet.lines.iter().filter(|it| it.is_collateral() && !it.supplied.is_zero());
+    let first = backing.find(|line| line.ltv.is_zero());
+    first.filter(|_| step.sheet.has_debt() && !step.line().ltv.is_zero()).map_or(Ok(()), |first| {
+        Err(NOT_COLLATERAL.error(format!(
+            "Aave no longer lends against {0}, and lets no other collateral out before it. Withdraw \
+             {0} first, or repay.",
+            first.token
+        )))
+    })
+}

@@ -1,0 +1,173 @@
+//! One account in the pool.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bardo_tools::plan::Probe;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+
+use super::abi::IPool;
+use super::{Mode, Pool, Reserve, USD_DECIMALS};
+use crate::account::{Account, Lender, Move, Verb};
+use crate::sheet::{Line, Sheet};
+
+const VARIABLE_RATE: U256 = U256::from_limbs([2, 0, 0, 0]);
+
+#[derive(Clone, Debug)]
+pub(crate) struct User {
+    pub(crate) pool: Address,
+    owner: Address,
+    /// The reserves that were asked for, in order, and then the others that it uses.
+    pub(crate) holdings: Vec<Holding>,
+    pub(crate) mode: Option<Mode>,
+    /// The pool's own sums. `None` while an oracle that they need is down.
+    pub(crate) totals: Option<IPool::getUserAccountDataReturn>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Holding {
+    pub(crate) reserve: Reserve,
+    pub(crate) supplied: U256,
+    pub(crate) borrowed: U256,
+    pub(crate) is_collateral: bool,
+}
+
+impl User {
+    /// Four round trips, however many reserves there are. `asked` holds no token twice.
+    pub(crate) async fn read(pool: Pool<'_>, owner: Address, asked: &[Address]) -> Result<Self> {
+        let (view, user) = (pool.view, owner);
+        let balances = |asset| async move {
+            let data = pool.listing(asset).await?;
+            try_join!(
+                view.raw_balance(data.depositToken, owner),
+                view.raw_balance(data.debtToken, owner)
+            )
+        };
+        let used = async {
+            let assets = pool.assets().await?;
+            let held = try_join_all(assets.iter().copied().map(balances)).await?;
+            let used = assets.into_iter().zip(held).filter(|(_, held)| *held != Default::default());
+            Result::<Vec<_>>::Ok(used.map(|(asset, _)| asset).collect())
+        };
+        let mode = async {
+            let id = view.read(pool.address, IPool::getUserEModeCall { user }).await?;
+            pool.mode(id.saturating_to()).await
+        };
+        let (used, mode, flags, totals, _) = try_join!(
+            used,
+            mode,
+            view.read(pool.address, IPool::getUserConfigurationCall { user }),
+            view.try_read(pool.address, IPool::getUserAccountDataCall { user }),
+            pool.oracle(),
+        )?;
+
+        let (others, flags) = (used.into_iter().filter(|asset| !asked.contains(asset)), flags.data);
+        let holdings = asked.iter().copied().chain(others).map(|asset| async move {
+            let reserve = pool.reserve(asset).await?;
+            let (supplied, borrowed) = balances(asset).await?;
+            let is_collateral = flags.bit(usize::from(reserve.id) * 2 + 1);
+            Result::<_>::Ok(Holding { reserve, supplied, borrowed, is_collateral })
+        });
+        let holdings = try_join_all(holdings.collect::<Vec<_>>()).await?;
+        Ok(Self { pool: pool.address, owner, holdings, mode, totals })
+    }
+
+    pub(crate) fn sheet(&self) -> Sheet {
+        let line = |holding: &Holding| {
+            let Holding { reserve, supplied, borrowed, is_collateral } = holding;
+            // A first deposit becomes collateral by itself, unless it is of an isolated token.
+            let will_be = supplied.is_zero()
+                && reserve.terms.debt_ceiling.is_none()
+                && self.check_can_back(reserve).is_ok();
+            let weights = (*is_collateral || will_be).then(|| reserve.weights(self.mode.as_ref()));
+            let (ltv, threshold) = weights.unwrap_or_default();
+            let share = |bps: Bps| Decimal::scaled(U256::from(bps.get()), 4);
+            let decimals = reserve.token.decimals.saturating_add(USD_DECIMALS);
+            Line {
+                token: reserve.token.clone(),
+                price: Decimal::scaled(reserve.price, decimals),
+                supplied: *supplied,
+                borrowed: *borrowed,
+                threshold: share(threshold),
+                ltv: share(ltv),
+                liquidity: reserve.liquidity,
+                rates: reserve.rates.clone(),
+            }
+        };
+        Sheet { lines: self.holdings.iter().map(line).collect() }
+    }
+
+    pub(crate) fn into_account(self) -> Account {
+        Account { sheet: self.sheet(), lender: Arc::new(self) }
+    }
+
+    /// The pool's own figure. `None` without a debt.
+    pub(crate) fn health_factor(&self) -> Option<Decimal> {
+        let totals = self.totals.as_ref().filter(|totals| !totals.debt.is_zero())?;
+        Some(Decimal::scaled(totals.health, 18))
+    }
+
+    /// An oracle that is down must not lock in the deposits of an account that owes nothing.
+    pub(crate) fn health_probe(&self) -> Option<Probe> {
+        let owes = self.holdings.iter().any(|holding| !holding.borrowed.is_zero());
+        let call = IPool::getUserAccountDataCall { user: self.owner };
+        (owes || self.totals.is_some())
+            .then(|| Probe::new("the health factor in Aave", self.pool, &call, 5))
+    }
+
+    /// Reads a deposit or a debt of the account's.
+    pub(crate) fn balance_probe(&self, reserve: &Reserve, verb: Verb) -> Probe {
+        let (what, contract) = match verb {
+            Verb::Supply | Verb::Withdraw => ("deposit", reserve.deposit_token),
+            Verb::Borrow | Verb::Repay => ("debt", reserve.debt_token),
+        };
+        let label = format!("the {} {what} in Aave", reserve.token);
+        Probe::new(label, contract, &IERC20::balanceOfCall { owner: self.owner }, 0)
+    }
+}
+
+impl fmt::Display for User {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Aave")
+    }
+}
+
+impl Lender for User {
+    fn check(&self, step: Move<'_>) -> Result<()> {
+        self.check_move(step)
+    }
+
+    fn call(&self, step: Move<'_>) -> Call {
+        let (Self { pool, owner, .. }, asset) = (self, *step.line().token.address);
+        let (pool, owner, amount) = (*pool, *owner, step.size.at_most);
+        let (mode, referral) = (VARIABLE_RATE, 0);
+        match step.verb {
+            Verb::Supply => Call::new(pool, &IPool::supplyCall { asset, amount, owner, referral }),
+            Verb::Withdraw => {
+                let amount = if step.size.is_all { U256::MAX } else { amount };
+                Call::new(pool, &IPool::withdrawCall { asset, amount, to: owner })
+            }
+            Verb::Borrow => {
+                Call::new(pool, &IPool::borrowCall { asset, amount, mode, referral, owner })
+            }
+            Verb::Repay => Call::new(pool, &IPool::repayCall { asset, amount, mode, owner }),
+        }
+    }
+
+    fn probe(&self, step: Move<'_>) -> Probe {
+        self.balance_probe(&self.holdings[step.index].reserve, step.verb)
+    }
+
+    fn health(&self, _: Move<'_>) -> Option<Probe> {
+        self.health_probe()
+    }
+
+    fn venue(&self) -> Option<Address> {
+        None
+    }
+
+    fn caps_repayments(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,155 @@
+//! Building a loop.
+
+use bardo_tools_runtime::oversight::health_floor;
+use bardo_tools_runtime::positions::Part;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::math::Exact;
+
+use super::Loop;
+use crate::account::{NO_COLLATERAL, Size, Verb};
+use crate::rates::percent;
+use crate::sheet::with_margin;
+
+const OUT_OF_REACH: Code = Code::new("VALIDATION_LEVERAGE_TOO_HIGH");
+const MAX_LEVERAGE: u32 = 20;
+
+/// A loop as it would be built now.
+#[output]
+pub struct Blueprint {
+    /// All that it supplies: the stake, and the least that the swaps bring. What they bring above
+    /// that stays in the wallet.
+    pub supplies: Part,
+    /// All that it borrows.
+    pub borrows: Part,
+    /// What it supplies, as a multiple of the stake.
+    pub leverage: Decimal,
+    /// The rounds.
+    pub rounds: Vec<Round>,
+    /// The account's health factor at the end.
+    pub health_factor: Decimal,
+    /// How far the collateral's price can then fall before liquidation, in percent.
+    pub liquidation_drop_percent: Decimal,
+    /// Interest earned less interest paid, in percent of the stake a year, at today's rates. The
+    /// collateral's own yield, such as staking's, is left out.
+    pub net_apy_percent: Decimal,
+}
+
+/// One borrowing, swap and deposit.
+#[output]
+pub struct Round {
+    /// Of the debt token.
+    pub borrows: Amount,
+    /// Of the collateral.
+    pub supplies: Amount,
+    /// The health factor between the two, where it is lowest.
+    pub lowest_health_factor: Decimal,
+}
+
+impl Loop<'_> {
+    /// Supplies `stake`, and borrows until the debt is worth `leverage` − 1 times as much.
+    pub(crate) async fn build(
+        mut self,
+        plan: Plan,
+        stake: &AmountOrMax,
+        leverage: &Decimal,
+    ) -> Result<(Plan, Blueprint)> {
+        let (collateral, debt, one) = (self.collateral, self.debt, Decimal::from(1_u32));
+        if *leverage <= one || *leverage > MAX_LEVERAGE.into() {
+            return Err(Code::INVALID_ARGUMENT.error(format!(
+                "`leverage` is a multiple of the stake, above 1 and up to {MAX_LEVERAGE}."
+            )));
+        }
+        let (stake, floor) = try_join!(
+            self.view.spendable(&self.line(collateral).token, plan.wallet, stake),
+            health_floor(self.ctx)
+        )?;
+        let (stake, least) = (stake.raw, with_margin(&floor.clone().max(one.clone())));
+        let mut plan = self.account.add(plan, Verb::Supply, collateral, Size::exactly(stake))?;
+        let (staked, wanted) = self.target(stake, leverage)?;
+
+        let (mut rounds, mut borrowed, mut supplied) = (Vec::new(), U256::ZERO, stake);
+        // A round for the last hundredth is not worth its gas.
+        let sliver = wanted / U256::from(100);
+        while wanted - borrowed > sliver {
+            let amount = self.account.sheet.borrowable(debt, &least).min(wanted - borrowed);
+            if amount <= sliver || rounds.len() == self.max_rounds(&plan) {
+                let reached =
+                    (self.line(debt).value(borrowed) + staked.clone()).checked_div(&staked);
+                return Err(OUT_OF_REACH.error(format!(
+                    "With a health factor of {floor} at every step, {} rounds reach a leverage of \
+                     about {:.2}. Ask for less than that.",
+                    rounds.len(),
+                    reached.unwrap_or_default()
+                )));
+            }
+            plan = self.account.add(plan, Verb::Borrow, debt, Size::exactly(amount))?;
+            let lowest_health_factor = self.health();
+            let route = self.route([debt, collateral], Exact::Input, amount).await?;
+            let bought = route.limit(self.slippage);
+            plan = self.swap(plan, [debt, collateral], &route)?;
+            plan = self.account.add(plan, Verb::Supply, collateral, Size::exactly(bought))?;
+
+            (borrowed, supplied) = (borrowed + amount, supplied + bought);
+            let borrows = self.line(debt).token.amount(amount);
+            let supplies = self.line(collateral).token.amount(bought);
+            rounds.push(Round { borrows, supplies, lowest_health_factor });
+        }
+
+        let blueprint = self.blueprint(&staked, supplied, borrowed, rounds);
+        let summary = format!(
+            "Loop {} into {} in {}, by borrowing {}, to a health factor of {:.2}",
+            self.line(collateral).show(stake),
+            self.line(collateral).show(supplied),
+            self.account.lender,
+            self.line(debt).show(borrowed),
+            blueprint.health_factor
+        );
+        Ok((plan.summary(summary).details(&blueprint), blueprint))
+    }
+
+    /// The stake's value, and the debt that gives the leverage.
+    fn target(&self, stake: U256, leverage: &Decimal) -> Result<(Decimal, U256)> {
+        let (held, lender) = (self.line(self.collateral), &self.account.lender);
+        if held.ltv.is_zero() {
+            return Err(NO_COLLATERAL.error(format!(
+                "{lender} would lend the account nothing against its {}. On Aave, see \
+                 `aave_set_collateral` and `aave_set_emode`.",
+                held.token
+            )));
+        }
+        let staked = held.value(stake);
+        match self.line(self.debt).worth(&(&staked * leverage - staked.clone())) {
+            U256::ZERO => Err(Code::INVALID_ARGUMENT.error(format!(
+                "That borrows nothing: the amount is too small, or {lender} has no price for a token."
+            ))),
+            wanted => Ok((staked, wanted)),
+        }
+    }
+
+    fn health(&self) -> Decimal {
+        self.account.sheet.health().unwrap_or_default().round(4)
+    }
+
+    fn blueprint(
+        &self,
+        staked: &Decimal,
+        supplied: U256,
+        borrowed: U256,
+        rounds: Vec<Round>,
+    ) -> Blueprint {
+        let (held, owed, sheet) =
+            (self.line(self.collateral), self.line(self.debt), &self.account.sheet);
+        let interest = &held.value(supplied) * &held.rates.supply_apy_percent
+            - &owed.value(borrowed) * &owed.rates.borrow_apy_percent;
+        let drop = percent(&(sheet.cover() - sheet.owed()), &held.cover());
+        Blueprint {
+            supplies: held.part(supplied),
+            borrows: owed.part(borrowed),
+            leverage: held.value(supplied).checked_div(staked).unwrap_or_default().round(4),
+            rounds,
+            health_factor: self.health(),
+            liquidation_drop_percent: drop.min(100_u32.into()),
+            net_apy_percent: interest.checked_div(staked).unwrap_or_default().round(4),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Leverage: borrow, swap and supply, round after round; and the same backwards.
+//!
+//! A wallet cannot take a flash loan, so each step is a transaction and any may be the last. Every
+//! round is sized so that the health factor is sound where it is lowest: after the borrowing, or the
+//! withdrawal, and before the swap.
+
+mod build;
+mod unwind;
+
+use std::time::Duration;
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::math::Exact;
+use bardo_tools_uniswap::route::{Route, Trade};
+use bardo_tools_uniswap::swapping::{add_swaps, allowed_route};
+use bardo_tools_uniswap::universal_router::Swap;
+
+pub use self::build::{Blueprint, Round};
+use crate::account::Account;
+use crate::sheet::Line;
+use crate::{MarketRef, aave, morpho};
+
+const MAX_ROUNDS: usize = 6;
+/// A round is up to six transactions, one a block, and some blocks are missed.
+const BLOCKS_PER_ROUND: u32 = 8;
+
+/// A collateral and a debt at one lender.
+pub(crate) struct Loop<'a> {
+    ctx: &'a ToolContext,
+    view: &'a View,
+    account: Account,
+    collateral: usize,
+    debt: usize,
+    slippage: Bps,
+}
+
+impl<'a> Loop<'a> {
+    /// On Aave, unless a Morpho `market` is named.
+    pub(crate) async fn open(
+        ctx: &'a ToolContext,
+        view: &'a View,
+        owner: Address,
+        [collateral, debt]: [&TokenRef; 2],
+        market: Option<&MarketRef>,
+        slippage: Bps,
+    ) -> Result<Self> {
+        let pair = [crate::tools::erc20(view, collateral)?, crate::tools::erc20(view, debt)?];
+        if pair[0] == pair[1] {
+            return Err(Code::INVALID_ARGUMENT.error("`collateral` and `debt` must differ."));
+        }
+        let Some(market) = market else {
+            let account =
+                aave::User::read(aave::Pool::on(view)?, owner, &pair).await?.into_account();
+            return Ok(Self { ctx, view, account, collateral: 0, debt: 1, slippage });
+        };
+        let user = morpho::User::read(view, market.id(view).await?, owner).await?;
+        let morpho::Market { loan, collateral, params, .. } = &user.market;
+        if pair != [params.collateral, params.loan] {
+            return Err(Code::INVALID_ARGUMENT
+                .error(format!("{user} lends {loan} against {collateral}. Name those two.")));
+        }
+        let (collateral, debt) = (morpho::COLLATERAL, morpho::LOAN);
+        Ok(Self { ctx, view, account: user.into_account(), collateral, debt, slippage })
+    }
+
+    fn line(&self, index: usize) -> &Line {
+        &self.account.sheet.lines[index]
+    }
+
+    /// As many as can be mined before the plan's deadline.
+    fn max_rounds(&self, plan: &Plan) -> usize {
+        let window = Duration::from_secs(plan.deadline.saturating_sub(self.view.now()));
+        let fitting =
+            window.as_millis() / (self.view.spec().block_time * BLOCKS_PER_ROUND).as_millis();
+        usize::try_from(fitting).map_or(MAX_ROUNDS, |rounds| rounds.clamp(1, MAX_ROUNDS))
+    }
+
+    async fn route(&self, [from, to]: [usize; 2], exact: Exact, amount: U256) -> Result<Route> {
+        let (token_in, token_out) = (&self.line(from).token, &self.line(to).token);
+        Box::pin(allowed_route(self.ctx, self.view, &Trade { token_in, token_out, exact, amount }))
+            .await
+    }
+
+    fn swap(&self, plan: Plan, [from, to]: [usize; 2], route: &Route) -> Result<Plan> {
+        let label = format!("Swap {} for {}", self.line(from).token, self.line(to).token);
+        let swap = Swap { route, recipient: plan.wallet, limit: route.limit(self.slippage) };
+        add_swaps(plan, self.view, &label, &[(swap, self.slippage)])
+    }
+}

@@ -1,0 +1,155 @@
+//! One market, with its interest accrued to the block.
+
+use alloy_primitives::keccak256;
+use alloy_sol_types::{SolCall, SolValue};
+use bardo_tools::text::echo;
+use bardo_tools_runtime::chain::CALL_REVERTED;
+use bardo_tools_runtime::oversight::Venues;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::spec::venue_of;
+
+use super::CONTRACT;
+use super::abi::{IMorpho, borrowRateViewCall, priceCall};
+use crate::rates::Rates;
+
+const NO_MARKET: Code = Code::new("DATA_NO_MARKET");
+const SECONDS_PER_YEAR: u32 = 365 * 24 * 60 * 60;
+/// An oracle gives the loan units that one unit of collateral is worth, with this many decimals.
+pub(super) const PRICE_DECIMALS: u8 = 36;
+
+/// A Morpho market's 32-byte id, or `COLLATERAL/LOAN` for one that the owner has listed.
+#[input]
+#[derive(Clone)]
+#[serde(transparent)]
+pub struct MarketRef(pub String);
+
+impl MarketRef {
+    pub(crate) async fn id(&self, view: &View) -> Result<B256> {
+        let Some((collateral, loan)) = self.0.split_once('/') else {
+            return self.0.parse::<Hash32>().map(Into::into).map_err(|_| {
+                Code::INVALID_ARGUMENT.error(format!(
+                    "{} is no market. Give its id, which is 0x and 64 hex digits, or its collateral \
+                     and loan token, as in \"WETH/USDC\".",
+                    echo(&self.0)
+                ))
+            });
+        };
+        let pair = (view.token_address(&collateral.parse()?)?, view.token_address(&loan.parse()?)?);
+        let ids = &view.spec().morpho_markets;
+        let ids = with_params(view, ids, |params| (params.collateral, params.loan) == pair).await?;
+        let (pair, chain) = (echo(&self.0), &view.spec().name);
+        match ids[..] {
+            [id] => Ok(id),
+            [] => Err(NO_MARKET.error(format!(
+                "The owner has listed no {pair} market in `morpho_markets` of {chain}. The \
+                 collateral comes first. Any market can be named by its id."
+            ))),
+            _ => Err(Code::INVALID_ARGUMENT
+                .error(format!("Several markets are {pair}. Name one by its id: {ids:?}."))),
+        }
+    }
+}
+
+/// Those of the markets whose parameters `fit`.
+pub(super) async fn with_params(
+    view: &View,
+    ids: &[B256],
+    fit: impl Fn(&IMorpho::Params) -> bool,
+) -> Result<Vec<B256>> {
+    let morpho = view.spec().contract(CONTRACT)?;
+    let all = ids.iter().map(|&id| view.read(morpho, IMorpho::idToMarketParamsCall { id }));
+    let all = try_join_all(all.collect::<Vec<_>>()).await?;
+    Ok(ids.iter().zip(all).filter(|(_, params)| fit(params)).map(|(id, _)| *id).collect())
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Market {
+    pub(crate) morpho: Address,
+    pub(crate) id: B256,
+    pub(crate) params: IMorpho::Params,
+    pub(crate) totals: IMorpho::Totals,
+    pub(crate) loan: Token,
+    /// The native coin stands in where a market has none.
+    pub(crate) collateral: Token,
+    /// Zero if the oracle gives none.
+    pub(super) price: U256,
+    pub(crate) rates: Rates,
+}
+
+impl Market {
+    /// Three round trips. The contract itself does the accruing, in a call that is never mined.
+    pub(crate) async fn read(view: &View, id: B256) -> Result<Self> {
+        let morpho = view.spec().contract(CONTRACT)?;
+        let params = view.read(morpho, IMorpho::idToMarketParamsCall { id }).await?;
+        if keccak256(params.abi_encode()) != id {
+            let chain = &view.spec().name;
+            return Err(NO_MARKET.error(format!("Morpho on {chain} has no market {id}.")));
+        }
+        let accrue = question(morpho, IMorpho::accrueInterestCall { market: params });
+        let (totals, loan, collateral, price) = try_join!(
+            read_after(view, &accrue, morpho, IMorpho::marketCall { id }),
+            view.token_at(params.loan),
+            view.token_at(params.collateral),
+            view.try_read(params.oracle, priceCall {}),
+        )?;
+        let rate = match params.irm.is_zero() {
+            true => U256::ZERO,
+            false => {
+                let call = borrowRateViewCall { market: params, totals };
+                read_after(view, &accrue, params.irm, call).await?
+            }
+        };
+
+        let whole = |raw: u128| Decimal::scaled(U256::from(raw), 0);
+        let borrow = Decimal::scaled(rate, 18) * SECONDS_PER_YEAR.into();
+        let passed_on = Decimal::from(1_u32) - Decimal::scaled(U256::from(totals.fee), 18);
+        let supply =
+            (&borrow * &passed_on * whole(totals.borrowed)).checked_div(&whole(totals.supplied));
+        let (rates, price) =
+            (Rates::compounded(&supply.unwrap_or_default(), &borrow), price.unwrap_or_default());
+        Ok(Self { morpho, id, params, totals, loan, collateral, price, rates })
+    }
+
+    pub(crate) fn collateral(&self) -> Option<&Token> {
+        Some(&self.collateral).filter(|_| !self.params.collateral.is_zero())
+    }
+
+    pub(crate) fn liquidity(&self) -> U256 {
+        U256::from(self.totals.supplied.saturating_sub(self.totals.borrowed))
+    }
+
+    /// What the oracle says that one whole collateral token is worth, in whole loan tokens.
+    pub(crate) fn oracle_price(&self) -> Option<Decimal> {
+        let unit = |token: &Token| token.amount(U256::ONE).to_decimal();
+        let price = Decimal::scaled(self.price, PRICE_DECIMALS) * unit(&self.loan);
+        price.checked_div(&unit(&self.collateral)).filter(|price| !price.is_zero())
+    }
+
+    /// What stands for it in the allowlist. Its id covers the oracle, the rate model, both tokens and
+    /// the liquidation threshold: an honest oracle with other tokens would still lose the deposit.
+    pub(crate) fn venue(&self) -> Address {
+        venue_of(self.id)
+    }
+
+    pub(crate) fn is_allowed(&self, view: &View, own: &Venues) -> bool {
+        view.spec().is_venue(self.venue()) || own.allowed.contains(&self.venue())
+    }
+}
+
+pub(super) fn question(contract: Address, call: impl SolCall) -> (Address, Bytes) {
+    (contract, call.abi_encode().into())
+}
+
+/// Only Morpho and the rate models that its governance has enabled are called this way.
+async fn read_after<C: SolCall>(
+    view: &View,
+    first: &(Address, Bytes),
+    contract: Address,
+    call: C,
+) -> Result<C::Return> {
+    let replies = view.read_in_order(&[first.clone(), question(contract, call)]).await?;
+    let answer = C::abi_decode_returns(&replies[1].data).ok();
+    answer
+        .filter(|_| replies.iter().all(|reply| reply.success))
+        .ok_or_else(|| CALL_REVERTED.error("The market cannot accrue its interest."))
+}

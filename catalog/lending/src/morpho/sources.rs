@@ -1,0 +1,154 @@
+//! Morpho's part in the portfolio and in comparisons of yield.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use alloy_sol_types::SolEvent;
+use bardo_tools_runtime::history::{Coverage, Filter};
+use bardo_tools_runtime::oversight;
+use bardo_tools_runtime::positions::{Found, POSITION_SOURCES, Part, Position, PositionSource};
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
+
+use super::abi::IMorpho;
+use super::market::with_params;
+use super::{CONTRACT, LOAN, Market, PROTOCOL, User};
+use crate::positions::{Planted, Portion};
+use crate::rates::Quote;
+
+/// Anyone can create markets, and deposit in them for any account.
+const MAX_OPENED_BY_OTHERS: usize = 200;
+
+#[linkme::distributed_slice(POSITION_SOURCES)]
+static POSITIONS: PositionSource = PositionSource {
+    protocol: PROTOCOL,
+    find: |ctx, view, owner| Box::pin(find(ctx, view, owner)),
+};
+
+#[linkme::distributed_slice(YIELD_SOURCES)]
+static YIELDS: YieldSource = YieldSource {
+    protocol: PROTOCOL,
+    offers: |ctx, view, token| {
+        Box::pin(async move {
+            let quotes = quotes(ctx, view, token, &[]).await?.into_iter();
+            Ok(quotes.filter_map(|quote| quote.into_offer("morpho_supply")).collect())
+        })
+    },
+};
+
+async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
+    let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
+    let (markets, mut coverage) = entered(ctx, view, morpho, owner).await;
+    let each = markets.into_iter().map(|(id, is_own)| positions(view, morpho, id, owner, is_own));
+    let mut found = Found::default();
+    // One market with a broken token or oracle must not hide the others.
+    for positions in join_all(each).await {
+        coverage.complete &= positions.is_ok();
+        found.positions.extend(positions.unwrap_or_default());
+    }
+    Ok(Found { logs: Some(coverage), ..found })
+}
+
+/// The owner's listed markets and those that the logs name, each with whether the account chose it.
+/// A loan begins with a deposit of collateral, so deposits name them all.
+async fn entered(
+    ctx: &ToolContext,
+    view: &View,
+    morpho: Address,
+    owner: Address,
+) -> (BTreeMap<B256, bool>, Coverage) {
+    let mut markets: BTreeMap<_, _> =
+        view.spec().morpho_markets.iter().map(|id| (*id, true)).collect();
+    let (limit, mut is_cut) = (markets.len() + MAX_OPENED_BY_OTHERS, false);
+    let events = vec![IMorpho::Supply::SIGNATURE_HASH, IMorpho::SupplyCollateral::SIGNATURE_HASH];
+    let filter = Filter::new().address(morpho).event_signature(events).topic3(owner.into_word());
+    let search = async {
+        let scan = ctx.backfill(view, filter, 0)?;
+        scan.for_each(|record| {
+            let &[_, id, caller, _] = record.log.topics() else { return };
+            let is_own = caller == owner.into_word();
+            if is_own || markets.len() < limit || markets.contains_key(&id) {
+                *markets.entry(id).or_default() |= is_own;
+            } else {
+                is_cut = true;
+            }
+        })
+        .await
+    };
+    let head = view.block().number;
+    let unsearched = Coverage { from_block: head + 1, to_block: head, complete: false };
+    let coverage = search.await.unwrap_or(unsearched);
+    (markets, Coverage { complete: coverage.complete && !is_cut, ..coverage })
+}
+
+async fn positions(
+    view: &View,
+    morpho: Address,
+    id: B256,
+    owner: Address,
+    is_own: bool,
+) -> Result<Vec<Position>> {
+    let held = view.read(morpho, IMorpho::positionCall { id, owner }).await?;
+    if held.supplyShares.is_zero() && held.borrowShares == 0 && held.collateral == 0 {
+        return Ok(Vec::new());
+    }
+    let user = User::read(view, id, owner).await?;
+    let (stand_in, liquidity) = (user.market.venue(), user.market.liquidity());
+    let name = |portion| match portion {
+        Portion::Deposit(LOAN) => format!("{id}:supply"),
+        Portion::Deposit(_) => format!("{id}:collateral"),
+        Portion::Loan => format!("{id}:loan"),
+    };
+    let positions = user.into_account().positions(PROTOCOL, morpho, name)?;
+    // Only the account itself can have borrowed.
+    let vetted = |(portion, mut position): (Portion, Position)| {
+        let Portion::Deposit(line) = portion else { return Some(position) };
+        if is_own {
+            return Some(position);
+        }
+        let Part { token, amount } = &mut position.assets[0];
+        // Whoever made the deposit may have borrowed it back against nothing.
+        if line == LOAN {
+            amount.raw = amount.raw.min(liquidity);
+        }
+        match (amount.raw.is_zero(), token.listed) {
+            (true, _) => None,
+            (_, true) => Some(position),
+            _ => Some(Position { venue: stand_in.into(), handle: Arc::new(Planted), ..position }),
+        }
+    };
+    Ok(positions.into_iter().filter_map(vetted).collect())
+}
+
+/// The markets that lend a token, of those that the owner has listed and `others`.
+pub(crate) async fn quotes(
+    ctx: &ToolContext,
+    view: &View,
+    token: &Token,
+    others: &[B256],
+) -> Result<Vec<Quote>> {
+    let mut ids = [&view.spec().morpho_markets, others].concat();
+    ids.sort();
+    ids.dedup();
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let lending = with_params(view, &ids, |params| params.loan == *token.address);
+    let (ids, own) = try_join!(lending, oversight::venues(ctx, view))?;
+    if let Some(id) = others.iter().find(|id| !ids.contains(id)) {
+        return Err(Code::INVALID_ARGUMENT.error(format!("No market {id} lends {token} here.")));
+    }
+    let markets = try_join_all(ids.into_iter().map(|id| Market::read(view, id))).await?;
+    let quote = |market: Market| Quote {
+        protocol: PROTOCOL,
+        id: market.id.to_string(),
+        venue: market.morpho.into(),
+        collateral: market.collateral().cloned(),
+        supplied: token.amount(U256::from(market.totals.supplied)),
+        liquidity: token.amount(market.liquidity()),
+        can_supply: market.is_allowed(view, &own),
+        can_borrow: market.is_allowed(view, &own) && market.collateral().is_some(),
+        rates: market.rates,
+    };
+    Ok(markets.into_iter().map(quote).collect())
+}

@@ -1,0 +1,194 @@
+//! One account in one market.
+
+use std::fmt;
+use std::sync::Arc;
+
+use alloy_primitives::U512;
+use bardo_tools::plan::{Probe, Ratio, Term};
+use bardo_tools_runtime::prelude::*;
+
+use super::Market;
+use super::abi::{IMorpho, priceCall};
+use super::market::{PRICE_DECIMALS, question};
+use crate::account::{Account, Lender, Move, Verb};
+use crate::rates::Rates;
+use crate::sheet::{Line, Sheet};
+
+/// The lines of a market's sheet.
+pub(crate) const LOAN: usize = 0;
+pub(crate) const COLLATERAL: usize = 1;
+
+/// Morpho adds these to a market's totals, so that the first share cannot be inflated.
+const VIRTUAL_ASSETS: u64 = 1;
+const VIRTUAL_SHARES: u64 = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct User {
+    view: View,
+    owner: Address,
+    pub(crate) market: Market,
+    pub(crate) position: IMorpho::positionReturn,
+}
+
+impl User {
+    pub(crate) async fn read(view: &View, id: B256, owner: Address) -> Result<Self> {
+        let position =
+            view.read(view.spec().contract(super::CONTRACT)?, IMorpho::positionCall { id, owner });
+        let (market, position) = try_join!(Market::read(view, id), position)?;
+        Ok(Self { view: view.clone(), owner, market, position })
+    }
+
+    pub(crate) fn sheet(&self) -> Sheet {
+        let Market { totals, params, loan, collateral, price, rates, .. } = self.market.clone();
+        let (worth, shares) =
+            worth(self.position.supplyShares, totals.supplied, totals.supplyShares);
+        let lltv = Decimal::scaled(params.lltv, 18);
+        let loan = Line {
+            token: loan,
+            price: 1_u32.into(),
+            supplied: (worth / shares).saturating_to(),
+            borrowed: self.debt(),
+            threshold: Decimal::default(),
+            ltv: Decimal::default(),
+            liquidity: self.market.liquidity(),
+            rates,
+        };
+        let collateral = Line {
+            token: collateral,
+            price: Decimal::scaled(price, PRICE_DECIMALS),
+            supplied: U256::from(self.position.collateral),
+            borrowed: U256::ZERO,
+            threshold: lltv.clone(),
+            ltv: lltv,
+            // Collateral is never lent out, and earns nothing.
+            liquidity: U256::MAX,
+            rates: Rates::default(),
+        };
+        Sheet { lines: vec![loan, collateral] }
+    }
+
+    pub(crate) fn into_account(self) -> Account {
+        Account { sheet: self.sheet(), lender: Arc::new(self) }
+    }
+
+    fn debt(&self) -> U256 {
+        let (held, totals) = (U256::from(self.position.borrowShares), self.market.totals);
+        let (worth, shares) = worth(held, totals.borrowed, totals.borrowShares);
+        worth.div_ceil(shares).saturating_to()
+    }
+
+    /// The shares that stand for a part of the debt, so that the parts of it add up to all of them.
+    fn shares_of(&self, part: U256) -> U256 {
+        let all = U512::from(self.position.borrowShares) * U512::from(part.min(self.debt()));
+        all.checked_div(U512::from(self.debt())).unwrap_or_default().saturating_to()
+    }
+
+    /// A move as Morpho takes it: assets or shares. Only shares can name a balance that accrues.
+    fn amounts(&self, step: Move<'_>) -> (U256, U256) {
+        let (size, owed) = (step.size, step.line().borrowed);
+        match step.verb {
+            _ if size.is_exact() => (size.now, U256::ZERO),
+            Verb::Withdraw if step.index == COLLATERAL => (step.line().supplied, U256::ZERO),
+            Verb::Withdraw => (U256::ZERO, self.position.supplyShares),
+            _ => (U256::ZERO, self.shares_of(owed) - self.shares_of(owed.saturating_sub(size.now))),
+        }
+    }
+
+    /// Morpho has no view of a position's worth, or of its health. So a probe has the market accrue,
+    /// and works them out from the answers that follow.
+    fn probe_of(&self, what: &str, ratio: Ratio, needs_price: bool) -> Probe {
+        let (Market { morpho, id, params, .. }, owner) = (self.market.clone(), self.owner);
+        let mut calls = vec![
+            question(morpho, IMorpho::accrueInterestCall { market: params }),
+            question(morpho, IMorpho::positionCall { id, owner }),
+            question(morpho, IMorpho::marketCall { id }),
+        ];
+        calls.extend(needs_price.then(|| question(params.oracle, priceCall {})));
+        self.view.spec().ratio_probe(format!("the {what} in {self}"), &calls, ratio)
+    }
+}
+
+/// Shares' worth in assets, as a fraction.
+fn worth(shares: U256, assets: u128, all_shares: u128) -> (U512, U512) {
+    let plus = |total: u128, more: u64| U512::from(total) + U512::from(more);
+    (U512::from(shares) * plus(assets, VIRTUAL_ASSETS), plus(all_shares, VIRTUAL_SHARES))
+}
+
+/// The same for a probe: of the deposit, which is `side` 0, or of the debt, which is 1.
+fn worth_ratio(side: usize) -> Ratio {
+    let held = Term::Answer { call: 1, word: side, plus: 0 };
+    let assets = Term::Answer { call: 2, word: side * 2, plus: VIRTUAL_ASSETS };
+    let shares = Term::Answer { call: 2, word: side * 2 + 1, plus: VIRTUAL_SHARES };
+    Ratio { over: vec![held, assets], under: vec![shares], rounds_up: side == 1 }
+}
+
+impl fmt::Display for User {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Morpho market {}", self.market.id)
+    }
+}
+
+impl Lender for User {
+    fn check(&self, step: Move<'_>) -> Result<()> {
+        let needs_collateral = step.index == COLLATERAL || step.verb == Verb::Borrow;
+        if needs_collateral && self.market.collateral().is_none() {
+            return Err(Code::INVALID_ARGUMENT.error(format!("{self} takes no collateral.")));
+        }
+        Ok(())
+    }
+
+    fn call(&self, step: Move<'_>) -> Call {
+        let (at, market, data) = (self.market.morpho, self.market.params, Bytes::new());
+        let (owner, to, (assets, shares)) = (self.owner, self.owner, self.amounts(step));
+        match (step.verb, step.index) {
+            (Verb::Supply, COLLATERAL) => {
+                Call::new(at, &IMorpho::supplyCollateralCall { market, assets, owner, data })
+            }
+            (Verb::Withdraw, COLLATERAL) => {
+                Call::new(at, &IMorpho::withdrawCollateralCall { market, assets, owner, to })
+            }
+            (Verb::Supply, _) => {
+                Call::new(at, &IMorpho::supplyCall { market, assets, shares, owner, data })
+            }
+            (Verb::Withdraw, _) => {
+                Call::new(at, &IMorpho::withdrawCall { market, assets, shares, owner, to })
+            }
+            (Verb::Borrow, _) => {
+                Call::new(at, &IMorpho::borrowCall { market, assets, shares, owner, to })
+            }
+            (Verb::Repay, _) => {
+                Call::new(at, &IMorpho::repayCall { market, assets, shares, owner, data })
+            }
+        }
+    }
+
+    fn probe(&self, step: Move<'_>) -> Probe {
+        match step.verb {
+            _ if step.index == COLLATERAL => {
+                let call = IMorpho::positionCall { id: self.market.id, owner: self.owner };
+                Probe::new(format!("the collateral in {self}"), self.market.morpho, &call, 2)
+            }
+            Verb::Supply | Verb::Withdraw => self.probe_of("deposit", worth_ratio(0), false),
+            Verb::Borrow | Verb::Repay => self.probe_of("debt", worth_ratio(1), false),
+        }
+    }
+
+    /// Collateral × price × threshold ÷ debt.
+    fn health(&self, step: Move<'_>) -> Option<Probe> {
+        let Ratio { over: mut under, under: mut over, .. } = worth_ratio(1);
+        let [collateral, price] =
+            [(1, 2), (3, 0)].map(|(call, word)| Term::Answer { call, word, plus: 0 });
+        over.extend([collateral, price, Term::Constant(self.market.params.lltv)]);
+        under.push(Term::Constant(U256::from(10).pow(U256::from(PRICE_DECIMALS))));
+        (step.index == COLLATERAL || step.verb == Verb::Borrow)
+            .then(|| self.probe_of("health factor", Ratio { over, under, rounds_up: false }, true))
+    }
+
+    fn venue(&self) -> Option<Address> {
+        Some(self.market.venue())
+    }
+
+    fn caps_repayments(&self) -> bool {
+        false
+    }
+}

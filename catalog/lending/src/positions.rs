@@ -1,0 +1,188 @@
+//! A sheet as positions, for the portfolio, the stress report and the emergency exit.
+
+use std::sync::Arc;
+
+use bardo_tools::plan::Quantity;
+use bardo_tools_runtime::oversight::health_floor;
+use bardo_tools_runtime::positions::{BoxFuture, Handle, Position, Stressed};
+use bardo_tools_runtime::prelude::*;
+
+use crate::account::{Account, Verb, accrual};
+use crate::sheet::Line;
+
+const CANNOT_EXIT: Code = Code::new("EXECUTION_CANNOT_EXIT");
+
+/// What one position is of an account.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Portion {
+    /// The deposit of this line, which no debt depends on.
+    Deposit(usize),
+    /// All debts, and what backs them.
+    Loan,
+}
+
+impl Account {
+    /// The account's positions. `name` gives each its id.
+    pub(crate) fn positions(
+        &self,
+        protocol: &'static str,
+        venue: Address,
+        name: impl Fn(Portion) -> String,
+    ) -> Result<Vec<(Portion, Position)>> {
+        self.sheet.check_priced()?;
+        let (lines, has_debt) = (&self.sheet.lines, self.sheet.has_debt());
+        let is_free = |line: &Line| !(line.supplied.is_zero() || has_debt && line.is_collateral());
+        let deposits = (0..lines.len()).filter(|i| is_free(&lines[*i])).map(Portion::Deposit);
+        let position = |portion| {
+            let stake = Stake { account: self.clone(), portion };
+            let (label, debts, health_factor) = match portion {
+                Portion::Deposit(i) => (format!("a {} deposit", lines[i].token), Vec::new(), None),
+                Portion::Loan => {
+                    let owed = lines.iter().filter(|line| !line.borrowed.is_zero());
+                    let debts = owed.map(|line| line.part(line.borrowed)).collect();
+                    ("a loan".to_owned(), debts, self.sheet.health())
+                }
+            };
+            let position = Position {
+                protocol,
+                id: name(portion),
+                label: format!("{label} in {}", self.lender),
+                venue: venue.into(),
+                assets: stake.held().map(|(_, line)| line.part(line.supplied)).collect(),
+                unclaimed: Vec::new(),
+                debts,
+                health_factor,
+                in_range: None,
+                receipt_token: None,
+                handle: Arc::new(stake),
+            };
+            (portion, position)
+        };
+        Ok(deposits.chain(has_debt.then_some(Portion::Loan)).map(position).collect())
+    }
+}
+
+#[derive(Debug)]
+struct Stake {
+    account: Account,
+    portion: Portion,
+}
+
+impl Stake {
+    fn held(&self) -> impl Iterator<Item = (usize, &Line)> {
+        self.account.sheet.lines.iter().enumerate().filter(|(index, line)| match self.portion {
+            Portion::Deposit(own) => own == *index,
+            Portion::Loan => line.is_collateral() && !line.supplied.is_zero(),
+        })
+    }
+
+    /// Repays what the wallet can, then takes out the collateral that this frees.
+    async fn close(&self, view: &View, mut plan: Plan, floor: &Decimal) -> Result<Plan> {
+        let (mut account, lines) = (self.account.clone(), &self.account.sheet.lines);
+        let balances = lines.iter().map(|line| view.raw_balance(*line.token.address, plan.wallet));
+        let balances = try_join_all(balances).await?;
+        let (steps, mut refusal) = (plan.steps.len(), None);
+        let mut attempt = |account: &mut Account, plan: Plan, verb, index, size| {
+            account.add(plan.clone(), verb, index, size).unwrap_or_else(|error| {
+                refusal.get_or_insert(error);
+                plan
+            })
+        };
+
+        for (index, (line, balance)) in lines.iter().zip(balances).enumerate() {
+            let budget = left_by(&plan, *line.token.address, balance);
+            if !line.borrowed.is_zero() && !budget.is_zero() {
+                let size = account.repayment(index, budget);
+                plan = attempt(&mut account, plan, Verb::Repay, index, size);
+            }
+            // Interest on the whole debt can be more than the part that stays.
+            let left = &mut account.sheet.lines[index].borrowed;
+            if !left.is_zero() {
+                *left = left.saturating_add(accrual(line.borrowed));
+            }
+        }
+        // Aave lets nothing else out before the collateral that it no longer lends against.
+        let mut held: Vec<_> = self.held().collect();
+        held.sort_by_key(|(_, line)| !line.ltv.is_zero());
+        for (index, line) in held {
+            // Prices free a sliver now and then, and an exit is called until it finds nothing.
+            let size = account.most_out(index, floor).ok();
+            if let Some(size) = size.filter(|size| size.now >= line.supplied / U256::from(100)) {
+                plan = attempt(&mut account, plan, Verb::Withdraw, index, size);
+            }
+        }
+        if plan.steps.len() > steps {
+            return Ok(plan);
+        }
+        Err(refusal.unwrap_or_else(|| {
+            CANNOT_EXIT.error(
+                "The wallet holds nothing to repay this loan with. `lending_unwind_loop` sells its \
+                 collateral to do so.",
+            )
+        }))
+    }
+}
+
+/// The least of a token that the wallet has after the plan so far.
+fn left_by(plan: &Plan, of: Address, balance: U256) -> U256 {
+    let (mut held, mut spent) = (balance, U256::ZERO);
+    for effect in &plan.effects {
+        match *effect {
+            Effect::Receives { account, token, at_least }
+                if (account, token) == (plan.wallet, of) =>
+            {
+                held = held.saturating_add(at_least);
+            }
+            Effect::Spends { token, at_most } if token == of => {
+                spent = spent.saturating_add(at_most);
+            }
+            _ => {}
+        }
+    }
+    held.saturating_sub(spent)
+}
+
+impl Handle for Stake {
+    fn exit<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        view: &'a View,
+        plan: Plan,
+        _: Bps,
+    ) -> BoxFuture<'a, Result<Plan>> {
+        Box::pin(async move {
+            let floor = health_floor(ctx).await?;
+            let Portion::Deposit(index) = self.portion else {
+                return self.close(view, plan, &floor).await;
+            };
+            let size = self.account.most_out(index, &floor)?;
+            self.account.clone().add(plan, Verb::Withdraw, index, size)
+        })
+    }
+
+    fn stressed(&self, factor: &dyn Fn(Address) -> Decimal) -> Option<Stressed> {
+        let held =
+            self.held().map(|(_, it)| Quantity { token: *it.token.address, raw: it.supplied });
+        matches!(self.portion, Portion::Loan).then(|| Stressed {
+            assets: held.collect(),
+            health_factor: self.account.sheet.health_at(factor),
+        })
+    }
+}
+
+/// A position that is reported, but that no sweep touches: closing it runs a stranger's token.
+#[derive(Debug)]
+pub(crate) struct Planted;
+
+impl Handle for Planted {
+    fn exit<'a>(
+        &'a self,
+        _: &'a ToolContext,
+        _: &'a View,
+        _: Plan,
+        _: Bps,
+    ) -> BoxFuture<'a, Result<Plan>> {
+        let why = "Another account opened it, in an unlisted token. Use its protocol's tool.";
+        Box::pin(async move { Err(CANNOT_EXIT.error(why)) })
+    }
+}

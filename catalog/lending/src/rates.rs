@@ -1,0 +1,74 @@
+//! What lenders pay and charge, in one form.
+
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::yields::Offer;
+
+/// Variable rates as they stand, compounded to a year. Rewards in other tokens are left out.
+#[output]
+#[derive(Clone, Default)]
+pub struct Rates {
+    /// What a deposit earns, in percent.
+    pub supply_apy_percent: Decimal,
+    /// What a loan costs, in percent.
+    pub borrow_apy_percent: Decimal,
+}
+
+impl Rates {
+    /// From yearly rates before compounding, as fractions.
+    pub(crate) fn compounded(supply: &Decimal, borrow: &Decimal) -> Self {
+        /// Keeps the exponential finite, whatever a rate model says.
+        const MAX_RATE: f64 = 20.0;
+        let apy = |rate: &Decimal| {
+            let percent = rate.to_f64().min(MAX_RATE).exp_m1() * 100.0;
+            format!("{percent:.4}").parse().unwrap_or_default()
+        };
+        Self { supply_apy_percent: apy(supply), borrow_apy_percent: apy(borrow) }
+    }
+}
+
+/// One place where a token is lent and borrowed.
+#[output]
+pub struct Quote {
+    /// `aave_v3` or `morpho_blue`.
+    pub protocol: &'static str,
+    /// The reserve's deposit token, or the market's id.
+    pub id: String,
+    /// The contract that takes the deposit.
+    pub venue: Addr,
+    /// The only token that backs loans here. Absent on Aave, which takes many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collateral: Option<Token>,
+    /// The rates.
+    #[serde(flatten)]
+    pub rates: Rates,
+    /// All deposits.
+    pub supplied: Amount,
+    /// What can be withdrawn or borrowed now.
+    pub liquidity: Amount,
+    /// Whether it takes deposits, and the owner allows them.
+    pub can_supply: bool,
+    /// Whether it lends, and the owner allows that.
+    pub can_borrow: bool,
+}
+
+impl Quote {
+    /// As a yield that `tool` enters, if it can be entered.
+    pub(crate) fn into_offer(self, tool: &'static str) -> Option<Offer> {
+        self.can_supply.then_some(Offer {
+            protocol: self.protocol,
+            id: self.id,
+            venue: self.venue,
+            apy_percent: self.rates.supply_apy_percent,
+            basis: "the variable supply rate at this block",
+            deposits: Some(self.supplied),
+            fixed_until: None,
+            withdrawal_waits: false,
+            tool,
+        })
+    }
+}
+
+/// `part` of `whole` in percent; 0 of nothing.
+pub(crate) fn percent(part: &Decimal, whole: &Decimal) -> Decimal {
+    (part * &100_u32.into()).checked_div(whole).unwrap_or_default().round(2)
+}

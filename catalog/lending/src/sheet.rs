@@ -1,0 +1,175 @@
+//! What an account has and owes at one lender, at that lender's own prices.
+
+use bardo_tools_runtime::positions::Part;
+use bardo_tools_runtime::prelude::*;
+
+use crate::rates::Rates;
+
+const NO_PRICE: Code = Code::retryable("DATA_NO_PRICE");
+
+/// One token's side of a [`Sheet`].
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub(crate) token: Token,
+    /// Of its smallest unit, in any currency that the lines share. Zero if the oracle gives none.
+    pub(crate) price: Decimal,
+    pub(crate) supplied: U256,
+    pub(crate) borrowed: U256,
+    /// The share of its value that keeps a loan from liquidation. Zero if it backs none.
+    pub(crate) threshold: Decimal,
+    /// The share of its value that may be borrowed.
+    pub(crate) ltv: Decimal,
+    /// What the lender can pay out now.
+    pub(crate) liquidity: U256,
+    pub(crate) rates: Rates,
+}
+
+impl Line {
+    pub(crate) fn value(&self, raw: U256) -> Decimal {
+        &self.price * &Decimal::scaled(raw, 0)
+    }
+
+    /// How much has this value, rounded down.
+    pub(crate) fn worth(&self, value: &Decimal) -> U256 {
+        let rounded_up = value.checked_div(&self.price).and_then(|raw| raw.to_units(0));
+        rounded_up.unwrap_or_default().saturating_sub(U256::ONE)
+    }
+
+    pub(crate) fn is_collateral(&self) -> bool {
+        !self.threshold.is_zero()
+    }
+
+    pub(crate) fn cover(&self) -> Decimal {
+        &self.value(self.supplied) * &self.threshold
+    }
+
+    pub(crate) fn part(&self, raw: U256) -> Part {
+        Part { token: self.token.clone(), amount: self.token.amount(raw) }
+    }
+
+    /// For a message: "1.5 WETH".
+    pub(crate) fn show(&self, raw: U256) -> String {
+        format!("{} {}", self.token.amount(raw), self.token)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sheet {
+    pub(crate) lines: Vec<Line>,
+}
+
+impl Sheet {
+    pub(crate) fn has_debt(&self) -> bool {
+        self.lines.iter().any(|line| !line.borrowed.is_zero())
+    }
+
+    pub(crate) fn owed(&self) -> Decimal {
+        self.lines.iter().map(|line| line.value(line.borrowed)).sum()
+    }
+
+    /// The most that can be owed without liquidation.
+    pub(crate) fn cover(&self) -> Decimal {
+        self.lines.iter().map(Line::cover).sum()
+    }
+
+    /// The most that the lender lends.
+    pub(crate) fn credit(&self) -> Decimal {
+        self.lines.iter().map(|line| &line.value(line.supplied) * &line.ltv).sum()
+    }
+
+    /// Fails if there is a debt, and no price for it or for what backs it.
+    pub(crate) fn check_priced(&self) -> Result<()> {
+        let matters = |line: &&Line| {
+            !line.borrowed.is_zero() || line.is_collateral() && !line.supplied.is_zero()
+        };
+        let unpriced = self.lines.iter().filter(matters).find(|line| line.price.is_zero());
+        unpriced.filter(|_| self.has_debt()).map_or(Ok(()), |Line { token, .. }| {
+            Err(NO_PRICE.error(format!(
+                "The lender's oracle gives no price for {token}. Until it does, a loan can only be \
+                 repaid."
+            )))
+        })
+    }
+
+    /// `None` without a debt.
+    pub(crate) fn health(&self) -> Option<Decimal> {
+        self.cover().checked_div(&self.owed())
+    }
+
+    /// The same if each token's price were multiplied by `factor(token)`.
+    pub(crate) fn health_at(&self, factor: &dyn Fn(Address) -> Decimal) -> Option<Decimal> {
+        let mut moved = self.clone();
+        for line in &mut moved.lines {
+            line.price = &line.price * &factor(*line.token.address);
+        }
+        moved.health()
+    }
+
+    /// The most of a line that can come out now, and leave a health factor of `least`.
+    pub(crate) fn withdrawable(&self, index: usize, least: &Decimal) -> U256 {
+        let line = &self.lines[index];
+        let spare = (self.cover() - &self.owed() * least).checked_div(&line.threshold);
+        let free = spare.filter(|_| self.has_debt()).map_or(U256::MAX, |value| line.worth(&value));
+        free.min(line.supplied).min(line.liquidity)
+    }
+
+    /// The most of a line that the collateral carries at a health factor of `least`.
+    pub(crate) fn borrowable(&self, index: usize, least: &Decimal) -> U256 {
+        let healthy = self.cover().checked_div(least).unwrap_or_else(|| self.credit());
+        self.lines[index].worth(&(healthy.min(self.credit()) - self.owed()))
+    }
+}
+
+/// A health factor 1% higher, so that a plan aimed at it survives interest and a tick of the oracle.
+pub(crate) fn with_margin(health: &Decimal) -> Decimal {
+    health * &Decimal::scaled(U256::from(101), 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn line(price: u64, supplied: u64, borrowed: u64, threshold: u16) -> Line {
+        let symbol = Untrusted::name("T");
+        let share = |bps: u16| Decimal::scaled(U256::from(bps), 4);
+        Line {
+            token: Token { address: Address::ZERO.into(), symbol, decimals: 0, listed: true },
+            price: Decimal::scaled(U256::from(price), 9),
+            supplied: U256::from(supplied),
+            borrowed: U256::from(borrowed),
+            threshold: share(threshold),
+            ltv: share(threshold - threshold / 20),
+            liquidity: U256::MAX,
+            rates: Rates::default(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_most_that_is_allowed_keeps_the_floor_and_a_little_more_does_not(
+            prices in [1..10_u64.pow(12), 1..10_u64.pow(12)],
+            (supplied, owed, threshold) in (1..10_u64.pow(15), 1..10_u64.pow(13), 1..9_900_u16),
+            floor in 110..400_u64,
+        ) {
+            let floor = Decimal::scaled(U256::from(floor), 2);
+            let lines = vec![line(prices[0], supplied, 0, threshold), line(prices[1], 0, owed, 0)];
+            let sheet = Sheet { lines };
+            let holds = |withdrawn: U256, borrowed: U256| {
+                let mut after = sheet.clone();
+                after.lines[0].supplied = after.lines[0].supplied.saturating_sub(withdrawn);
+                after.lines[1].borrowed += borrowed;
+                after.cover() >= &after.owed() * &floor
+            };
+            let (out, more) = (sheet.withdrawable(0, &floor), sheet.borrowable(1, &floor));
+            let slack = |raw: U256| raw / U256::from(10_u64.pow(16));
+            prop_assert!(out.is_zero() || holds(out, U256::ZERO));
+            prop_assert!(more.is_zero() || holds(U256::ZERO, more - slack(more)));
+            prop_assert!(!holds(out + U256::from(3), U256::ZERO));
+            prop_assert!(!holds(U256::ZERO, more + slack(more) + U256::from(3)));
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Aave's reserves, and an account in them.
+
+use bardo_tools_runtime::chain::CALL_REVERTED;
+use bardo_tools_runtime::prelude::*;
+
+use crate::aave::abi::IPool;
+use crate::aave::{Mode, Pool, Reserve, USD_DECIMALS, User};
+use crate::rates::{Rates, percent};
+
+/// Aave on one chain.
+#[output]
+pub struct Markets {
+    /// The reserves.
+    pub reserves: Vec<ReserveTerms>,
+    /// The efficiency modes.
+    pub e_modes: Vec<EMode>,
+    /// The chain.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// What one reserve pays and charges.
+#[output]
+pub struct ReserveRates {
+    /// Its token.
+    pub token: Token,
+    /// The rates.
+    #[serde(flatten)]
+    pub rates: Rates,
+    /// The share of it that is lent out, in percent. Rates climb steeply near 100.
+    pub utilization_percent: Decimal,
+    /// What can be withdrawn or borrowed now.
+    pub liquidity: Amount,
+}
+
+/// One reserve in full.
+#[output]
+pub struct ReserveTerms {
+    /// Its token and rates.
+    #[serde(flatten)]
+    pub rates: ReserveRates,
+    /// `open`; `frozen`, with only withdrawals and repayments; `paused` or `inactive`, with nothing.
+    pub state: &'static str,
+    /// All deposits.
+    pub supplied: Amount,
+    /// All debts.
+    pub borrowed: Amount,
+    /// How much more the supply cap admits. Absent without a cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub room_to_supply: Option<Amount>,
+    /// How much more the borrow cap admits. Absent without a cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub room_to_borrow: Option<Amount>,
+    /// Aave's price in USD. Null if its oracle gives none.
+    pub price_usd: Option<Decimal>,
+    /// The share of its value that may be borrowed, outside an e-mode.
+    pub ltv_bps: Bps,
+    /// The share of its value that may be owed before liquidation.
+    pub liquidation_threshold_bps: Bps,
+    /// What a liquidation takes on top of the debt.
+    pub liquidation_penalty_bps: Bps,
+    /// Whether it can be borrowed outside an e-mode.
+    pub borrowable: bool,
+    /// Whether it can be borrowed against isolated collateral.
+    pub borrowable_in_isolation: bool,
+    /// Whether it can be borrowed only alone.
+    pub siloed: bool,
+    /// If it is isolated, and so can only be an account's sole collateral: the USD that all accounts
+    /// may owe against it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub debt_ceiling_usd: Option<Decimal>,
+}
+
+/// Better terms for some collateral, at the price of borrowing only some tokens.
+#[output]
+pub struct EMode {
+    /// What `aave_set_emode` takes.
+    pub id: u8,
+    /// Aave's name for it.
+    pub label: Untrusted,
+    /// The share of its collateral's value that may be borrowed.
+    pub ltv_bps: Bps,
+    /// The share that may be owed before liquidation.
+    pub liquidation_threshold_bps: Bps,
+    /// The tokens that get these terms.
+    pub collateral: Vec<String>,
+    /// The tokens that can be borrowed.
+    pub borrowable: Vec<String>,
+}
+
+/// List Aave v3's reserves with their rates, caps, collateral terms and state, and its e-modes.
+#[tool(
+    category = Lending,
+    write = false,
+    public,
+    keywords = ["ltv", "liquidation threshold", "frozen", "paused", "isolation", "assets"],
+)]
+pub async fn aave_get_markets(
+    ctx: &ToolContext,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Markets> {
+    let view = ctx.view(chain).await?;
+    let pool = Pool::on(&view)?;
+    let (reserves, modes) = try_join!(pool.reserves(), pool.modes())?;
+    let tokens = |mode: &Mode, fits: fn(&Mode, &Reserve) -> bool| {
+        reserves.iter().filter(|it| fits(mode, it)).map(|it| it.token.to_string()).collect()
+    };
+    let e_modes = modes.into_iter().map(|mode| EMode {
+        collateral: tokens(&mode, Mode::takes),
+        borrowable: tokens(&mode, Mode::lends),
+        id: mode.id,
+        label: mode.label,
+        ltv_bps: mode.ltv,
+        liquidation_threshold_bps: mode.threshold,
+    });
+    Ok(Markets {
+        e_modes: e_modes.collect(),
+        reserves: reserves.iter().map(terms_of).collect(),
+        chain: view.chain_name(),
+        block: view.block().number,
+    })
+}
+
+fn rates_of(Reserve { token, rates, borrowed, liquidity, .. }: &Reserve) -> ReserveRates {
+    let [lent, all] =
+        [*borrowed, borrowed.saturating_add(*liquidity)].map(|it| Decimal::scaled(it, 0));
+    ReserveRates {
+        token: token.clone(),
+        rates: rates.clone(),
+        utilization_percent: percent(&lent, &all),
+        liquidity: token.amount(*liquidity),
+    }
+}
+
+fn terms_of(reserve: &Reserve) -> ReserveTerms {
+    let (terms, amount) = (&reserve.terms, |raw| reserve.token.amount(raw));
+    ReserveTerms {
+        rates: rates_of(reserve),
+        state: match (terms.active, terms.paused, terms.frozen) {
+            (false, ..) => "inactive",
+            (_, true, _) => "paused",
+            (.., true) => "frozen",
+            _ => "open",
+        },
+        supplied: amount(reserve.supplied),
+        borrowed: amount(reserve.borrowed),
+        room_to_supply: reserve.room_to_supply().map(amount),
+        room_to_borrow: reserve.room_to_borrow().map(amount),
+        price_usd: Some(usd(reserve.price)).filter(|price| !price.is_zero()),
+        ltv_bps: terms.ltv,
+        liquidation_threshold_bps: terms.threshold,
+        liquidation_penalty_bps: terms.penalty,
+        borrowable: terms.lends,
+        borrowable_in_isolation: terms.lends_in_isolation,
+        siloed: terms.siloed,
+        debt_ceiling_usd: terms.debt_ceiling.clone(),
+    }
+}
+
+/// Aave's rates on one chain.
+#[output]
+pub struct AllRates {
+    /// The reserves.
+    pub reserves: Vec<ReserveRates>,
+    /// The chain.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// Get what Aave v3 pays on deposits and charges on loans, for one token or for all.
+#[tool(
+    category = Lending,
+    write = false,
+    public,
+    keywords = ["apy", "apr", "interest", "utilization", "supply rate", "borrow rate"],
+    example = { "token": "USDC" },
+)]
+pub async fn aave_get_rates(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address. The default is every reserve.
+    token: Option<TokenRef>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<AllRates> {
+    let view = ctx.view(chain).await?;
+    let pool = Pool::on(&view)?;
+    let reserves = match token {
+        Some(token) => {
+            let token = view.token(&token).await?;
+            vec![pool.reserve(*view.spec().as_erc20(&token).address).await?]
+        }
+        None => pool.reserves().await?,
+    };
+    let reserves = reserves.iter().map(rates_of).collect();
+    Ok(AllRates { reserves, chain: view.chain_name(), block: view.block().number })
+}
+
+/// How near an account is to liquidation, at Aave's own prices.
+#[output]
+pub struct Health {
+    /// The account.
+    pub account: Addr,
+    /// It can be liquidated below 1. Null without a debt.
+    pub health_factor: Option<Decimal>,
+    /// How far all its collateral can fall against its debts before that, in percent.
+    pub liquidation_drop_percent: Option<Decimal>,
+    /// The deposits that back its loans, in USD.
+    pub collateral_usd: Decimal,
+    /// Its debts, in USD.
+    pub debt_usd: Decimal,
+    /// What Aave would still lend it, in USD. The owner's health floor allows less.
+    pub available_to_borrow_usd: Decimal,
+    /// The chain.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// Get an account's health factor on Aave v3, and how far prices can fall before it is liquidated.
+#[tool(category = Lending, write = false, public, keywords = ["risk", "margin", "safe", "loan"])]
+pub async fn aave_get_health_factor(
+    ctx: &ToolContext,
+    /// The account. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Health> {
+    let (view, user) = (ctx.view(chain).await?, ctx.account(account)?);
+    let totals =
+        view.read(Pool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
+    Ok(health_of(&view, user, &totals))
+}
+
+fn health_of(view: &View, account: Address, totals: &IPool::getUserAccountDataReturn) -> Health {
+    let health_factor = (!totals.debt.is_zero()).then(|| Decimal::scaled(totals.health, 18));
+    let drop =
+        |health: &Decimal| percent(&(health - &1_u32.into()), health).max(Decimal::default());
+    Health {
+        account: account.into(),
+        liquidation_drop_percent: health_factor.as_ref().map(drop),
+        health_factor,
+        collateral_usd: usd(totals.collateral),
+        debt_usd: usd(totals.debt),
+        available_to_borrow_usd: usd(totals.available),
+        chain: view.chain_name(),
+        block: view.block().number,
+    }
+}
+
+/// An account on Aave.
+#[output]
+pub struct Summary {
+    /// Its totals.
+    #[serde(flatten)]
+    pub health: Health,
+    /// The reserves in which it has a deposit or a debt.
+    pub reserves: Vec<Balance>,
+    /// Its e-mode; 0 is none.
+    pub e_mode: u8,
+    /// Whether its only collateral is an isolated token, which limits what it can borrow.
+    pub isolated: bool,
+}
+
+/// An account's deposit and debt in one reserve, with interest.
+#[output]
+pub struct Balance {
+    /// The token.
+    pub token: Token,
+    /// The deposit.
+    pub supplied: Amount,
+    /// Whether the deposit backs loans, and so can be seized.
+    pub is_collateral: bool,
+    /// The debt.
+    pub borrowed: Amount,
+    /// The reserve's rates.
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+/// Get an account's deposits and debts on Aave v3, with its health factor and borrowing power.
+#[tool(category = Lending, write = false, public, keywords = ["position", "balance", "owe", "atoken"])]
+pub async fn aave_get_user_summary(
+    ctx: &ToolContext,
+    /// The account. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Summary> {
+    let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
+    let user = User::read(Pool::on(&view)?, account, &[]).await?;
+    let totals = user.totals.as_ref().ok_or_else(|| {
+        CALL_REVERTED.error("Aave cannot value the account: one of its oracles is down.")
+    })?;
+    let reserves = user.holdings.iter().map(|holding| {
+        let Reserve { token, rates, .. } = holding.reserve.clone();
+        let (supplied, borrowed) = (token.amount(holding.supplied), token.amount(holding.borrowed));
+        Balance { token, supplied, is_collateral: holding.is_collateral, borrowed, rates }
+    });
+    Ok(Summary {
+        health: health_of(&view, account, totals),
+        reserves: reserves.collect(),
+        e_mode: user.mode.as_ref().map_or(0, |mode| mode.id),
+        isolated: user.isolated_by().is_some(),
+    })
+}
+
+fn usd(raw: U256) -> Decimal {
+    Decimal::scaled(raw, USD_DECIMALS)
+}

@@ -1,0 +1,166 @@
+//! Deposits, loans and settings on Aave.
+
+use bardo_tools_runtime::prelude::*;
+
+use super::erc20;
+use crate::aave::abi::IPool;
+use crate::aave::{Pool, User};
+use crate::account::Verb;
+
+/// Deposit a token in Aave v3, to earn interest. Most tokens then also back loans.
+#[tool(
+    category = Lending,
+    write = true,
+    public,
+    keywords = ["lend", "earn", "collateral", "save"],
+    example = { "token": "WETH", "amount": "1" },
+)]
+pub async fn aave_supply(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// How much, in whole tokens, or "max" for all that the wallet holds.
+    amount: AmountOrMax,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    plan(ctx, chain, &token, Verb::Supply, amount).await
+}
+
+/// Withdraw a deposit from Aave v3. It works under a halt, but never below the health floor.
+#[tool(
+    category = Lending,
+    write = true,
+    exit,
+    public,
+    keywords = ["redeem", "take out", "collateral"],
+    example = { "token": "WETH", "amount": "0.25" },
+)]
+pub async fn aave_withdraw(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// How much, in whole tokens, or "max" for all that can come out, interest included.
+    amount: AmountOrMax,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    plan(ctx, chain, &token, Verb::Withdraw, amount).await
+}
+
+/// Borrow a token from Aave v3 at its variable rate, against the wallet's deposits there. The health
+/// factor must stay above the owner's floor. Call `aave_get_user_summary` first.
+#[tool(
+    category = Lending,
+    write = true,
+    risk = Leverage,
+    public,
+    keywords = ["loan", "debt", "credit"],
+    example = { "token": "USDC", "amount": "500" },
+)]
+pub async fn aave_borrow(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// How much, in whole tokens.
+    amount: AmountInput,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    plan(ctx, chain, &token, Verb::Borrow, AmountOrMax::Exact(amount)).await
+}
+
+/// Repay a debt to Aave v3 from the wallet. It works under a halt, and never pays more than is owed.
+#[tool(
+    category = Lending,
+    write = true,
+    exit,
+    public,
+    keywords = ["pay back", "loan", "close"],
+    example = { "token": "USDC", "amount": "max" },
+)]
+pub async fn aave_repay(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// How much, in whole tokens, or "max" for the debt with its interest, as far as the wallet goes.
+    amount: AmountOrMax,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    plan(ctx, chain, &token, Verb::Repay, amount).await
+}
+
+/// Switch a deposit in Aave v3 on or off as collateral. One that is off earns the same and cannot be
+/// seized, but backs no loan.
+#[tool(
+    category = Lending,
+    write = true,
+    public,
+    keywords = ["enable", "disable", "toggle", "isolation mode"],
+    example = { "token": "WETH", "enabled": false },
+)]
+pub async fn aave_set_collateral(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// Whether it is to back loans.
+    enabled: bool,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let asset = erc20(&view, &token)?;
+    let mut user = User::read(Pool::on(&view)?, plan.wallet, &[asset]).await?;
+    user.set_collateral(0, enabled)?;
+    let (token, state) = (&user.holdings[0].reserve.token, if enabled { "on" } else { "off" });
+    let call = Call::new(user.pool, &IPool::setUserUseReserveAsCollateralCall { asset, enabled });
+    Ok(setting(plan, &user, format!("Switch {token} {state} as collateral in Aave"), call))
+}
+
+/// Enter or leave an efficiency mode on Aave v3, which lends more against correlated tokens, and
+/// lends only some tokens. `aave_get_markets` lists the modes.
+#[tool(
+    category = Lending,
+    write = true,
+    risk = Leverage,
+    public,
+    keywords = ["e-mode", "category", "ltv"],
+    example = { "category_id": 1 },
+)]
+pub async fn aave_set_emode(
+    ctx: &ToolContext,
+    /// The mode's `id`, or 0 for none.
+    category_id: u8,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let (pool, id) = (Pool::on(&view)?, category_id);
+    let (mut user, mode) = try_join!(User::read(pool, plan.wallet, &[]), pool.mode(id))?;
+    if mode.is_none() && id != 0 {
+        return Err(Code::INVALID_ARGUMENT
+            .error(format!("Aave has no e-mode {id} here. `aave_get_markets` lists them.")));
+    }
+    user.set_mode(mode)?;
+    let call = Call::new(pool.address, &IPool::setUserEModeCall { id });
+    Ok(setting(plan, &user, format!("Set the e-mode in Aave to {id}"), call))
+}
+
+async fn plan(
+    ctx: &ToolContext,
+    chain: Option<ChainRef>,
+    token: &TokenRef,
+    verb: Verb,
+    amount: AmountOrMax,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let user = User::read(Pool::on(&view)?, plan.wallet, &[erc20(&view, token)?]).await?;
+    user.into_account().plan(ctx, &view, plan, (verb, 0), &amount).await
+}
+
+/// A call that moves no token, but may move the health factor.
+fn setting(plan: Plan, user: &User, label: String, call: Call) -> Plan {
+    let health = user.health_probe().map(|probe| Effect::Health { probe });
+    health.into_iter().fold(plan.summary(&label).step(Step::new(label, call)), Plan::effect)
+}

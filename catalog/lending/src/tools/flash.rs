@@ -1,0 +1,110 @@
+//! Flash loans, to a contract of the owner's.
+
+use bardo_tools::plan::Probe;
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall, signed};
+
+use super::erc20;
+use crate::aave::abi::IPool;
+use crate::aave::{Pool, User};
+use crate::account::{NO_LIQUIDITY, Verb, rounding};
+
+/// Take a flash loan from Aave v3 for a contract that the owner has allowed as a venue. The contract
+/// gets the tokens and `data`, and must pay them back with Aave's fee in the same transaction. The
+/// whole amount counts against the budget.
+#[tool(
+    category = Lending,
+    write = true,
+    risk = FlashLoan,
+    keywords = ["flashloan", "arbitrage", "liquidate", "uncollateralized", "receiver"],
+    example = { "token": "USDC", "amount": "1000", "contract": "0x000000000000000000000000000000000000f1a5" },
+)]
+pub async fn lending_flash_loan(
+    ctx: &ToolContext,
+    /// The token: a listed symbol or an address.
+    token: TokenRef,
+    /// How much, in whole tokens.
+    amount: AmountInput,
+    /// The receiver, which implements Aave's `IFlashLoanSimpleReceiver`.
+    contract: Addr,
+    /// What its `executeOperation` gets as `params`, in hex.
+    data: Option<HexBytes>,
+    /// How much worse than now the contract's and the wallet's takings may be, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let (pool, asset, receiver) = (Pool::on(&view)?, erc20(&view, &token)?, *contract);
+    let asked = [asset];
+    let (user, fee) = try_join!(
+        User::read(pool, plan.wallet, &asked),
+        view.read(pool.address, IPool::FLASHLOAN_PREMIUM_TOTALCall {})
+    )?;
+    let reserve = &user.holdings[0].reserve;
+    reserve.check_flash_loans()?;
+    let (token, amount) = (&reserve.token, amount.of(&reserve.token)?);
+    if amount.raw > reserve.liquidity {
+        let free = token.amount(reserve.liquidity);
+        return Err(NO_LIQUIDITY.error(format!("Aave has only {free} {token} to lend.")));
+    }
+
+    let label = format!("Flash loan of {amount} {token} from Aave to {contract}, for {fee} bps");
+    let (amount, data) = (amount.raw, data.map(Bytes::from).unwrap_or_default());
+    let call = IPool::flashLoanSimpleCall { receiver, asset, amount, data, referral: 0 };
+    let call = Call::new(pool.address, &call);
+    // Borrowed and repaid: it counts in the budget, and none of it may stay as the wallet's debt.
+    let owes = |at_most| Effect::Owes {
+        probe: user.balance_probe(reserve, Verb::Borrow),
+        token: asset,
+        at_most,
+    };
+    let plan = (plan.summary(&label).step(Step::new(label, call.clone())).venues([receiver]))
+        .effect(owes(signed(amount)))
+        .effect(owes(-signed(amount.saturating_sub(rounding(amount)))));
+    let health = user.health_probe().map(|probe| Effect::Health { probe });
+    let plan = health.into_iter().fold(plan, Plan::effect);
+    with_takings(&view, plan, call, (receiver, asset), slippage_bps).await
+}
+
+/// Only the contract knows what it does, so a first run sets the floors: of what the wallet gains,
+/// and of the contract's own funds, which are the owner's too. The pipeline refuses all else.
+async fn with_takings(
+    view: &View,
+    mut plan: Plan,
+    call: Call,
+    (receiver, lent): (Address, Address),
+    slippage: Bps,
+) -> Result<Plan> {
+    /// The owner's own and the built-in tokens come first; a list file may add thousands.
+    const MAX_WATCHED: usize = 32;
+    let listed = view.spec().tokens.iter().take(MAX_WATCHED).map(|listed| *listed.token.address);
+    let kept = |token| {
+        let label = format!("what {receiver} holds of {token}");
+        Gauge::Probe(Probe::new(label, token, &IERC20::balanceOfCall { owner: receiver }, 0))
+    };
+    let gauges = listed.filter(|token| *token != lent).chain([lent]).map(kept).collect();
+    let (wallet, calls) = (plan.wallet, vec![SentCall { from: plan.wallet, call }]);
+    let run = view.rehearse(Rehearsal { wallet, calls, gauges, ..Rehearsal::default() }).await?;
+
+    for reading in run.readings {
+        let Some(change) = reading.change().filter(|change| !change.is_zero()) else { continue };
+        let (size, Reading { gauge, .. }) = (change.unsigned_abs(), reading);
+        plan = match gauge {
+            Gauge::Balance { token, .. } if change.is_positive() => {
+                plan.receives(token, slippage.below(size))
+            }
+            Gauge::Probe(probe) => {
+                let at_least = match change.is_positive() {
+                    true => signed(slippage.below(size)),
+                    false => -signed(slippage.above(size)),
+                };
+                plan.effect(Effect::Holds { token: probe.contract, probe, at_least })
+            }
+            _ => plan,
+        };
+    }
+    Ok(plan)
+}

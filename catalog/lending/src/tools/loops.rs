@@ -1,0 +1,121 @@
+//! Leverage loops.
+
+use bardo_tools_runtime::prelude::*;
+
+use crate::MarketRef;
+use crate::loops::{Blueprint, Loop};
+
+/// A loop that could be built.
+#[output]
+pub struct LoopQuote {
+    /// How it would go.
+    #[serde(flatten)]
+    pub blueprint: Blueprint,
+    /// The chain.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// Work out a leverage loop on Aave v3 or Morpho Blue: its rounds, health factor, net APY and distance
+/// to liquidation. Sends nothing; `lending_execute_loop` takes the same arguments.
+#[tool(
+    category = Lending,
+    write = false,
+    public,
+    price = Simulation,
+    keywords = ["recursive", "fold", "multiply", "long", "plan", "simulate"],
+    example = { "collateral": "WETH", "debt": "USDC", "amount": "0.5", "leverage": "1.5" },
+)]
+pub async fn lending_build_loop(
+    ctx: &ToolContext,
+    /// The token that is supplied, and that the loop is long of.
+    collateral: TokenRef,
+    /// The token that is borrowed.
+    debt: TokenRef,
+    /// The stake: how much of the collateral to put in from the wallet, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// How much collateral to end with, as a multiple of the stake, such as "1.5".
+    leverage: Decimal,
+    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
+    market: Option<MarketRef>,
+    /// Tolerated slippage of each swap, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The account, whose present deposits and debts count. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<LoopQuote> {
+    let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
+    let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms().deadline_seconds);
+    let pair =
+        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    let (_, blueprint) = pair.await?.build(plan, &amount, &leverage).await?;
+    Ok(LoopQuote { blueprint, chain: view.chain_name(), block: view.block().number })
+}
+
+/// Open a leveraged position on Aave v3 or Morpho Blue: supply, then borrow, swap and supply again.
+/// The health floor holds after every step. Call `lending_build_loop` first.
+#[tool(
+    category = Lending,
+    write = true,
+    risk = Leverage,
+    keywords = ["recursive", "fold", "multiply", "long", "lever up"],
+    example = { "collateral": "WETH", "debt": "USDC", "amount": "0.5", "leverage": "1.5" },
+)]
+pub async fn lending_execute_loop(
+    ctx: &ToolContext,
+    /// The token that is supplied, and that the loop is long of.
+    collateral: TokenRef,
+    /// The token that is borrowed.
+    debt: TokenRef,
+    /// The stake: how much of the collateral to put in from the wallet, in whole tokens, or "max".
+    amount: AmountOrMax,
+    /// How much collateral to end with, as a multiple of the stake, such as "1.5".
+    leverage: Decimal,
+    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
+    market: Option<MarketRef>,
+    /// Tolerated slippage of each swap, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let pair =
+        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    Ok(pair.await?.build(plan, &amount, &leverage).await?.0)
+}
+
+/// Close a leveraged position, or any loan, on Aave v3 or Morpho Blue: sell its collateral to repay
+/// the debt. It works under a halt. If the summary says that some stays owed, call it again.
+#[tool(
+    category = Lending,
+    write = true,
+    exit,
+    keywords = ["deleverage", "repay with collateral", "avoid liquidation"],
+    example = { "collateral": "WETH", "debt": "USDC" },
+)]
+pub async fn lending_unwind_loop(
+    ctx: &ToolContext,
+    /// The token that is supplied, and that the loop is long of.
+    collateral: TokenRef,
+    /// The token that is borrowed.
+    debt: TokenRef,
+    /// Whether to withdraw the rest of the collateral too, once the account owes nothing.
+    #[default(true)]
+    withdraw_rest: bool,
+    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
+    market: Option<MarketRef>,
+    /// Tolerated slippage of each swap, in basis points.
+    #[default(50)]
+    slippage_bps: Bps,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Plan> {
+    let (view, plan) = ctx.plan(chain).await?;
+    let pair =
+        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    pair.await?.unwind(plan, withdraw_rest).await
+}

@@ -1,0 +1,111 @@
+//! Leverage loops.
+
+use bardo_tools::Limit;
+
+use super::*;
+use crate::vault::dollars;
+
+const EXECUTE: &str = "lending_execute_loop";
+const UNWIND: &str = "lending_unwind_loop";
+
+/// Ether against USDC: on Aave, or in a Morpho market.
+fn pair(market: Option<&str>) -> Value {
+    json!({ "collateral": "WETH", "debt": "USDC", "market": market })
+}
+
+fn levered(market: Option<&str>, leverage: &str) -> Value {
+    let mut arguments = pair(market);
+    (arguments["amount"], arguments["leverage"]) = ("0.5".into(), leverage.into());
+    arguments
+}
+
+impl Lenders {
+    /// The wallet's collateral and debt, and its health factor.
+    async fn loan(&self, market: Option<&str>) -> (U256, U256, Option<f64>) {
+        if market.is_none() {
+            let (held, owed) =
+                (self.aave_balances("WETH").await[0], self.aave_balances("USDC").await[1]);
+            return (held, owed, Some(self.aave_health().await).filter(|_| !owed.is_zero()));
+        }
+        let it = self.look("morpho_get_user_position", json!({ "market": market })).await;
+        let health = it["health_factor"].as_str().map(|_| number(&it["health_factor"]));
+        (self.morpho_shares().await[2], raw(&it["borrowed"]["amount"]), health)
+    }
+}
+
+async fn build_and_unwind(market: Option<&str>) {
+    let world = Lenders::start().await;
+    world.keep_only("USDC", U256::ZERO).await;
+    let before = world.held("WETH").await;
+    let quote = world.look("lending_build_loop", levered(market, "1.75")).await;
+    let rounds = quote["rounds"].as_array().unwrap();
+    assert_eq!(rounds.len(), 2, "{quote:#}");
+    assert!(rounds.iter().all(|round| number(&round["lowest_health_factor"]) >= 1.5));
+    assert!(number(&quote["net_apy_percent"]) < 0.0);
+
+    world.write(EXECUTE, levered(market, "1.75")).await;
+    let (held, owed, health) = world.loan(market).await;
+    assert!(held.abs_diff(raw(&quote["supplies"]["amount"])) < U256::from(10_u64.pow(12)));
+    assert!(owed.abs_diff(dollars(1_125)) < U256::from(10_000), "{owed}");
+    assert!((health.unwrap() - number(&quote["health_factor"])).abs() < 1e-3, "{quote:#}");
+
+    world.wait(10 * DAY).await;
+    world.call("emergency_halt", json!({ "reason": "a test" })).await.unwrap();
+    world.write_later(UNWIND, pair(market)).await;
+    assert_eq!(world.loan(market).await, (U256::ZERO, U256::ZERO, None));
+    // All that it cost is the pools' fees and the interest.
+    let usd = f64::from(before - world.held("WETH").await) * 3e-15
+        - f64::from(world.held("USDC").await) / 1e6;
+    assert!((0.0..8.0).contains(&usd), "{usd}");
+    world.refused("VALIDATION_NOTHING_TO_DO", UNWIND, pair(market)).await;
+}
+
+#[tokio::test]
+async fn a_loop_is_built_and_unwound_on_aave() {
+    build_and_unwind(None).await;
+}
+
+#[tokio::test]
+async fn a_loop_is_built_and_unwound_on_morpho() {
+    build_and_unwind(Some(MARKET)).await;
+}
+
+#[tokio::test]
+async fn the_floor_holds_after_every_step_but_never_stops_an_unwinding() {
+    let world = Lenders::start().await;
+    let too_high = world.refused("VALIDATION_LEVERAGE_TOO_HIGH", EXECUTE, levered(None, "3")).await;
+    assert_has!(too_high, "about 2.1");
+    world.refused("VALIDATION_INVALID_ARGUMENT", EXECUTE, levered(None, "1")).await;
+    world.refused("VALIDATION_INVALID_ARGUMENT", EXECUTE, levered(Some("WBTC/USDC"), "1.5")).await;
+
+    // It would end at 2.47, by way of 1.65.
+    let preview = world.preview(EXECUTE, levered(None, "1.5")).await.unwrap();
+    world.set_limit(Limit::MinHealthFactor, "2").await;
+    assert_has!(world.commit(&preview).await.unwrap_err(), HEALTH, "part-way", "1.65");
+    let replanned = world.write(EXECUTE, levered(None, "1.5")).await;
+    assert_eq!(replanned["tx_hashes"].as_array().unwrap().len(), 12, "two rounds");
+
+    world.set_limit(Limit::MinHealthFactor, "3").await;
+    let mut keeping = pair(None);
+    keeping["withdraw_rest"] = false.into();
+    world.write(UNWIND, keeping).await;
+    let (held, owed, _) = world.loan(None).await;
+    assert!(owed.is_zero() && (0.49e18..0.5e18).contains(&f64::from(held)), "{held}");
+}
+
+#[tokio::test]
+async fn conservative_has_no_leverage_and_no_flash_loan_but_every_way_out() {
+    let world = Lenders::start().await;
+    let golem = world.another(|settings| settings.tools.profile = "conservative".into());
+    for tool in ["aave_borrow", "aave_set_emode", "morpho_borrow", EXECUTE, "lending_flash_loan"] {
+        let arguments = world.tool(tool).unwrap().example();
+        let previewed =
+            golem.call("preview_action", json!({ "tool": tool, "arguments": arguments }));
+        for refused in [previewed.await, golem.call(tool, arguments).await] {
+            assert_eq!(refused.unwrap_err().code(), "CONFIG_TOOL_NOT_IN_PROFILE", "{tool}");
+        }
+    }
+    for tool in ["aave_supply", "aave_repay", "morpho_repay", UNWIND] {
+        golem.tool(tool).unwrap();
+    }
+}
