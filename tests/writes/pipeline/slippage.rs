@@ -59,6 +59,8 @@ async fn a_loose_or_missing_floor_is_refused_whatever_the_plan_says_of_its_slipp
             }
         }
         world.refused(code, WRITE, scripted(&plan)).await;
+        let income = Effect::Collects { token: world.devnet.token("WETH"), expected: U256::ONE };
+        world.refused(code, WRITE, scripted(&plan.effect(income))).await;
     }
     let dust = json!({ "token_in": "DAI", "token_out": "USDC", "amount": "0.00000101" });
     assert_has!(world.refused("VALIDATION_INVALID_ARGUMENT", SWAP, dust).await, "minimum output");

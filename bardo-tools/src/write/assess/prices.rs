@@ -102,8 +102,9 @@ fn check_floors(
 ) -> Result<()> {
     for bound in bounds.iter().filter(|bound| bound.token.is_some()) {
         let change = change_of(changes, &bound.gauge);
+        let is_bought = plan.trades.iter().any(|trade| Some(trade.bought.token) == bound.token);
         let change = match bounds.accrued(&bound.gauge) {
-            Some(_) if bound.inflow.is_zero() => continue,
+            Some(_) if bound.inflow.is_zero() && !is_bought => continue,
             Some(accrued) => change.saturating_sub(signed(accrued)).max(bound.worst),
             None => change,
         };
