@@ -17,6 +17,7 @@ pub(crate) fn shipped_tools() -> Vec<&'static ToolDef> {
 /// A registry with a home folder of its own.
 pub(crate) struct Golem {
     registry: ToolRegistry,
+    pub(crate) settings: Settings,
     _home: TempDir,
 }
 
@@ -25,7 +26,7 @@ impl Golem {
     pub(crate) fn new(mut settings: Settings) -> bardo_tools::Result<Self> {
         let home = TempDir::new().unwrap();
         (settings.home, settings.public_endpoints) = (Some(home.path().to_owned()), false);
-        Ok(Self { registry: ToolRegistry::from_settings(settings)?, _home: home })
+        Ok(Self { registry: ToolRegistry::from_settings(settings.clone())?, settings, _home: home })
     }
 
     pub(crate) fn from_toml(text: &str) -> bardo_tools::Result<Self> {

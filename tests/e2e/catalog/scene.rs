@@ -15,7 +15,6 @@ pub(super) struct Scene<'a> {
     pub(super) arguments: Value,
     pub(super) devnet: &'a Devnet,
     pub(super) golem: Golem,
-    settings: Settings,
     snapshot: U256,
 }
 
@@ -24,9 +23,9 @@ impl<'a> Scene<'a> {
         let mut settings = Settings::from_toml(&devnet.config_toml(devnet.rpc_url())).unwrap();
         settings.tools.profile = "development".into();
         settings.safety.max_writes_per_hour = Some(1_000);
-        let golem = Golem::new(settings.clone()).unwrap();
+        let golem = Golem::new(settings).unwrap();
         let snapshot = devnet.admin().snapshot().await.unwrap();
-        Self { tool, arguments: tool.example(), devnet, golem, settings, snapshot }
+        Self { tool, arguments: tool.example(), devnet, golem, snapshot }
     }
 
     /// Lets pending writes end first, or they would be sent again in the next scene.
@@ -40,8 +39,9 @@ impl<'a> Scene<'a> {
 
     /// Starts over with other settings, and so with an empty store. Call it first.
     pub(super) fn configure(&mut self, edit: impl FnOnce(&mut Settings)) {
-        edit(&mut self.settings);
-        self.golem = Golem::new(self.settings.clone()).unwrap();
+        let mut settings = self.golem.settings.clone();
+        edit(&mut settings);
+        self.golem = Golem::new(settings).unwrap();
     }
 
     /// Whether the example holds this value, at any depth.
