@@ -11,7 +11,6 @@ use crate::depth::Side;
 use crate::market::{Market, Valuation};
 
 pub(crate) const NO_POOL: Code = Code::new("DATA_POOL_NOT_FOUND");
-const NO_PRICE_YET: Code = Code::new("DATA_POOL_NOT_INITIALIZED");
 
 /// Pools are ranked by what they trade within this move of their price.
 pub const NEAR: Bps = Bps::saturating(200);
@@ -44,9 +43,7 @@ pub async fn load(pools: &Pools, keys: &[PoolKey], by: Bps) -> Result<Vec<Pool>>
 }
 
 pub(crate) async fn one(pools: &Pools, key: &PoolKey, by: Bps) -> Result<Pool> {
-    load(pools, &[*key], by).await?.pop().ok_or_else(|| {
-        NO_PRICE_YET.error("The pool has not been given a price, so nothing can trade in it yet.")
-    })
+    load(pools, &[*key], by).await?.pop().ok_or_else(pool::no_price_yet)
 }
 
 /// How much of an asset the pool buys or sells near its price, whichever is less. One side alone

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use alloy_primitives::Address;
 use alloy_primitives::map::HashMap;
-use bardo_tools::{Result, ToolContext};
+use bardo_tools::{Code, Error, Result, ToolContext};
 use bardo_tools_runtime::View;
 use futures_util::future::{join, try_join, try_join_all};
 
@@ -24,6 +24,12 @@ pub struct Pools {
 
 /// For each pool that was read, its state, unless it has no price yet.
 type Readings = HashMap<PoolId, Option<Reading>>;
+
+/// The error for a pool that exists and has no state.
+pub fn no_price_yet() -> Error {
+    const { Code::new("DATA_POOL_NOT_INITIALIZED") }
+        .error("The pool has not been given a price, so nothing can trade in it yet.")
+}
 
 impl Pools {
     /// The pools at `view`, read through the registry's cache.

@@ -14,7 +14,7 @@ pub use self::cache::Pair;
 pub use self::discovery::coverage;
 pub use self::discovery::{TIERS, asset, assets};
 pub use self::key::{PoolId, PoolKey};
-pub use self::load::Pools;
+pub use self::load::{Pools, no_price_yet};
 pub use self::state::price_at;
 pub use self::state::{Lane, Pool, Slot, State};
 

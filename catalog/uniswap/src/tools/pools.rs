@@ -6,8 +6,6 @@ use super::{PoolRef, Version, hook_of};
 use crate::pool::{self, Pool, PoolId, PoolKey, Pools, State};
 use crate::price::DEPTH_MOVE;
 
-const NO_PRICE_YET: Code = Code::new("DATA_POOL_NOT_INITIALIZED");
-
 /// Get the tokens, fee, price and liquidity of one Uniswap v2, v3 or v4 pool. An address is checked
 /// against Uniswap's factory. To find a pool, call `data_get_pools_by_token_pair`.
 #[tool(
@@ -139,10 +137,7 @@ pub struct PoolSummary {
 impl PoolSummary {
     /// Reads one pool, which must have been given a price.
     pub async fn of(pools: &Pools, key: &PoolKey) -> Result<Self> {
-        let state = pools.state(key).await?.ok_or_else(|| {
-            NO_PRICE_YET
-                .error("The pool has not been given a price, so nothing can trade in it yet.")
-        })?;
+        let state = pools.state(key).await?.ok_or_else(pool::no_price_yet)?;
         Self::read(pools.view(), key, state).await
     }
 
