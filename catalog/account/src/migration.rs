@@ -78,15 +78,21 @@ pub async fn wallet_migrate(
     let (mut fees, mut moved, mut left) = (U256::ZERO, Vec::new(), Vec::new());
     // One whose receipt is among the tokens moves with them.
     let is_token = |it: &&Position| it.receipt_token.is_some_and(|at| candidates.contains(&*at));
-    let empty = plan.clone();
-    for (tried, position) in held.iter().filter(|it| !is_token(it)).enumerate() {
+    let loose: Vec<_> = held.iter().filter(|it| !is_token(it)).collect();
+    let tries: Vec<_> = loose
+        .iter()
+        .take(MAX_TRIED)
+        .map(|position| sweep.position(position, plan.clone()))
+        .collect();
+    let mut tries = join_all(tries).await.into_iter();
+    for position in loose {
         let what = format!("{} position {}", position.protocol, position.id);
         let is_full = plan.steps.len() + 1 >= MAX_TRANSACTIONS;
-        if is_full || tried >= MAX_TRIED {
+        let Some(tried) = tries.next().filter(|_| !is_full) else {
             left.push(skip(&what, if is_full { NO_ROOM } else { "there are too many to try" }));
             continue;
-        }
-        match sweep.position(position, empty.clone()).await {
+        };
+        match tried {
             Ok(fee) => {
                 (plan, fees) = (position.handle.transfer(plan, *recipient)?, fees + fee);
                 moved.push(what);

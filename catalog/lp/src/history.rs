@@ -3,12 +3,15 @@
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::history::{Coverage, Filter, Place, Record, filter_of};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rpc::MAX_IN_FLIGHT;
 use bardo_tools_uniswap::events::abi::{V3, V4};
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
+use futures_util::{StreamExt, TryStreamExt};
 
 use crate::abi::{Manager, V3Manager, V3Pool};
 use crate::market::{Market, Version};
-use crate::nft::{Nft, missing, word_of};
+use crate::nft::{Nft, word_of};
+use crate::placement::missing;
 use crate::range::Range;
 
 /// What an event did to a position.
@@ -89,8 +92,19 @@ impl Life {
         Ok(Self { market, range, nft, events, coverage })
     }
 
-    /// An event's amounts. For v4 they follow from the pool's price at the time.
+    /// What each of these events moved. Their searches run side by side.
     pub(crate) async fn amounts(
+        &self,
+        ctx: &ToolContext,
+        view: &View,
+        events: &[Event],
+    ) -> Result<Vec<Option<[U256; 2]>>> {
+        let searches: Vec<_> = events.iter().map(|&event| self.moved(ctx, view, event)).collect();
+        futures_util::stream::iter(searches).buffered(MAX_IN_FLIGHT).try_collect().await
+    }
+
+    /// An event's amounts. For v4 they follow from the pool's price at the time.
+    async fn moved(
         &self,
         ctx: &ToolContext,
         view: &View,

@@ -14,9 +14,11 @@ pub mod lp;
 mod market;
 mod nft;
 mod pair;
+mod placement;
 pub mod range;
 mod sources;
 pub mod tools;
 mod withdrawal;
 
 pub use self::market::Version;
+pub use self::placement::Placement;

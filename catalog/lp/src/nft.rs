@@ -1,15 +1,13 @@
 //! A position that one of Uniswap's position managers holds.
 
-use alloy_primitives::aliases::U24;
 use bardo_tools::plan::Probe;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::pool::{PoolKey, Pools, contract};
+use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
 
-use crate::abi::{Manager, V3Factory, V3Manager, V3Pool, V4Manager, V4StateView};
+use crate::abi::{Manager, V3Manager, V3Pool, V4Manager, V4StateView};
 use crate::market::{Market, Version};
+use crate::placement::{Placement, missing};
 use crate::range::{Range, mul_div, plus};
-
-pub(crate) const NO_POSITION: Code = Code::new("DATA_POSITION_NOT_FOUND");
 
 /// Where `positions` has the liquidity.
 const V3_LIQUIDITY_WORD: usize = 7;
@@ -33,24 +31,24 @@ impl Nft {
 
     /// `None` if it was burned, or never minted.
     pub(crate) async fn find(pools: &Pools, version: Version, id: U256) -> Result<Option<Self>> {
-        let manager = pools.view().spec().contract(version.manager())?;
-        let Some(owner) = pools.view().try_read(manager, Manager::ownerOfCall { id }).await? else {
+        let view = pools.view();
+        let manager = view.spec().contract(version.manager())?;
+        let owner = view.try_read(manager, Manager::ownerOfCall { id });
+        let (Some(owner), Some(at)) = try_join!(owner, Placement::find(view, version, id))? else {
             return Ok(None);
         };
-        Ok(Some(match version {
-            Version::V3 => Self::v3(pools, manager, id, owner).await?,
-            Version::V4 => Self::v4(pools, manager, id, owner).await?,
+        Ok(Some(match at.pool.id {
+            PoolId::V2(pool) | PoolId::V3(pool) => Self::v3(pools, at, pool, owner).await?,
+            PoolId::V4(pool) => Self::v4(pools, at, pool, owner).await?,
         }))
     }
 
-    async fn v3(pools: &Pools, manager: Address, id: U256, owner: Address) -> Result<Self> {
-        let view = pools.view();
-        let held = view.read(manager, V3Manager::positionsCall { id }).await?;
-        let (pool, spacing) = v3_pool(view, [held.token0, held.token1], held.fee).await?;
-        let range = Range { lower: held.tickLower, upper: held.tickUpper };
+    async fn v3(pools: &Pools, at: Placement, pool: Address, owner: Address) -> Result<Self> {
+        let (view, Placement { id, range, manager, .. }) = (pools.view(), at);
         let [lower, upper] = range.ticks().map(|tick| view.read(pool, V3Pool::ticksCall { tick }));
-        let (market, lower, upper, global0, global1) = try_join!(
-            Market::read(pools, PoolKey::v3(pool, [held.token0, held.token1], held.fee, spacing)),
+        let (market, held, lower, upper, global0, global1) = try_join!(
+            Market::read(pools, at.pool),
+            view.read(manager, V3Manager::positionsCall { id }),
             lower,
             upper,
             view.read(pool, V3Pool::feeGrowthGlobal0X128Call {}),
@@ -71,18 +69,9 @@ impl Nft {
         Ok(Self { id, owner, market, range, liquidity: held.liquidity, fees })
     }
 
-    async fn v4(pools: &Pools, manager: Address, id: U256, owner: Address) -> Result<Self> {
-        let view = pools.view();
-        let held = view.read(manager, V4Manager::getPoolAndPositionInfoCall { id }).await?;
-        let key =
-            PoolKey::v4([held.currency0, held.currency1], held.fee, held.tickSpacing, held.hooks);
-        // 25 bytes of the pool's id, the upper tick, the lower tick, and a flag.
-        let [.., u0, u1, u2, l0, l1, l2, _] = held.info.0;
-        let [lower, upper] =
-            [[l0, l1, l2, 0], [u0, u1, u2, 0]].map(|at| i32::from_be_bytes(at) >> 8);
-        let range = Range { lower, upper };
-
-        let ([lower, upper], pool) = (range.ticks(), word_of(&key));
+    async fn v4(pools: &Pools, at: Placement, pool: B256, owner: Address) -> Result<Self> {
+        let (view, Placement { id, range, manager, .. }) = (pools.view(), at);
+        let [lower, upper] = range.ticks();
         let state = view.spec().contract(contract::V4_STATE_VIEW)?;
         let position = V4StateView::getPositionInfoCall {
             pool,
@@ -92,7 +81,7 @@ impl Nft {
             salt: id.into(),
         };
         let (market, last, now) = try_join!(
-            Market::read(pools, key),
+            Market::read(pools, at.pool),
             view.read(state, position),
             view.read(state, V4StateView::getFeeGrowthInsideCall { pool, lower, upper }),
         )?;
@@ -133,34 +122,15 @@ impl std::fmt::Display for Nft {
     }
 }
 
-/// The address of a v3 pool and the spacing of its fee. Each is zero if there is none.
-pub(crate) async fn v3_pool(view: &View, [a, b]: [Address; 2], fee: u32) -> Result<(Address, i32)> {
-    let (factory, fee) = (view.spec().contract(contract::V3_FACTORY)?, U24::saturating_from(fee));
-    try_join!(
-        view.read(factory, V3Factory::getPoolCall { a, b, fee }),
-        view.read(factory, V3Factory::feeAmountTickSpacingCall { fee }),
-    )
-}
-
 /// A pool's address or id, as a log's topic or a contract's argument.
 pub(crate) fn word_of(key: &PoolKey) -> B256 {
-    use bardo_tools_uniswap::pool::PoolId::{V2, V3, V4};
     match key.id {
-        V2(address) | V3(address) => address.into_word(),
-        V4(id) => id,
+        PoolId::V2(address) | PoolId::V3(address) => address.into_word(),
+        PoolId::V4(id) => id,
     }
 }
 
 /// The fees of `liquidity` between two readings of the growth per unit, which is in Q128.128.
 fn earned(liquidity: u128, last: [U256; 2], now: [U256; 2]) -> [U256; 2] {
     [0, 1].map(|i| mul_div(now[i].wrapping_sub(last[i]), U256::from(liquidity), U256::ONE << 128))
-}
-
-pub(crate) fn missing(view: &View, version: Version, id: u64) -> Error {
-    NO_POSITION.error(format!(
-        "Uniswap {} has no position {id} on {}. Check the id, its version and the chain, or list \
-         positions with `data_get_positions_by_owner`.",
-        version.name(),
-        view.spec().name
-    ))
 }

@@ -70,11 +70,12 @@ pub async fn data_get_positions_by_owner(
 ) -> Result<OwnedPositions> {
     let (view, owner, limit) = (ctx.view(chain).await?, ctx.account(owner)?, limit.get()?);
     let (pools, hints) = (Pools::new(ctx, &view), v4_ids.unwrap_or_default());
-    let [v3, v4] =
-        [Version::V3, Version::V4].map(|version| Owned::by(ctx, &view, version, owner, &hints));
-    let (v3, v4) = try_join!(v3, v4)?;
-    let ((mut nfts, odd_v3), (in_v4, odd_v4)) =
-        try_join!(v3.read(&pools, Version::V3), v4.read(&pools, Version::V4))?;
+    let read = async |version| {
+        let owned = Owned::by(ctx, &view, version, owner, &hints).await?;
+        Result::<_>::Ok((owned.read(&pools, version).await?, owned))
+    };
+    let (((mut nfts, odd_v3), _), ((in_v4, odd_v4), v4)) =
+        try_join!(read(Version::V3), read(Version::V4))?;
     nfts.extend(in_v4);
     nfts.retain(|nft| include_empty || !nft.is_empty());
     Ok(OwnedPositions {
@@ -116,21 +117,20 @@ pub async fn data_get_position_history(
 ) -> Result<PositionHistory> {
     let (view, limit) = (&ctx.view(chain).await?, limit.get()?);
     let life = Life::read(ctx, view, version, position_id).await?;
-    let mut events = Vec::new();
-    for &event in life.events.iter().skip(offset).take(limit) {
-        events.push(PositionEvent {
-            place: event.place,
-            kind: event.kind,
-            liquidity: (event.liquidity > 0).then(|| event.liquidity.to_string()),
-            amounts: life.amounts(ctx, view, event).await?.map(|raw| life.market.amounts(raw)),
-            to: event.to.map(Addr::from),
-        });
-    }
+    let page: Vec<_> = life.events.iter().skip(offset).take(limit).copied().collect();
+    let amounts = life.amounts(ctx, view, &page).await?;
+    let events = page.into_iter().zip(amounts).map(|(event, amounts)| PositionEvent {
+        place: event.place,
+        kind: event.kind,
+        liquidity: (event.liquidity > 0).then(|| event.liquidity.to_string()),
+        amounts: amounts.map(|raw| life.market.amounts(raw)),
+        to: event.to.map(Addr::from),
+    });
     Ok(PositionHistory {
         pool: life.market.facts(),
         range: life.market.span(life.range),
         closed: life.nft.is_none(),
-        events,
+        events: events.collect(),
         total: life.events.len(),
         logs: life.coverage,
         chain: view.chain_name(),

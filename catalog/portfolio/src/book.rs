@@ -87,9 +87,18 @@ impl Book {
     }
 
     pub(crate) async fn read(ctx: &ToolContext, view: View, account: Address) -> Result<Self> {
-        let ((positions, protocols), balances) =
-            join!(positions::of_account(ctx, &view, account), balances(&view, account));
-        let (mut tokens, unreadable) = balances?;
+        // The balances are priced while positions are sought, which mostly hold the same tokens.
+        let priced = async {
+            let (tokens, unreadable) = balances(&view, account).await?;
+            let prices = tokens.iter().map(async |Part { token, .. }| {
+                Some((*token.address, fair_price(ctx, &view, token).await?))
+            });
+            let prices = join_all(prices.collect::<Vec<_>>()).await.into_iter().flatten().collect();
+            Result::<_>::Ok((tokens, unreadable, prices))
+        };
+        let ((positions, protocols), priced) =
+            join!(positions::of_account(ctx, &view, account), priced);
+        let (mut tokens, unreadable, prices) = priced?;
         tokens
             .retain(|part| positions.iter().all(|it| it.receipt_token != Some(part.token.address)));
 
@@ -102,7 +111,7 @@ impl Book {
             unreadable,
             error: None,
         };
-        let mut book = Self { view, tokens, positions, coverage, prices: BTreeMap::new() };
+        let mut book = Self { view, tokens, positions, coverage, prices };
         let parts: Vec<_> = book.assets().chain(book.debts()).cloned().collect();
         book.add_prices(ctx, &parts).await;
         let mut positions = std::mem::take(&mut book.positions);

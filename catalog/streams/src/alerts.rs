@@ -1,12 +1,12 @@
 //! Positions that near, leave and re-enter their range.
 
+use bardo_tools_lp::range::Range;
+use bardo_tools_lp::{self as lp, Placement};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::stream::{Interest, Step, Watcher};
 use bardo_tools_uniswap::events::{self, Action, PoolEvent};
-use bardo_tools_uniswap::pool::Pools;
+use bardo_tools_uniswap::pool::{Pools, State};
 use bardo_tools_uniswap::tools::{PoolRef, Version};
-
-use crate::position::Position;
 
 const MAX_POSITIONS: usize = 100;
 const MAX_NEAR_PERCENT: u8 = 49;
@@ -36,13 +36,10 @@ pub async fn stream_position_alerts(
 ) -> Result<Subscription<Alert>> {
     check(v3_ids.len() + v4_ids.len(), near_percent)?;
     let view = ctx.view(chain).await?;
-    let pools = Pools::new(ctx, &view);
-    let (v3, v4) = try_join!(
-        try_join_all(distinct(v3_ids).map(|id| Position::v3(&pools, id))),
-        try_join_all(distinct(v4_ids).map(|id| Position::v4(&view, id))),
-    )?;
-    stream::watch(ctx, &view, Alerts::new(ctx, &view, v3.into_iter().chain(v4), near_percent)?)
-        .await
+    let named = distinct(lp::Version::V3, v3_ids).chain(distinct(lp::Version::V4, v4_ids));
+    let reads: Vec<_> = named.map(|(version, id)| Placement::read(&view, version, id)).collect();
+    let alerts = Alerts::new(ctx, &view, try_join_all(reads).await?, near_percent)?;
+    stream::watch(ctx, &view, alerts).await
 }
 
 /// How a position stands.
@@ -109,8 +106,8 @@ fn check(positions: usize, near_percent: u8) -> Result<()> {
     Err(Code::INVALID_ARGUMENT.error(problem))
 }
 
-fn distinct(ids: Vec<u64>) -> impl Iterator<Item = u64> {
-    std::collections::BTreeSet::from_iter(ids).into_iter()
+fn distinct(version: lp::Version, ids: Vec<u64>) -> impl Iterator<Item = (lp::Version, u64)> {
+    std::collections::BTreeSet::from_iter(ids).into_iter().map(move |id| (version, id))
 }
 
 /// Follows swaps rather than heads, so it misses no block and reads nothing while pools are quiet.
@@ -121,7 +118,7 @@ struct Alerts {
 }
 
 struct Watched {
-    position: Position,
+    position: Placement,
     near_percent: u8,
     is_open: bool,
     told: Option<Status>,
@@ -131,11 +128,11 @@ impl Alerts {
     fn new(
         ctx: &ToolContext,
         view: &View,
-        positions: impl Iterator<Item = Position>,
+        positions: Vec<Placement>,
         near_percent: u8,
     ) -> Result<Self> {
         let watch = |position| Watched { position, near_percent, is_open: true, told: None };
-        let watched: Vec<_> = positions.map(watch).collect();
+        let watched: Vec<_> = positions.into_iter().map(watch).collect();
         let pools: Vec<_> = watched.iter().map(|watched| watched.position.pool.id).collect();
         let interest = Interest::Logs(events::filters(view.spec(), &pools)?);
         Ok(Self { ctx: ctx.clone(), interest, watched })
@@ -167,7 +164,7 @@ impl Watched {
         afresh: bool,
     ) -> Result<Vec<(u64, Alert)>> {
         self.told.take_if(|_| afresh);
-        let Position { pool, range, .. } = self.position;
+        let Placement { pool, range: Range { lower, upper }, .. } = self.position;
         let (mut ticks, mut may_have_changed) = (Vec::new(), afresh);
         for event in events.iter().filter(|event| event.pool == pool.id) {
             match event.action {
@@ -176,34 +173,48 @@ impl Watched {
                     ticks.pop_if(|(block, _)| *block == event.block);
                     ticks.push((event.block, swap.after.tick));
                 }
-                Action::Liquidity(change) => may_have_changed |= change.range == Some(range),
+                Action::Liquidity(change) => {
+                    may_have_changed |= change.range == Some((lower, upper))
+                }
             }
         }
         let mut alerts: Vec<_> =
             ticks.into_iter().filter_map(|(block, tick)| self.alert(block, tick)).collect();
         if may_have_changed {
             let tick;
-            (tick, self.is_open) = self.position.read(pools).await?;
+            (tick, self.is_open) = self.read(pools).await?;
             alerts.extend(self.alert(pools.view().block().number, tick));
         }
         Ok(alerts)
     }
 
+    /// Its pool's tick, and whether it holds liquidity.
+    async fn read(&self, pools: &Pools) -> Result<(i32, bool)> {
+        let (state, liquidity) =
+            try_join!(pools.state(&self.position.pool), self.position.liquidity(pools.view()))?;
+        // Only a reorg can take a position's pool away, and the position goes with it.
+        let Some(State::Concentrated(slot)) = state else { return Ok((0, false)) };
+        Ok((slot.tick, liquidity > 0))
+    }
+
     /// An alert, if this tick changes how the position stands.
     fn alert(&mut self, block: u64, tick: i32) -> Option<(u64, Alert)> {
-        let Position { id, ref pool, range, .. } = self.position;
-        let status =
-            if self.is_open { Status::at(tick, range, self.near_percent) } else { Status::Closed };
+        let Placement { id, ref pool, range: Range { lower, upper }, .. } = self.position;
+        let status = if self.is_open {
+            Status::at(tick, (lower, upper), self.near_percent)
+        } else {
+            Status::Closed
+        };
         let previous = self.told.replace(status);
         let alert = Alert {
-            position_id: id,
+            position_id: id.saturating_to(),
             version: pool.into(),
             pool: pool.id.into(),
             status,
             previous,
             tick,
-            tick_lower: range.0,
-            tick_upper: range.1,
+            tick_lower: lower,
+            tick_upper: upper,
         };
         (previous != Some(status)).then_some((block, alert))
     }

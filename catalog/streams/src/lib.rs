@@ -8,5 +8,4 @@ pub mod activity;
 pub mod alerts;
 pub mod new_pools;
 pub mod polling;
-mod position;
 pub mod states;

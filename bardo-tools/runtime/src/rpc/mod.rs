@@ -10,5 +10,5 @@ mod secret_url;
 
 pub use self::endpoint::retry_after;
 pub use self::failure::{BEHIND, Refusal, RpcError, UNAVAILABLE};
-pub use self::node::{EndpointHealth, Node};
+pub use self::node::{EndpointHealth, MAX_IN_FLIGHT, Node};
 pub use self::secret_url::SecretUrl;

@@ -25,7 +25,8 @@ const WRONG_CHAIN: Code = Code::new("CONFIG_WRONG_CHAIN");
 const PAUSES_MS: [u64; 5] = [0, 50, 200, 600, 1500];
 /// No further pass starts later than this many request timeouts after the first.
 const TIMEOUTS_PER_REQUEST: u32 = 2;
-const MAX_IN_FLIGHT: usize = 32;
+/// The most requests that a node is sent at once. Further ones wait for their turn.
+pub const MAX_IN_FLIGHT: usize = 32;
 
 /// The endpoints of one chain, in order of preference.
 #[derive(Debug)]

@@ -177,9 +177,9 @@ async fn trading(
     pools: &[PoolId],
     launches: &Launches<'_>,
 ) -> Result<HashMap<PoolId, Sides>> {
-    let (mut traded, first) =
-        (HashMap::<_, Sides>::new(), launches.values().map(|launch| launch.created.block).min());
-    for filter in events::filters(view.spec(), pools)? {
+    let first = launches.values().map(|launch| launch.created.block).min();
+    let scans = events::filters(view.spec(), pools)?.into_iter().map(|filter| async move {
+        let mut traded = HashMap::<_, Sides>::new();
         let mut scan =
             ctx.scan(view, filter, first.unwrap_or(period.from_block)..=view.block().number)?;
         while let Some(page) = scan.next_page().await? {
@@ -189,8 +189,9 @@ async fn trading(
                 }
             }
         }
-    }
-    Ok(traded)
+        Result::<_>::Ok(traded)
+    });
+    Ok(try_join_all(scans).await?.into_iter().flatten().collect())
 }
 
 /// Tokens with new pools.

@@ -133,13 +133,14 @@ pub async fn uniswap_lp_recommend_fee_tier(
     if width_ticks == 0 {
         return Err(invalid("`width_ticks` must be more than 0."));
     }
-    let (capital, mut tiers) = (amount0.of(&base)?.raw, Vec::new());
-    for key in keys.into_iter().filter(|key| !matches!(key.id, PoolId::V2(_))) {
+    let (capital, base) = (amount0.of(&base)?.raw, &base);
+    let keys = keys.into_iter().filter(|key| !matches!(key.id, PoolId::V2(_)));
+    let replays = keys.map(|key| async move {
         let mut market = match Market::read(pools, key).await {
-            Err(error) if error.is(NO_POOL) => continue,
+            Err(error) if error.is(NO_POOL) => return Ok(None),
             market => market?,
         };
-        market.base = market.side(view.spec(), &base)?;
+        market.base = market.side(view.spec(), base)?;
         let tape = Tape::read(ctx, view, &market, period.blocks()).await?;
         let range = Range::around(tick_at(tape.opening), width_ticks.into(), key.tick_spacing);
         let liquidity = liquidity_worth(range, capital, tape.opening, market.base);
@@ -149,15 +150,16 @@ pub async fn uniswap_lp_recommend_fee_tier(
 
         let fees_value = worth(&market, run.diluted.total(), tape.closing());
         let invested = worth(&market, deposit.amounts, tape.closing()) * period.seconds().into();
-        tiers.push(TierResult {
+        Result::<_>::Ok(Some(TierResult {
             pool: market.facts(),
             range: market.span(range),
             swaps: tape.moves.len(),
             time_in_range_percent: run.time_in_range(period),
             fee_apr_percent: percent(&(&fees_value * &YEAR_SECONDS.into()), &invested),
             fees_value,
-        });
-    }
+        }))
+    });
+    let mut tiers: Vec<_> = try_join_all(replays).await?.into_iter().flatten().collect();
     if tiers.is_empty() {
         return Err(NO_POOL.error(format!("No Uniswap v3 or v4 pool holds {base} and {quote}.")));
     }

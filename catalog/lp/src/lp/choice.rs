@@ -6,7 +6,8 @@ use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE, tick_at};
 use bardo_tools_uniswap::pool::{PoolKey, Pools, Slot, TIERS, asset, assets};
 
 use crate::market::{Market, NO_POOL, Version};
-use crate::nft::{Nft, v3_pool};
+use crate::nft::Nft;
+use crate::placement::v3_pool;
 use crate::range::Range;
 
 const NOT_OWNER: Code = Code::new("VALIDATION_NOT_THE_OWNER");

@@ -36,20 +36,31 @@ pub async fn uniswap_lp_get_position_pnl(
         return Err(unfinished(life.coverage));
     }
     let Life { market, nft, .. } = &life;
-    let total = |kind| total(ctx, view, &life, kind);
-    let (deposited, withdrawn) = try_join!(total(Kind::Increased), total(Kind::Decreased))?;
+    let ([zero, one], coin) = (&market.tokens, &view.spec().native.token);
+    let (total, usd) = (|kind| total(ctx, view, &life, kind), |token| price::usd(ctx, view, token));
+    let takings = async {
+        match version {
+            Version::V3 => total(Kind::Collected).await,
+            Version::V4 => replayed_fees(ctx, view, &life).await,
+        }
+    };
+    let (deposited, withdrawn, takings, price0, price1, coin_price, gas) = try_join!(
+        total(Kind::Increased),
+        total(Kind::Decreased),
+        takings,
+        usd(zero),
+        usd(one),
+        usd(coin),
+        gas(view, &life),
+    )?;
     let (held, uncollected) =
         nft.as_ref().map(|nft| (nft.principal(), nft.fees)).unwrap_or_default();
     let fees = match version {
         // v3 collects removed liquidity along with the fees.
-        Version::V3 => minus(plus(total(Kind::Collected).await?, uncollected), withdrawn),
-        Version::V4 => replayed_fees(ctx, view, &life).await?,
+        Version::V3 => minus(plus(takings, uncollected), withdrawn),
+        Version::V4 => takings,
     };
 
-    let ([zero, one], coin) = (&market.tokens, &view.spec().native.token);
-    let usd = |token| price::usd(ctx, view, token);
-    let (price0, price1, coin_price, gas) =
-        try_join!(usd(zero), usd(one), usd(coin), gas(view, &life))?;
     let worth =
         |raw: [U256; 2]| price0.value_of(zero.amount(raw[0])) + price1.value_of(one.amount(raw[1]));
     let (fees_usd, gas_usd) = (worth(fees), coin_price.value_of(coin.amount(gas)));
@@ -75,12 +86,10 @@ pub async fn uniswap_lp_get_position_pnl(
 }
 
 async fn total(ctx: &ToolContext, view: &View, life: &Life, kind: Kind) -> Result<[U256; 2]> {
-    let mut total = [U256::ZERO; 2];
-    for &event in life.events.iter().filter(|event| event.kind == kind) {
-        let amounts = life.amounts(ctx, view, event).await?;
-        total = plus(total, amounts.ok_or_else(|| unfinished(life.coverage))?);
-    }
-    Ok(total)
+    let events: Vec<_> = life.events.iter().filter(|event| event.kind == kind).copied().collect();
+    let mut amounts = life.amounts(ctx, view, &events).await?.into_iter();
+    let total = amounts.try_fold([U256::ZERO; 2], |total, moved| Some(plus(total, moved?)));
+    total.ok_or_else(|| unfinished(life.coverage))
 }
 
 /// v4 logs no fees, so they are worked out from the swaps that the position sat through.

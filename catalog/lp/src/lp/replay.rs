@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::events::Events;
+use bardo_tools_uniswap::events::{Events, PoolEvent};
 use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::pool::PoolId;
 
@@ -53,14 +53,16 @@ impl Tape {
         blocks: RangeInclusive<u64>,
     ) -> Result<Self> {
         let Market { key, slot, .. } = market;
-        let mut price = price_before(ctx, view, key, (*blocks.start(), 0)).await?;
         // v3's protocol takes one part in so many, with four bits for each token.
-        let parts = match key.id {
-            PoolId::V3(pool) => view.read(pool, V3Pool::slot0Call {}).await?.feeProtocol,
-            _ => 0,
+        let parts = async {
+            let PoolId::V3(pool) = key.id else { return Ok(0) };
+            Ok(view.read(pool, V3Pool::slot0Call {}).await?.feeProtocol)
         };
+        let before = price_before(ctx, view, key, (*blocks.start(), 0));
+        let mut events = Events::of(ctx, view, key, blocks)?;
+        let (mut price, parts, first) = try_join!(before, parts, events.next_page())?;
         let mut moves = Vec::new();
-        let events = Events::of(ctx, view, key, blocks)?.for_each(|event| {
+        let mut replay = |event: PoolEvent| {
             let Some(swap) = event.swap() else { return };
             let (to, fee) = (swap.after.sqrt_price, swap.fee.unwrap_or(key.fee));
             let Some(from) = price.replace(to).filter(|from| *from != to) else { return };
@@ -71,8 +73,9 @@ impl Tape {
             let (at, time) = ((event.block, event.log_index), event.time);
             let (tick, liquidity) = (swap.after.tick, swap.after.liquidity);
             moves.push(Move { at, time, from, to, tick, liquidity, fee, lp_fee: whole - cut });
-        });
-        events.await?;
+        };
+        first.into_iter().flatten().for_each(&mut replay);
+        events.for_each(replay).await?;
         let opening = moves.first().map(|first| first.from).or(price).unwrap_or(market.price());
         Ok(Self { opening, moves })
     }

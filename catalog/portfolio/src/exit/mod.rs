@@ -1,21 +1,19 @@
 //! Getting out of everything.
 //!
-//! The plan grows by one item at a time, and the pipeline judges it after each. So what it would
-//! refuse is left out and named, and takes nothing else with it.
+//! The pipeline judges the plan each time that it grows. What it refuses is halved until the item at
+//! fault stands alone, which is left out and named, and takes nothing else with it.
+
+mod item;
 
 use std::time::Duration;
 
-use bardo_tools::plan::Approval;
 use bardo_tools::text::is_name;
-use bardo_tools_account::approvals::{
-    Audit, AuditCoverage, Grant, Skipped, add_revocations, audit, left_out,
-};
+use bardo_tools_account::approvals::{Audit, AuditCoverage, Grant, Skipped, audit, left_out};
 use bardo_tools_runtime::oversight::{self, Venues, dry_run};
-use bardo_tools_runtime::permit2::approval_call;
 use bardo_tools_runtime::positions::{Position, Searched};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::rehearsal::Gauge;
 
+use self::item::Item;
 use crate::book::Book;
 use crate::holdings::MAX_SHOWN;
 use crate::transfer::PositionId;
@@ -73,13 +71,18 @@ pub async fn safety_emergency_exit(
     let (book, venues, skip) = (book?, venues?, skip.unwrap_or_default());
     let mut exit = Exit::new(ctx, &view, empty, slippage_bps);
     let grants = audited.as_ref().map_or(&[][..], |Audit { grants, .. }| grants);
+    let (mut familiar, mut strange) = (Vec::new(), Vec::new());
     for (item, is_familiar) in exit.in_order(&book.positions, grants, &venues).await {
         if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) {
             exit.leave(item, CANNOT_EXIT.error("It is in `skip`."));
+        } else if is_familiar {
+            familiar.push(item);
         } else {
-            exit.add(item, is_familiar).await;
+            strange.push(item);
         }
     }
+    exit.add_all(&familiar, true).await;
+    exit.add_all(&strange, false).await;
     let approvals = audited.as_ref().ok().map(|audit| &audit.coverage);
     exit.finish(&book.coverage.protocols, approvals)
 }
@@ -91,28 +94,6 @@ pub(crate) fn transactions_per_call(view: &View, plan: &Plan) -> usize {
     let each = (view.spec().block_time * 3 / 2).max(Duration::from_secs(2));
     let fitting = window.as_millis() / each.as_millis();
     usize::try_from(fitting).map_or(MAX_TRANSACTIONS, |count| count.clamp(1, MAX_TRANSACTIONS))
-}
-
-#[derive(Clone, Copy)]
-enum Item<'a> {
-    Position(&'a Position),
-    Grant(&'a Grant),
-}
-
-impl Item<'_> {
-    fn id(self) -> String {
-        match self {
-            Self::Position(position) => position.id.clone(),
-            Self::Grant(grant) => grant.contract.to_string(),
-        }
-    }
-
-    fn name(self) -> String {
-        match self {
-            Self::Position(Position { protocol, id, .. }) => format!("{protocol} position {id}"),
-            Self::Grant(grant) => grant.gauge.to_string(),
-        }
-    }
 }
 
 struct Exit<'a> {
@@ -172,7 +153,7 @@ impl<'a> Exit<'a> {
         let drafts = positions
             .iter()
             .take(MAX_SHOWN)
-            .map(|it| self.extend(&self.empty, Item::Position(it), true));
+            .map(|it| it.handle.exit(self.ctx, self.view, self.empty.clone(), self.slippage));
         let mut drafts = join_all(drafts.collect::<Vec<_>>()).await.into_iter();
 
         let mut ranked = Vec::new();
@@ -193,33 +174,53 @@ impl<'a> Exit<'a> {
         ranked.into_iter().map(|(strange, _, item)| (item, !strange)).collect()
     }
 
-    async fn add(&mut self, item: Item<'_>, is_familiar: bool) {
-        if self.transactions >= self.room || self.failures >= MAX_FAILURES {
-            return self.next_call.push(item.name());
-        }
-        let is_first = self.done.is_empty();
-        let may_join = is_familiar || !self.has_familiar;
-        let error = match self.judge(&self.plan, item, is_familiar).await {
-            Ok((plan, transactions)) if may_join && transactions <= self.room || is_first => {
-                (self.plan, self.transactions) = (plan, transactions);
-                self.done.push(item.name());
-                self.has_familiar |= is_familiar;
-                match item {
-                    Item::Position(position) => self.note_remainder(position).await,
-                    Item::Grant(_) => self.revoked += 1,
-                }
-                return;
+    /// Each judgement costs round trips, so as many items as could fit are judged together.
+    async fn add_all(&mut self, items: &[Item<'_>], is_familiar: bool) {
+        let mut runs: Vec<_> = items.chunks(self.room).rev().collect();
+        while let Some(run) = runs.pop() {
+            if !self.settle(run, is_familiar).await {
+                let (first, second) = run.split_at(run.len() / 2);
+                runs.extend([second, first]);
             }
-            Ok(_) => None,
-            Err(error) if is_first => Some(error),
-            // It may only not fit beside the others, as under the limit on one action's gas.
-            Err(_) => self.judge(&self.empty, item, is_familiar).await.err(),
-        };
-        self.failures += 1;
-        match error {
-            Some(error) => self.leave(item, error),
-            None => self.next_call.push(item.name()),
         }
+    }
+
+    /// Adds all of `run`, or names it as left. False if its items may fare differently.
+    async fn settle(&mut self, run: &[Item<'_>], is_familiar: bool) -> bool {
+        let names = || run.iter().map(|item| item.name());
+        if self.transactions >= self.room || self.failures >= MAX_FAILURES {
+            self.next_call.extend(names());
+            return true;
+        }
+        let (is_first, is_alone) = (self.done.is_empty(), run.len() == 1);
+        let may_join = is_familiar || !self.has_familiar;
+        let error = match self.judge(&self.plan, run, is_familiar).await {
+            Ok((plan, transactions))
+                if may_join && transactions <= self.room || is_first && is_alone =>
+            {
+                (self.plan, self.transactions) = (plan, transactions);
+                self.done.extend(names());
+                self.has_familiar |= is_familiar;
+                for item in run {
+                    match item {
+                        Item::Position(position) => self.note_remainder(position).await,
+                        Item::Grant(_) => self.revoked += 1,
+                    }
+                }
+                return true;
+            }
+            Ok(_) if is_alone || !may_join => None,
+            Err(error) if is_alone && is_first => Some(error),
+            // It may only not fit beside the others, as under the limit on one action's gas.
+            Err(_) if is_alone => self.judge(&self.empty, run, is_familiar).await.err(),
+            _ => return false,
+        };
+        self.failures += run.len();
+        match error {
+            Some(error) => self.leave(run[0], error),
+            None => self.next_call.extend(names()),
+        }
+        true
     }
 
     fn leave(&mut self, item: Item<'_>, error: Error) {
@@ -243,9 +244,14 @@ impl<'a> Exit<'a> {
         }
     }
 
-    /// `plan` with the item, and its number of transactions, if the pipeline takes that as an exit.
-    async fn judge(&self, plan: &Plan, item: Item<'_>, is_familiar: bool) -> Result<(Plan, usize)> {
-        let plan = self.extend(plan, item, is_familiar).await?;
+    /// `plan` with the items, and its number of transactions, if the pipeline takes that as an exit.
+    async fn judge(
+        &self,
+        plan: &Plan,
+        items: &[Item<'_>],
+        is_familiar: bool,
+    ) -> Result<(Plan, usize)> {
+        let plan = self.extend(plan, items, is_familiar).await?;
         let run = dry_run(self.ctx, self.view, &plan, true).await?;
         if !run.exit {
             return Err(
@@ -253,32 +259,6 @@ impl<'a> Exit<'a> {
             );
         }
         Ok((plan, run.transactions))
-    }
-
-    async fn extend(&self, plan: &Plan, item: Item<'_>, is_familiar: bool) -> Result<Plan> {
-        let grant = match item {
-            Item::Position(it) => {
-                return it.handle.exit(self.ctx, self.view, plan.clone(), self.slippage).await;
-            }
-            Item::Grant(grant) => grant,
-        };
-        let earlier = plan.approvals.len();
-        let (mut plan, revocations) =
-            add_revocations(plan.clone(), self.view, std::slice::from_ref(grant)).await?;
-        if let Some(Skipped { why, .. }) = revocations.cannot_revoke.first() {
-            return Err(CANNOT_EXIT.error(format!("It cannot be revoked: {why}.")));
-        }
-        if is_familiar {
-            return Ok(plan);
-        }
-        // A plan's approvals run before all its steps.
-        let (moved, permit2) =
-            (plan.approvals.split_off(earlier), self.view.spec().find_contract("permit2"));
-        let step = |approval: Approval| {
-            let label = format!("Revoke {}", Gauge::Allowance(approval.allowance));
-            Step::new(label, approval_call(permit2.unwrap_or_default(), approval))
-        };
-        Ok(moved.into_iter().map(step).fold(plan, Plan::step))
     }
 
     fn finish(self, protocols: &[Searched], approvals: Option<&AuditCoverage>) -> Result<Plan> {
