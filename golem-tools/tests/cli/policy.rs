@@ -122,6 +122,7 @@ async fn a_halt_spares_exits_a_full_one_only_the_owner_s_and_resume_lifts_both()
     assert_eq!(home.owner.json(&["halt", "odd", "prices"])["reason"], "odd prices");
     assert_has!(home.owner.text(&["limits"]), "halted", "odd prices");
     home.refusal("SAFETY_HALTED", "uniswap_approve_token", &approval("DAI")).await;
+    home.refusal("SAFETY_HALTED", "wallet_migrate", &json!({ "recipient": FRIEND })).await;
     home.confirm(REVOKE, &json!({ "tokens": ["DAI"] })).await;
 
     home.owner.text(&["halt", "--all"]);
