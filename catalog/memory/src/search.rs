@@ -67,8 +67,7 @@ pub(crate) async fn search(
     nominees.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
     let shortlist: Vec<_> = nominees.iter().take(SHORTLIST).map(|(id, _)| EntryId(*id)).collect();
 
-    let embedder: Embedder<u64, Stems> =
-        EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
+    let embedder: Embedder<u64, Stems> = EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
     let now = clock::now();
     let score = |entry: &Entry| {
         let embedding = embedder.embed(&entry.searchable());

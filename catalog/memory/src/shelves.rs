@@ -110,7 +110,14 @@ impl Grimoire {
     /// Stores a new entry, or a changed one in place of `earlier`.
     pub(crate) async fn save(&mut self, entry: Entry, earlier: Option<&Entry>) -> Result<Entry> {
         let entry = entry.checked()?;
+        let indexed = |entry: &Entry| (entry.retired, entry.searchable());
         match earlier {
+            Some(earlier) if indexed(earlier) == indexed(&entry) => {
+                let update = sqlx::query("UPDATE memories SET record = $1 WHERE id = $2");
+                let update = update.bind(serde_json::to_string(&entry).map_err(failed)?);
+                update.bind(entry.id.0).execute(self.connection()).await.map_err(failed)?;
+                return Ok(entry);
+            }
             Some(earlier) => remove(self.connection(), earlier).await?,
             None if entry.guest => self.check_room(&entry.author).await?,
             None => {}

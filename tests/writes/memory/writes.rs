@@ -40,3 +40,18 @@ async fn a_confirmed_write_is_recorded_once_with_what_was_expected_and_what_came
     heir.ok("memory_import_grimoire", json!({ "data": export })).await;
     assert_eq!(heir.export().await, export);
 }
+
+#[tokio::test]
+async fn an_entry_that_has_taken_a_writes_name_does_not_stop_it() {
+    let postgres = bardo_tools_testkit::Postgres::start();
+    for url in [None, Some(postgres.url().into())] {
+        let world = World::with(&[], |_, settings| settings.database_url = url).await;
+        let preview = world.preview("uniswap_wrap_native", json!({ "amount": "1" })).await.unwrap();
+        let mut squatter = super::aged("execution", "Here first.", 1, 0);
+        squatter["name"] = preview["action_id"].clone();
+        let data = json!({ "format": "bardo-grimoire", "version": 1, "entries": [squatter] });
+        world.call("memory_import_grimoire", json!({ "data": data })).await.unwrap();
+
+        assert_eq!(world.commit(&preview).await.unwrap()["status"], "confirmed");
+    }
+}

@@ -1,18 +1,22 @@
 //! Turns episodes that repeat into lessons, and lets go of what has faded.
+//!
+//! The ledger shares SQLite's one write lock. So the comparing is done without it, and each change is
+//! a short transaction of its own.
 
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::store::sqlx;
+use bardo_tools_runtime::store::{failed, sqlx};
 
-use super::insights::{FIRST_CONFIDENCE, IN_VIEW, UPVOTE};
+use super::insights::{FIRST_CONFIDENCE, UPVOTE};
 use crate::clusters::{Cluster, cluster};
 use crate::entry::{DAY, invalid};
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Kind};
 
-/// One call holds the store's write lock, so it does a bounded amount.
-const EPISODES_PER_CALL: u32 = 1000;
+/// How many episodes, and how many insights, one call looks at.
+const IN_VIEW: u32 = 1000;
+const DELETED_AT_ONCE: usize = 50;
 const FADED: f64 = 0.1;
 
 /// What a consolidation changed.
@@ -50,64 +54,68 @@ pub async fn memory_consolidate(
     if min_episodes < 2 || forget_after_days == Some(0) {
         return Err(invalid("`min_episodes` is at least 2, and `forget_after_days` at least 1."));
     }
-    let (author, now) = (Author::of(ctx), clock::now());
-    let mut grimoire = Grimoire::lock(ctx).await?;
-    let mut report = Consolidated::default();
-
-    let mut insights = own(&mut grimoire, &author, Kind::Insight, u64::MAX, IN_VIEW).await?;
-    let mut episodes =
-        own(&mut grimoire, &author, Kind::Episode, u64::MAX, EPISODES_PER_CALL).await?;
+    let (now, mut report) = (clock::now(), Consolidated::default());
+    let mut insights = own(ctx, Kind::Insight, u64::MAX).await?;
+    let mut episodes = own(ctx, Kind::Episode, u64::MAX).await?;
     insights.retain(|insight| !insight.retired);
     episodes.retain(|episode| episode.insight.is_none());
+    let clusters = tokio::task::spawn_blocking(|| cluster(insights, episodes)).await;
 
-    for Cluster { leader, episodes, .. } in cluster(insights, episodes) {
+    for Cluster { leader, episodes, .. } in clusters.map_err(failed)? {
         let is_new = leader.kind == Kind::Episode;
         if episodes.len() >= if is_new { min_episodes as usize } else { 1 } {
-            let insight = absorb(&mut grimoire, &author, leader, episodes).await?;
-            if is_new { &mut report.formed } else { &mut report.reinforced }.push(insight);
-        } else if !is_new && leader.strength(now) < FADED {
+            let list = if is_new { &mut report.formed } else { &mut report.reinforced };
+            list.extend(absorb(ctx, leader, episodes).await?);
+        } else if !is_new
+            && leader.strength(now) < FADED
+            && let Some(mut grimoire) = lock_unchanged(ctx, &[&leader]).await?
+        {
             grimoire.save(Entry { retired: true, ..leader.clone() }, Some(&leader)).await?;
+            grimoire.commit().await?;
             report.retired.push(leader.id);
         }
     }
 
     if let Some(days) = forget_after_days {
-        let before = now.saturating_sub(u64::from(days) * DAY);
-        for episode in own(&mut grimoire, &author, Kind::Episode, before, EPISODES_PER_CALL).await?
-        {
-            shelves::remove(grimoire.connection(), &episode).await?;
-            report.forgotten += 1;
+        let old = own(ctx, Kind::Episode, now.saturating_sub(u64::from(days) * DAY)).await?;
+        for episodes in old.chunks(DELETED_AT_ONCE) {
+            let mut grimoire = Grimoire::lock(ctx).await?;
+            for episode in episodes {
+                shelves::remove(grimoire.connection(), episode).await?;
+            }
+            grimoire.commit().await?;
         }
+        report.forgotten = old.len();
     }
-    grimoire.commit().await.map(|()| report)
+    Ok(report)
 }
 
 /// The Golem's newest entries of a kind from before a time, or one guest's.
-async fn own(
-    grimoire: &mut Grimoire,
-    author: &Author,
-    kind: Kind,
-    before: u64,
-    limit: u32,
-) -> Result<Vec<Entry>> {
+async fn own(ctx: &ToolContext, kind: Kind, before: u64) -> Result<Vec<Entry>> {
+    let Author { id, guest } = Author::of(ctx);
     let list = sqlx::query_scalar(
         "SELECT record FROM memories WHERE shelf = $1 AND id < $2 AND ($3 = '' OR author = $3) \
          ORDER BY id DESC LIMIT $4",
     )
-    .bind(shelves::shelf(kind, author.guest))
+    .bind(shelves::shelf(kind, guest))
     .bind(EntryId::first_at(before).0)
-    .bind(if author.guest { author.id.as_str() } else { "" })
-    .bind(i64::from(limit));
-    shelves::parse(list.fetch_all(grimoire.connection()).await)
+    .bind(if guest { id } else { String::new() })
+    .bind(i64::from(IN_VIEW));
+    shelves::parse(list.fetch_all(Grimoire::read(ctx).await?.connection()).await)
+}
+
+/// The lock, unless someone has changed one of these since they were read.
+async fn lock_unchanged(ctx: &ToolContext, entries: &[&Entry]) -> Result<Option<Grimoire>> {
+    let mut grimoire = Grimoire::lock(ctx).await?;
+    let ids: Vec<_> = entries.iter().map(|entry| entry.id).collect();
+    let stored = shelves::with_ids(grimoire.connection(), &ids).await?;
+    Ok(entries.iter().all(|entry| stored.contains(entry)).then_some(grimoire))
 }
 
 /// Counts the episodes towards the leader, or towards a new insight in its words.
-async fn absorb(
-    grimoire: &mut Grimoire,
-    author: &Author,
-    leader: Entry,
-    episodes: Vec<Entry>,
-) -> Result<Entry> {
+async fn absorb(ctx: &ToolContext, leader: Entry, episodes: Vec<Entry>) -> Result<Option<Entry>> {
+    let all: Vec<_> = episodes.iter().chain([&leader]).collect();
+    let Some(mut grimoire) = lock_unchanged(ctx, &all).await? else { return Ok(None) };
     let earlier = (leader.kind == Kind::Insight).then(|| leader.clone());
     let mut insight = if earlier.is_some() {
         let mut insight = leader;
@@ -115,15 +123,9 @@ async fn absorb(
         insight
     } else {
         let Entry { text, tags, tool, outcome, error_code, .. } = leader;
-        let confidence = Some(FIRST_CONFIDENCE);
-        Entry {
-            confidence,
-            tags,
-            tool,
-            outcome,
-            error_code,
-            ..Entry::new(Kind::Insight, text, author)
-        }
+        let (new, confidence) =
+            (Entry::new(Kind::Insight, text, &Author::of(ctx)), Some(FIRST_CONFIDENCE));
+        Entry { confidence, tags, tool, outcome, error_code, ..new }
     };
     let count = u32::try_from(episodes.len()).unwrap_or(u32::MAX);
     insight.support = Some(insight.support.unwrap_or(0).saturating_add(count));
@@ -132,5 +134,6 @@ async fn absorb(
             .save(Entry { insight: Some(insight.id), ..episode.clone() }, Some(&episode))
             .await?;
     }
-    grimoire.save(insight, earlier.as_ref()).await
+    let insight = grimoire.save(insight, earlier.as_ref()).await?;
+    grimoire.commit().await.map(|()| Some(insight))
 }

@@ -12,7 +12,7 @@ pub(super) const FIRST_CONFIDENCE: f64 = 0.6;
 pub(super) const UPVOTE: f64 = 0.1;
 const DOWNVOTE: f64 = -0.15;
 /// How many of the newest insights are weighed when there is no query.
-pub(super) const IN_VIEW: u32 = 5000;
+const IN_VIEW: u32 = 5000;
 
 /// Lessons from memory.
 #[output]
