@@ -154,12 +154,15 @@ async fn killed_with_a_transfer_in_flight_it_carries_on_with_the_same_key() {
 
 #[test]
 fn killed_between_the_steps_of_the_switch_it_finishes_them() {
-    for has_pinned in [false, true] {
+    // The last is an owner who put the new address in the settings by hand.
+    for (has_kept, has_pinned) in [(true, false), (true, true), (false, true)] {
         let (owner, old) = with_keystore("");
         let at = |file: &str| owner.home().join(file);
         let new = Keystore::create(&at("keystore.next.json"), &PASSWORD.into()).unwrap();
         let (kept, keystore) = (format!("keystore.{old}.json"), owner.read("keystore.json"));
-        fs::hard_link(at("keystore.json"), at(&kept)).unwrap();
+        if has_kept {
+            fs::hard_link(at("keystore.json"), at(&kept)).unwrap();
+        }
         let pinned = if has_pinned { new } else { old };
         owner.write("golem.toml", &format!("{}address = '{pinned}'", owner.read("golem.toml")));
 

@@ -36,10 +36,14 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
     if next.exists() {
         let successor = opened(&settings, &next).await?;
         if settings.wallet.address.is_some_and(|it| Some(*it) == successor.wallet()) {
-            // An earlier run was killed between steps 4 and 5.
+            // An earlier run was killed between steps 4 and 5, or the owner took step 4 by hand.
+            let old = address(&ToolRegistry::from_settings(with_keystore(&settings, &current))?)?;
+            let kept = keep(&current, old)?;
             promote(&next, &current)?;
-            let result = json!({ "rotated": true, "address": settings.wallet.address });
-            return console.result(&result, || "Finished the rotation that had begun.".into());
+            let result = json!({ "rotated": true, "address": settings.wallet.address, "old_keystore": kept });
+            return console.result(&result, || {
+                format!("Finished the rotation that had begun. {}", how_to_sweep(&kept))
+            });
         }
     }
     let mut sweep = Sweep::of(settings.clone(), options, console).await?;
@@ -69,8 +73,7 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
         return Err(REPORTED.error("A chain was not swept."));
     }
 
-    let kept = current.with_extension(format!("{old}.json"));
-    keep(&current, &kept).map_err(failed_at(&kept))?;
+    let kept = keep(&current, old)?;
     sweep.registry.owner().record_rotation(old, new).await?;
     if settings.wallet.address.is_some() {
         let mut file = session.config_file()?;
@@ -79,16 +82,13 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
     }
     promote(&next, &current)?;
 
-    let kept = kept.to_string_lossy();
     (result["rotated"], result["old_keystore"]) = (true.into(), json!(kept));
     console.result(&result, || {
         format!(
-            "{}\nThe wallet is now {new}. Back up {}, and restart each Golem and server.\n\
-             The old key is kept. To move what it has later:\n\n  \
-             golem-tools wallet sweep --from {}",
+            "{}\nThe wallet is now {new}. Back up {}, and restart each Golem and server.\n{}",
             sweep::table(&chains),
             current.display(),
-            shell_word(&kept)
+            how_to_sweep(&kept)
         )
     })
 }
@@ -110,10 +110,12 @@ pub(super) async fn sweep(session: &Session, ends: Ends, options: Options) -> Re
     let (recipient, is_own_key) = match (ends.to, ends.from) {
         (Some(to), _) => (to.parse()?, false),
         (None, from) => {
-            let present = ToolRegistry::from_settings(settings.clone())?;
             supply_password(&mut settings.wallet)?;
+            let present = ToolRegistry::from_settings(settings.clone())?;
             settings = with_keystore(&settings, &from.unwrap_or_default());
             let custody = present.custody()?;
+            // Nothing is sent to a key that cannot be opened.
+            custody.unlock().await?;
             // A smart account is the owner's only on the chains where it was set up.
             (Addr(custody.wallet()), custody.wallet() == custody.sender())
         }
@@ -181,12 +183,20 @@ fn lock(keystore: &Path) -> Result<File> {
     Ok(file)
 }
 
-fn keep(keystore: &Path, kept: &Path) -> io::Result<()> {
-    match fs::hard_link(keystore, kept) {
+/// Gives the keystore of `old` its second name.
+fn keep(keystore: &Path, old: Addr) -> Result<String> {
+    let kept = keystore.with_extension(format!("{old}.json"));
+    let link = || match fs::hard_link(keystore, &kept) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-        Err(taken) if fs::read(kept)? != fs::read(keystore)? => Err(taken),
-        _ => sync_folder(kept),
-    }
+        Err(taken) if fs::read(&kept)? != fs::read(keystore)? => Err(taken),
+        _ => sync_folder(&kept),
+    };
+    link().map_err(failed_at(&kept)).map(|()| kept.to_string_lossy().into_owned())
+}
+
+fn how_to_sweep(kept: &str) -> String {
+    let kept = shell_word(kept);
+    format!("The old key is kept. To move what it has:\n\n  golem-tools wallet sweep --from {kept}")
 }
 
 fn promote(next: &Path, current: &Path) -> Result<()> {
