@@ -74,7 +74,10 @@ async fn the_info_line_has_the_published_shape() {
         keys.sort();
         keys.join(" ")
     };
-    assert_eq!(keys(&line), "accounts config contracts odd_tokens pools rpc_url tokens");
+    assert_eq!(
+        keys(&line),
+        "accounts config contracts listings morpho_markets odd_tokens pools rpc_url tokens"
+    );
     assert_eq!(keys(&line["accounts"][9]), "address private_key");
     assert_eq!(keys(&line["tokens"]), "DAI USDC USDT WBTC WETH");
     assert_eq!(keys(&line["pools"][0]), "address fee tick_spacing token0 token1 version");
