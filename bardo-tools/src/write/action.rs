@@ -212,13 +212,19 @@ impl Action {
         self.mined().map(|mined| mined.fee).sum()
     }
 
-    /// The calls that are still to be mined if all goes well.
-    pub(super) fn outstanding(&self, chain: &ChainSpec, actor: Actor<'_>) -> Result<Vec<SentCall>> {
+    /// The calls that are still to be mined if all goes well. A transaction below `next_nonce` is in
+    /// the chain's state already, even if its receipt has not been seen.
+    pub(super) fn outstanding(
+        &self,
+        chain: &ChainSpec,
+        actor: Actor<'_>,
+        next_nonce: u64,
+    ) -> Result<Vec<SentCall>> {
         let Progress { txs, cursor, done, .. } = &self.progress;
         if self.state != State::Pending || self.plan.replaces.is_some() {
             return Ok(Vec::new());
         }
-        let in_flight = txs.iter().filter(|tx| tx.is_in_flight());
+        let in_flight = txs.iter().filter(|tx| tx.is_in_flight() && tx.nonce >= next_nonce);
         let mut calls: Vec<_> = in_flight
             .map(|tx| SentCall { from: self.sender, call: tx.latest().call.clone() })
             .collect();

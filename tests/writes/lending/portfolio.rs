@@ -106,6 +106,26 @@ async fn a_position_that_a_stranger_planted_is_shown_and_left_out_of_the_exit() 
 }
 
 #[tokio::test]
+async fn a_strangers_market_is_left_in_a_call_of_its_own() {
+    let world = Lenders::start().await;
+    let (admin, morpho) = (world.devnet.admin(), world.devnet.contract("morpho"));
+    let dai = world.devnet.token("DAI");
+    let (id, market) = world.create_market(|market| market.collateral = dai).await;
+    let (assets, owner, data) = (U256::from(10_u64.pow(18)), world.address(), Bytes::new());
+    admin.execute(dai, approveCall { spender: morpho, amount: assets }).await.unwrap();
+    admin.execute(morpho, supplyCollateralCall { market, assets, owner, data }).await.unwrap();
+    world.morpho("supply", "100").await;
+
+    let moved_dai = async || {
+        let result = world.write(EXIT, json!({})).await;
+        crate::support::change(&result["actual"], dai) != 0
+    };
+    assert!(!moved_dai().await, "the oracle of {id} could have failed the real exit");
+    assert_eq!(world.morpho_shares().await, [U256::ZERO; 3]);
+    assert!(moved_dai().await);
+}
+
+#[tokio::test]
 async fn a_gift_that_its_giver_borrowed_back_counts_only_for_what_is_left() {
     let world = Lenders::start().await;
     let (admin, morpho) = (world.devnet.admin(), world.devnet.contract("morpho"));

@@ -110,3 +110,22 @@ async fn a_full_queue_refuses_all_but_exits() {
     assert_has!(world.refused("CAP_PENDING_ACTIONS", TRANSFER, pay(1)).await, "64 actions");
     world.begin(EXIT, scripted(&market.withdraw(10).await)).await;
 }
+
+#[tokio::test]
+async fn a_transaction_whose_receipt_is_late_is_not_rehearsed_a_second_time() {
+    let world = World::hasty().await;
+    world.set_limit(bardo_tools::Limit::MaxValuePerTx, "1000000").await;
+    world.set_limit(bardo_tools::Limit::MaxValuePerDay, "1000000").await;
+    world.proxy.rule(|request| match &*request.method {
+        "eth_getTransactionReceipt" => Verdict::Result(json!(null)),
+        _ => Verdict::Forward,
+    });
+    // The wallet has a million, so twice the first would leave nothing for the second.
+    let first = world.begin(TRANSFER, pay(500_000)).await;
+    until(async || world.nonce().await == 1).await;
+    let second = world.begin(TRANSFER, pay(1)).await;
+
+    world.proxy.heal();
+    world.ends(&first, "confirmed").await;
+    world.ends(&second, "confirmed").await;
+}

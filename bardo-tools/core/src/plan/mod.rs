@@ -168,6 +168,11 @@ impl Plan {
         Self { details: serde_json::to_value(details).unwrap_or_default(), ..self }
     }
 
+    /// The contracts that it calls, and the venues that it trusts without calling them.
+    pub fn contracts(&self) -> impl Iterator<Item = Address> {
+        self.steps.iter().map(|step| step.call.to).chain(self.venues.iter().copied())
+    }
+
     /// Every meeting with a pool that it declares.
     pub fn pooled(&self) -> impl Iterator<Item = &Pooled> {
         self.effects.iter().filter_map(|effect| match effect {

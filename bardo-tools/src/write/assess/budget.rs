@@ -41,8 +41,8 @@ impl Cost {
         let Case { plan, policy, view, .. } = case;
         let gas = assets.gas_value(gas_wei).round(USD_DECIMALS);
         if exit {
-            let called = plan.steps.iter().map(|step| step.call.to);
-            let mut called = called.chain(plan.approvals.iter().map(|it| it.allowance.token));
+            let mut called =
+                plan.contracts().chain(plan.approvals.iter().map(|it| it.allowance.token));
             let is_known = |at| {
                 [AllowKind::Venue, AllowKind::Token]
                     .iter()

@@ -57,7 +57,10 @@ pub(super) async fn whole_plan(case: Case<'_>, bounds: &Bounds) -> Result<Perfor
         let gas = view.estimate_gas(&call).await?;
         return Ok(Performance { calls: vec![(gas, call.call.data)], ..Performance::default() });
     }
-    let earlier = lane.iter().map(|action| action.outstanding(view.spec(), actor));
+    let is_in_flight =
+        lane.iter().flat_map(|action| &action.progress.txs).any(|tx| tx.is_in_flight());
+    let next_nonce = if is_in_flight { view.nonce(actor.sender()).await? } else { 0 };
+    let earlier = lane.iter().map(|action| action.outstanding(view.spec(), actor, next_nonce));
     let earlier = earlier.collect::<Result<Vec<_>>>()?.concat();
     let script = Script::write(view, plan, actor, &earlier).await?;
     match script.ops.iter().filter(|op| op.is_expected()).count() {

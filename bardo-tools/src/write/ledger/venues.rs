@@ -12,7 +12,8 @@ impl Ledger {
     pub(in crate::write) async fn note_venues(&self, chain: &ChainSpec, plan: &Plan) -> Result<()> {
         let drawing = plan.steps.iter().filter(|step| !step.draws.is_empty());
         let issuers = plan.issued.iter().map(|issued| issued.venue);
-        let paid = drawing.map(|step| step.call.to).chain(issuers);
+        let trusted = plan.venues.iter().copied().filter(|_| drawing.clone().next().is_some());
+        let paid = drawing.clone().map(|step| step.call.to).chain(issuers).chain(trusted);
         for venue in paid.filter(|venue| !chain.is_venue(*venue)) {
             sqlx::query("INSERT INTO used_venues (chain_id, address) VALUES ($1, $2) ON CONFLICT DO NOTHING")
                 .bind(bigint(chain.id))

@@ -159,7 +159,7 @@ impl<'a> Exit<'a> {
         let mut ranked = Vec::new();
         for position in positions {
             let familiar = match drafts.next() {
-                Some(Ok(draft)) => draft.steps.iter().all(|step| is_familiar(step.call.to)),
+                Some(Ok(draft)) => draft.contracts().all(is_familiar),
                 _ => is_familiar(*position.venue),
             };
             let rank = if position.debts.is_empty() { 1 } else { 2 };
