@@ -47,6 +47,10 @@ impl Process {
         Self { child, client, greeting, home }
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.0.id()
+    }
+
     pub(crate) fn home(&self) -> &Path {
         self.home.path()
     }
@@ -63,7 +67,7 @@ impl Process {
 
     /// Asks it to stop, as a supervisor does.
     pub(crate) fn terminate(&self) {
-        let pid = self.child.0.id().to_string();
+        let pid = self.id().to_string();
         assert!(Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().unwrap().success());
     }
 
