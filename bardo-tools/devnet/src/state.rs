@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use alloy_primitives::Bytes;
+use alloy_primitives::{Bytes, U64};
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
@@ -91,5 +91,19 @@ fn write_chain(gzipped: &[u8], file: &Path) -> Result<()> {
     for transaction in chain["transactions"].as_array_mut().into_iter().flatten() {
         transaction["info"]["traces"] = json!([]);
     }
+    if let Some(blocks) = chain["blocks"].as_array_mut() {
+        keep_first_genesis(blocks);
+    }
     json::write(file, &chain)
+}
+
+/// Anvil makes a block 0 of the present before it loads a state, and dumps that too. Loaded in place
+/// of the real one, it would be younger than block 1, and mislead every search by time.
+fn keep_first_genesis(blocks: &mut Vec<Value>) {
+    let genesis_time = |block: &Value| {
+        let header = Some(&block["header"]).filter(|header| header["number"] == "0x0")?;
+        header["timestamp"].as_str()?.parse::<U64>().ok()
+    };
+    let first = blocks.iter().filter_map(genesis_time).min();
+    blocks.retain(|block| genesis_time(block).is_none_or(|time| Some(time) == first));
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use alloy_primitives::{I256, U64, U256, address};
+use bardo_tools_devnet::{Devnet, Options, Selection};
 use serde_json::{Value, json};
 
 use crate::abi::{Feed, Multicall3, V3, V4};
@@ -25,6 +26,18 @@ async fn the_clock_and_the_feeds_are_current() {
         assert_eq!(round.answer, I256::from_raw(raw(usd, 8)), "{symbol}");
         assert!(round.updatedAt >= U256::from(before), "{symbol}");
     }
+}
+
+#[tokio::test]
+async fn block_0_is_still_the_oldest_under_further_protocols() {
+    let devnet = Devnet::start(Options { protocols: Selection::default().0, ..Options::default() });
+    let devnet = devnet.await.unwrap();
+    let time = async |number: &str| {
+        let block = devnet.admin().request("eth_getBlockByNumber", (number, false));
+        let block: Value = block.await.unwrap();
+        block["timestamp"].as_str().unwrap().parse::<U64>().unwrap()
+    };
+    assert!(time("0x0").await <= time("0x1").await);
 }
 
 #[tokio::test]
