@@ -110,6 +110,10 @@ async fn a_call_tells_an_unknown_tool_from_one_outside_the_profile() {
     let golem = Golem::from_toml("").unwrap();
     let refusal = async |name| golem.call(name, Value::Null).await.unwrap_err();
     assert_has!(refusal("fixture_peek").await, "CONFIG_TOOL_NOT_IN_PROFILE", "`active`");
+    for (front, tool) in [("query_state", "fixture_peek"), ("preview_action", "testnet_snapshot")] {
+        let error = golem.call(front, json!({ "tool": tool, "arguments": {} })).await.unwrap_err();
+        assert_has!(error, "CONFIG_TOOL_NOT_IN_PROFILE", tool);
+    }
     assert_has!(refusal("fixture_not").await, "VALIDATION_UNKNOWN_TOOL", "`fixture_note`");
     assert_eq!(golem.call(" Fixture_Note ", json!({})).await.unwrap(), true);
 }

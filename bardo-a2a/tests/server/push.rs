@@ -5,6 +5,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
@@ -101,4 +102,21 @@ async fn a_failure_is_retried_a_redirect_is_not_followed_and_a_private_url_is_re
     posts.sort_unstable();
     assert_eq!(posts, [307, 503, 503, 503]);
     assert!(stranger.posts.try_recv().is_err());
+}
+
+#[tokio::test]
+async fn a_receiver_that_never_answers_is_cut_off_and_holds_up_no_task() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    let server = Fixture::start(&format!("[server]\nprivate_webhooks = ['{origin}']\n")).await;
+    let configuration = json!({ "taskPushNotificationConfig": { "url": origin } });
+    let message = call("test_echo", json!({ "value": 1 }));
+    let params = json!({ "message": message, "configuration": configuration });
+    assert_eq!(state(&server.ok("SendMessage", params).await["task"]), "TASK_STATE_COMPLETED");
+
+    // This ends only when the server hangs up.
+    let (mut connection, _) = listener.accept().await.unwrap();
+    let mut posted = String::new();
+    connection.read_to_string(&mut posted).await.unwrap();
+    assert!(posted.contains("TASK_STATE_COMPLETED"), "{posted}");
 }
