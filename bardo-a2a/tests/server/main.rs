@@ -11,6 +11,7 @@ mod dialects;
 mod fixture;
 mod hardening;
 mod interop;
+mod manual;
 mod mcp;
 mod page;
 mod payments;

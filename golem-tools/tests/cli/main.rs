@@ -9,6 +9,7 @@ mod export;
 mod init;
 mod keys;
 mod listings;
+mod manual;
 mod owner;
 mod policy;
 mod register;

@@ -5,6 +5,7 @@
 mod desk;
 pub mod interop;
 mod log_source;
+pub mod manual;
 pub mod mutants;
 mod postgres;
 mod process;
@@ -22,7 +23,7 @@ use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
 use bardo_tools_runtime::{History, Networks};
 
-pub use crate::desk::{Desk, assert_near, call, number};
+pub use crate::desk::{Desk, assert_near, call, number, raw};
 pub use crate::log_source::LogSource;
 pub use crate::postgres::Postgres;
 pub use crate::process::{Reaped, isolated};
