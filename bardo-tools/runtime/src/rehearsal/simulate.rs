@@ -87,7 +87,11 @@ impl View {
         overrides: StateOverride,
     ) -> Result<Vec<Simulated>> {
         let block = json!({
-            "blockOverrides": { "time": U64::from(self.now().max(self.block().timestamp + 1)) },
+            "blockOverrides": {
+                // Anvil would keep the last number, and a contract that works once a block would rest.
+                "number": U64::from(self.block().number + 1),
+                "time": U64::from(self.now().max(self.block().timestamp + 1)),
+            },
             "stateOverrides": overrides,
             "calls": calls.iter().map(SentCall::to_json).collect::<Vec<_>>(),
         });
