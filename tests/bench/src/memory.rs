@@ -12,7 +12,7 @@ const VOCABULARY: f64 = 20_000.0;
 
 /// Words follow Zipf's law, so `w1` is in most episodes and `w9000` in a handful.
 fn episode(number: u64) -> Value {
-    let word = |place| {
+    let word = |place: u64| {
         let mixed = (number * WORDS_PER_EPISODE + place).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         format!("w{}", VOCABULARY.powf(mixed as f64 / u64::MAX as f64).floor())
