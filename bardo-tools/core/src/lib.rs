@@ -4,6 +4,7 @@
 
 extern crate self as bardo_tools;
 
+pub mod argument;
 mod category;
 mod context;
 mod error;

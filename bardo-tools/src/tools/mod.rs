@@ -10,7 +10,8 @@ mod wallet;
 
 use std::sync::Arc;
 
-use bardo_tools_core::{Code, Result, ToolContext};
+use bardo_tools_core::argument::in_range;
+use bardo_tools_core::{Result, ToolContext};
 
 pub(crate) use self::bootstrap::Household;
 use crate::write::{Page, Pipeline};
@@ -25,10 +26,7 @@ fn pipeline(ctx: &ToolContext) -> Result<&Arc<Pipeline>> {
 }
 
 fn page(limit: u32, before: Option<u64>) -> Result<Page> {
-    match limit {
-        1..=MAX_PAGE => Ok(Page { before, limit }),
-        _ => Err(Code::INVALID_ARGUMENT.error(format!("`limit` is from 1 to {MAX_PAGE}."))),
-    }
+    Ok(Page { before, limit: in_range("limit", limit, 1..=MAX_PAGE)? })
 }
 
 /// The `before` of the next page, if this one is full.

@@ -3,6 +3,7 @@
 use alloy_dyn_abi::{DynSolType, DynSolValue, JsonAbiExt};
 use alloy_json_abi::Function;
 use alloy_sol_types::SolCall;
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::chain::{CALL_REVERTED, revert_reason};
 use bardo_tools_runtime::prelude::*;
 use serde_json::Value;
@@ -98,7 +99,7 @@ fn encode(function: &Function, arguments: &[Literal]) -> Result<Bytes> {
         .map_err(|error| error.within(format_args!("`arguments` item {position}")))
     });
     let encoded = function.abi_encode_input(&values.collect::<Result<Vec<_>>>()?);
-    encoded.map(Into::into).map_err(|_| invalid("The `arguments` do not fit the function.".into()))
+    encoded.map(Into::into).map_err(|_| invalid("The `arguments` do not fit the function."))
 }
 
 /// What a view function returned.
@@ -143,14 +144,10 @@ pub async fn data_decode_calldata(
             call.selector
         ))),
         Some(_) if call.function.is_none() => {
-            Err(invalid("The calldata does not hold that function's arguments.".into()))
+            Err(invalid("The calldata does not hold that function's arguments."))
         }
         _ => Ok(call),
     }
-}
-
-fn invalid(message: String) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }
 
 /// Tell what an address is: a plain wallet (EOA), an EIP-7702 account with its delegate, a Safe with

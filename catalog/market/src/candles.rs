@@ -1,5 +1,6 @@
 //! Prices over time, from a pool's swaps.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, Swap};
@@ -109,7 +110,7 @@ pub async fn choose(
             })?;
             Market::of(view, key).await?
         }
-        (None, None) => return Err(invalid("Give a `token`, a `pool` or both.".into())),
+        (None, None) => return Err(invalid("Give a `token`, a `pool` or both.")),
     };
     let side_of = |token: &Token| {
         let side = market
@@ -127,10 +128,6 @@ pub async fn choose(
         (token.as_ref().map(side_of).transpose()?, quote.as_ref().map(side_of).transpose()?);
     let base = base.or(quote.map(|side| 1 - side)).unwrap_or(0);
     Ok((market, base))
-}
-
-fn invalid(message: String) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }
 
 /// A candle in the pool's own terms.

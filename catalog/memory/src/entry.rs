@@ -2,6 +2,7 @@
 //!
 //! Stored records must stay readable: give a new field `#[serde(default)]`.
 
+use bardo_tools::argument::invalid;
 use bardo_tools::text::is_visible;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock;
@@ -244,8 +245,4 @@ fn bounded(field: &str, text: &str, most: usize) -> Result<String> {
         return Err(invalid(format!("`{field}` takes 1 to {most} characters.")));
     }
     Ok(text.to_owned())
-}
-
-pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }

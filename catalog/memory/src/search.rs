@@ -6,13 +6,14 @@
 
 use std::collections::HashMap;
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
 use bm25::{Embedder, EmbedderBuilder, TokenEmbedder};
 
-use crate::entry::{invalid, thousandths};
+use crate::entry::thousandths;
 use crate::shelves::{self, Grimoire};
 use crate::terms::{self, Stems};
 use crate::{Entry, EntryId};

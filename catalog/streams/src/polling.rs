@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bardo_tools::argument::in_range;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::stream::{Page, Subscriber};
 
@@ -31,9 +32,7 @@ async fn stream_poll(
     #[default(100)]
     limit: u16,
 ) -> Result<Page> {
-    if !(1..=MAX_PAGE).contains(&limit) {
-        return Err(Code::INVALID_ARGUMENT.error(format!("`limit` is from 1 to {MAX_PAGE}.")));
-    }
+    in_range("limit", limit, 1..=MAX_PAGE)?;
     if wait_seconds > MAX_WAIT_SECONDS {
         let message = format!("`wait_seconds` is at most {MAX_WAIT_SECONDS}.");
         return Err(Code::INVALID_ARGUMENT.error(message));

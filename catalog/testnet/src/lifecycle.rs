@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bardo_tools::argument::invalid;
 use bardo_tools_devnet::{Devnet, Options, Selection};
 use bardo_tools_runtime::oversight::release_devnet;
 use bardo_tools_runtime::prelude::*;
@@ -9,7 +10,7 @@ use bardo_tools_runtime::spec::ChainSettings;
 use bardo_tools_runtime::{Chain, ChainSpec};
 use serde::Deserialize;
 
-use crate::rig::{attach, configured, endpoint, failed, invalid, reread, turn};
+use crate::rig::{attach, configured, endpoint, failed, reread, turn};
 
 const NOT_STARTED_HERE: Code = Code::new("VALIDATION_DEVNET_NOT_STARTED");
 

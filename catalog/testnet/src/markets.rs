@@ -1,6 +1,7 @@
 //! Pools and prices.
 
 use alloy_primitives::{U160, U512};
+use bardo_tools::argument::invalid;
 use bardo_tools_devnet::{Error as Failure, Pool, PoolKind, full_range, sqrt_price_x96};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price;
@@ -8,7 +9,7 @@ use bardo_tools_uniswap::pool::contract::{V2_FACTORY, V3_FACTORY, V4_POOL_MANAGE
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, TIERS, assets};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::rig::{Rig, failed, invalid};
+use crate::rig::{Rig, failed};
 use crate::tokens::MAKER;
 
 const POOL_EXISTS: Code = Code::new("VALIDATION_POOL_EXISTS");

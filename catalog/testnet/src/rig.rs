@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use alloy_primitives::{I256, U64};
+use bardo_tools::argument::invalid;
 use bardo_tools_devnet::{Admin, Devnet, Error as Failure};
 use bardo_tools_runtime::Chain;
 use bardo_tools_runtime::prelude::*;
@@ -140,8 +141,4 @@ pub(crate) fn failed(failure: Failure) -> Error {
         Failure::Transport(_) => FAILED.error("The devnet stopped answering."),
         other => FAILED.error(format!("The devnet failed: {other}")),
     }
-}
-
-pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }

@@ -1,11 +1,12 @@
 //! Forwards and back.
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools_runtime::oversight::release_devnet;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::read_feed;
 
 pub use crate::rig::Head;
-use crate::rig::{Rig, failed, invalid};
+use crate::rig::{Rig, failed};
 
 const NO_SNAPSHOT: Code = Code::new("DATA_NO_SNAPSHOT");
 /// Ten years. Uniswap keeps times in 32 bits.
@@ -25,9 +26,7 @@ pub async fn testnet_time_travel(
     /// The devnet's name or id.
     chain: Option<ChainRef>,
 ) -> Result<Head> {
-    if !(1..=MAX_SECONDS).contains(&seconds) {
-        return Err(invalid(format!("`seconds` is from 1 to {MAX_SECONDS}.")));
-    }
+    in_range("seconds", seconds, 1..=MAX_SECONDS)?;
     let rig = Rig::open(ctx, chain).await?;
     let tokens = rig.view.spec().tokens.iter();
     let feeds: Vec<_> = tokens.filter_map(|listed| rig.feed(*listed.token.address)).collect();

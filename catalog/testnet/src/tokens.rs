@@ -1,8 +1,9 @@
 //! Play money.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 
-use crate::rig::{Rig, failed, invalid};
+use crate::rig::{Rig, failed};
 
 pub(crate) const MAKER: &str = "market_maker";
 const MAX_SYMBOL: usize = 16;

@@ -13,8 +13,9 @@ use serde::de::{
 };
 use serde_json::{Map, Number, Value};
 
+use crate::argument::invalid;
 use crate::text::{is_name, unknown};
-use crate::{Code, Error, Result};
+use crate::{Error, Result};
 
 /// Above this, a float may be the rounding of another integer.
 const MAX_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
@@ -47,10 +48,6 @@ pub(super) fn match_fields<N>(
 fn position<'a>(typed: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     let exact = names.clone().position(|name| name == typed);
     exact.or_else(|| names.position(|name| is_name(typed, name)))
-}
-
-fn invalid(message: String) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }
 
 impl de::Error for Error {

@@ -8,8 +8,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::invalid;
 use super::numeral::{NumberText, Numeral};
+use crate::argument::invalid;
 use crate::text::is_name;
 use crate::{Decimal, Error, Result, Token};
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use alloy_primitives::{Address, B256, Bytes, hex};
 
-use super::invalid;
+use crate::argument::invalid;
 use crate::{Error, Result};
 
 macro_rules! hex_value {

@@ -52,10 +52,6 @@ pub use self::decimal::Decimal;
 pub use self::hex::{Addr, Hash32, HexBytes};
 pub use self::token::{Token, TokenRef};
 
-fn invalid(message: impl Into<String>) -> crate::Error {
-    crate::Code::INVALID_ARGUMENT.error(message)
-}
-
 fn message_of<E: serde::de::Error>(error: crate::Error) -> E {
     E::custom(error.message())
 }

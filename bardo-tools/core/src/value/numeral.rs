@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
-use super::{invalid, message_of};
+use super::message_of;
+use crate::argument::invalid;
 use crate::{Error, Result};
 
 /// A double keeps any 15 significant digits, so up to here a JSON number is what was written.

@@ -7,7 +7,8 @@ use alloy_primitives::{Address, U256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{hex, invalid};
+use super::hex;
+use crate::argument::invalid;
 use crate::{Addr, Amount, Error, Result, Untrusted};
 
 /// A token's address, or a symbol on the chain's token list. `ETH` is the native coin, `WETH` the

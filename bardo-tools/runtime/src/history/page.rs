@@ -1,6 +1,7 @@
 //! Lists of logged events, a page at a time.
 
-use bardo_tools::{Code, Hash32, Result, ToolContext, input, output};
+use bardo_tools::argument::in_range;
+use bardo_tools::{Hash32, Result, ToolContext, input, output};
 use futures_util::future::try_join_all;
 
 use super::{Filter, HistoryAccess, Period, Record};
@@ -17,10 +18,7 @@ pub struct Limit(#[schemars(range(min = 1, max = MAX_LIMIT))] pub u16);
 impl Limit {
     /// The number, if it is within bounds.
     pub fn get(self) -> Result<usize> {
-        match self.0 {
-            limit @ 1..=MAX_LIMIT => Ok(limit.into()),
-            _ => Err(Code::INVALID_ARGUMENT.error(format!("`limit` is from 1 to {MAX_LIMIT}."))),
-        }
+        in_range("limit", self.0, 1..=MAX_LIMIT).map(usize::from)
     }
 }
 

@@ -1,12 +1,13 @@
 //! A Golem's first identity.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 
 use super::registering::register;
-use super::{bounded, invalid, publishable};
+use super::{bounded, publishable};
 use crate::FILE_TYPE;
 use crate::abi::Identities::balanceOfCall;
 use crate::contract::IDENTITY;

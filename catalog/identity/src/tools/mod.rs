@@ -9,6 +9,7 @@ pub mod search;
 pub mod trust;
 pub mod validation;
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::outbound::Outbound;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::DEVNET_ID;
@@ -19,18 +20,6 @@ use crate::web::{embedded, ipfs_path};
 const NOT_MANAGER: Code = Code::new("VALIDATION_NOT_AGENT_OWNER");
 /// About six million gas, if it is stored.
 const MAX_URI_BYTES: usize = 8_192;
-
-fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
-}
-
-/// A caller's `limit`, if it is within bounds.
-fn at_most(limit: u16, most: u16) -> Result<usize> {
-    if !(1..=most).contains(&limit) {
-        return Err(invalid(format!("`limit` is from 1 to {most}.")));
-    }
-    Ok(limit.into())
-}
 
 /// A caller's text without outer spaces, if it is short enough.
 fn bounded(parameter: &str, text: &str, most: usize) -> Result<String> {

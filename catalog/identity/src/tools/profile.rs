@@ -1,8 +1,9 @@
 //! One agent.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 
-use super::{bounded, invalid};
+use super::bounded;
 use crate::abi::Identities::getMetadataCall;
 use crate::registration::File;
 use crate::{Agent, Registration, Web};

@@ -1,10 +1,11 @@
 //! The wallet's own agents.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use serde_json::json;
 
 use super::profile::{MAX_KEY_BYTES, MAX_KEYS, MAX_VALUE_BYTES};
-use super::{bounded, invalid, managed, publishable};
+use super::{bounded, managed, publishable};
 use crate::abi::Identities;
 use crate::contract::IDENTITY;
 

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools_runtime::prelude::*;
 
-use super::{at_most, invalid};
 use crate::Agent;
 use crate::feedback::{DEPTH_OF_STRANGERS, DEPTH_OF_TRUSTED, RATING_TAG, Reviews, trusted};
 pub use crate::feedback::{Feedback, Opinion};
@@ -135,7 +135,7 @@ pub async fn identity_list_feedback(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<FeedbackPage> {
-    let limit = at_most(limit, MAX_PAGE)?;
+    let limit = usize::from(in_range("limit", limit, 1..=MAX_PAGE)?);
     let start = cursor.as_deref().map_or(Some((0, 1)), parse_cursor);
     let start =
         start.ok_or_else(|| invalid("`cursor` is the `next_cursor` of the page before."))?;

@@ -1,12 +1,13 @@
 //! Giving feedback, and taking it back.
 
 use alloy_primitives::I256;
+use bardo_tools::argument::invalid;
 use bardo_tools::plan::Probe;
 use bardo_tools::text::is_name;
 use bardo_tools_runtime::prelude::*;
 use serde_json::json;
 
-use super::{bounded, invalid, publishable};
+use super::{bounded, publishable};
 use crate::Agent;
 use crate::abi::Reputations;
 use crate::feedback::{DEPTH_OF_TRUSTED, RATING_TAG, Reviews, TOP_RATING};

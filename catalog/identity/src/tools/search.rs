@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools_runtime::prelude::*;
 
-use super::{at_most, bounded, invalid};
+use super::bounded;
 use crate::card::Card;
 pub use crate::index::Searched;
 use crate::index::{Index, terms};
@@ -62,7 +63,8 @@ pub async fn identity_search_agents(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Found<Match>> {
-    let (query, limit) = (searchable("query", &query)?, at_most(limit, MAX_MATCHES)?);
+    let (query, limit) =
+        (searchable("query", &query)?, usize::from(in_range("limit", limit, 1..=MAX_MATCHES)?));
     let (index, view, coverage) = Index::current(ctx, chain).await?;
     let wanted = index.ranked(&query).filter(|(_, file)| file.x402_support || !x402_only);
     let best: Vec<_> = wanted.take(limit).map(|(id, file)| (id, file.clone())).collect();
@@ -120,7 +122,8 @@ pub async fn discover_agents(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Found<LiveAgent>> {
-    let (skill, limit) = (searchable("skill", &skill)?, at_most(limit, CANDIDATES)?);
+    let (skill, limit) =
+        (searchable("skill", &skill)?, usize::from(in_range("limit", limit, 1..=CANDIDATES)?));
     let (index, view, coverage) = Index::current(ctx, chain).await?;
     // A file need not repeat its card's skills, so the newest agents fill the places that are left.
     let mut seen = HashSet::new();

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use alloy_sol_types::SolEvent;
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools_runtime::history::Filter;
 use bardo_tools_runtime::prelude::*;
 use serde_json::json;
 
-use super::{at_most, invalid, managed, publishable};
+use super::{managed, publishable};
 use crate::Agent;
 use crate::abi::Validations::{self, ValidationRequest, ValidationResponse};
 use crate::contract::VALIDATION;
@@ -65,7 +66,8 @@ pub async fn identity_get_validation_status(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<ValidationList> {
-    let (limit, view) = (at_most(limit, MAX_LISTED)?, ctx.view(chain).await?);
+    let (limit, view) =
+        (usize::from(in_range("limit", limit, 1..=MAX_LISTED)?), ctx.view(chain).await?);
     let registry = view.spec().contract(VALIDATION)?;
     let agent = Agent::read(&view, agent_id).await?.token_id();
     let mut hashes = view.read(registry, Validations::getAgentValidationsCall { agent }).await?;

@@ -1,11 +1,12 @@
 //! Who trades in a pool, and how well informed they are.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::PoolRef;
 
 use super::subject::{Pair, Subject, swaps};
-use super::support::{figure, invalid, whole};
+use super::support::{figure, whole};
 use crate::model::base::Flow;
 use crate::model::markout::Marker;
 use crate::model::vpin::Buckets;

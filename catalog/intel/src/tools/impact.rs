@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::route::{Hop, Route};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use super::support::{Sale, amount, books, invalid, is_unfillable, percent, pools_of};
+use super::support::{Sale, amount, books, is_unfillable, percent, pools_of};
 use crate::model::attack::Books;
 use crate::model::base::Base;
 

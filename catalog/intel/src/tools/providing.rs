@@ -1,11 +1,12 @@
 //! What providing liquidity costs.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::PoolRef;
 
 use super::subject::{Pair, Subject};
-use super::support::{figure, invalid, percent, whole};
+use super::support::{figure, percent, whole};
 use crate::model::holding::PriceRange;
 
 /// Compute a Uniswap pool's loss-versus-rebalancing (LVR) and set it against its fees: did providing

@@ -1,5 +1,6 @@
 //! One pool under a sequence of imagined events.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_TICK, MIN_TICK, tick_at};
 use bardo_tools_uniswap::math::{Book, Direction, Fill, Shortfall};
@@ -8,7 +9,7 @@ use bardo_tools_uniswap::route::NOT_ENOUGH_LIQUIDITY;
 use bardo_tools_uniswap::tools::PoolRef;
 
 use super::subject::Pair;
-use super::support::{books, invalid};
+use super::support::books;
 
 const MAX_STEPS: usize = 50;
 

@@ -1,5 +1,6 @@
 //! The pool and the window that a statistic is about.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_market::candles;
 use bardo_tools_market::market::Market;
 use bardo_tools_runtime::history::{Period, Window};
@@ -9,7 +10,6 @@ use bardo_tools_uniswap::math::Book;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use super::support::invalid;
 use crate::model::base::Base;
 use crate::model::tape::Tape;
 

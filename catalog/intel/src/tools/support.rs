@@ -33,10 +33,6 @@ pub(super) fn amount(token: &Token, raw: u128) -> Amount {
     token.amount(U256::from(raw))
 }
 
-pub(super) fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
-}
-
 /// What gas and one token are worth now, as far as there are prices.
 pub(super) struct Rates {
     usd_per_gas: Option<Decimal>,

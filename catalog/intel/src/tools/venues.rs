@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::Chain;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::Version;
 
-use super::support::{self, Rates, Sale, invalid, is_unfillable};
+use super::support::{self, Rates, Sale, is_unfillable};
 
 const MAX_CHAINS: usize = 16;
 const VERSIONS: [Option<Version>; 4] =

@@ -1,12 +1,13 @@
 //! What a position would have earned from a pool's real swaps.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::math::tick::tick_at;
 use bardo_tools_uniswap::pool::{PoolId, Pools, assets};
 
-use super::choice::{self, Tier, invalid};
+use super::choice::{self, Tier};
 use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
 use crate::market::{Amounts, Market, NO_POOL, PoolFacts, Span, Version};

@@ -1,5 +1,6 @@
 //! From what a caller names to a pool, a range and a position.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE, tick_at};
@@ -192,8 +193,4 @@ impl Market {
         };
         Ok([raw(0, zero)?, raw(1, one)?])
     }
-}
-
-pub(super) fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }

@@ -1,9 +1,10 @@
 //! Taking fees and liquidity out of positions.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, invalid};
+use super::choice;
 use crate::market::Version;
 use crate::nft::Nft;
 use crate::range::mul_div;

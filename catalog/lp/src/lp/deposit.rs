@@ -7,6 +7,7 @@
 use alloy_primitives::aliases::U24;
 use alloy_primitives::keccak256;
 use alloy_sol_types::SolValue;
+use bardo_tools::argument::invalid;
 use bardo_tools::plan::{Fill, Pooled};
 use bardo_tools_runtime::permit2::{SignedPermit, with_permits};
 use bardo_tools_runtime::prelude::*;
@@ -14,7 +15,6 @@ use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::math::MAX_AMOUNT;
 use bardo_tools_uniswap::pool::PoolKey;
 
-use super::choice::invalid;
 use crate::abi::V3Manager;
 use crate::actions::{Action, Actions, MANAGER, encode, multicall};
 use crate::market::{Amounts, Market, PoolFacts, Span, Version, worth};

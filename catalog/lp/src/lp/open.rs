@@ -1,9 +1,10 @@
 //! Opening positions, and adding to them.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier, invalid};
+use super::choice::{self, Tier};
 pub use super::deposit::PositionQuote;
 use super::deposit::{Deposit, Terms};
 use crate::market::Version;

@@ -1,11 +1,12 @@
 //! Which range to choose.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
 use super::backtest::YEAR_SECONDS;
-use super::choice::{self, Tier, invalid};
+use super::choice::{self, Tier};
 use super::replay::{Earnings, Tape};
 pub use super::simulation::Outlook;
 use super::simulation::Simulation;

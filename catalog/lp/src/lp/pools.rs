@@ -1,12 +1,13 @@
 //! New pools.
 
 use alloy_primitives::aliases::{I24, U24};
+use bardo_tools::argument::invalid;
 use bardo_tools::plan::Pooled;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
 use bardo_tools_uniswap::pool::{PoolKey, Pools, contract};
 
-use super::choice::{self, Tier, invalid};
+use super::choice::{self, Tier};
 use crate::abi::{V3Manager, V4PoolManager};
 use crate::market::Version;
 use crate::nft::word_of;

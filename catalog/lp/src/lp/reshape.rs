@@ -1,9 +1,10 @@
 //! Moving funds from a position into the same or another one.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier, invalid};
+use super::choice::{self, Tier};
 use super::close::{NOTHING_TO_DO, collecting};
 use super::deposit::Terms;
 use super::ratio::balanced;

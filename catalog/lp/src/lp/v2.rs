@@ -1,11 +1,12 @@
 //! Liquidity in v2 pairs.
 
+use bardo_tools::argument::invalid;
 use bardo_tools::plan::Pooled;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, contract};
 
-use super::choice::{self, invalid};
+use super::choice;
 use super::close::share;
 use crate::abi::{V2Factory, V2Router};
 use crate::market::NO_POOL;

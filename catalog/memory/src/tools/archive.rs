@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools::decode;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::prelude::*;
@@ -10,8 +11,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::named::check_directives;
-use super::page_size;
-use crate::entry::invalid;
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId};
 
@@ -51,7 +50,7 @@ pub async fn memory_export_grimoire(
     #[default(10000)]
     limit: u32,
 ) -> Result<Export> {
-    let count = page_size(limit, MAX_PAGE)?;
+    let count = in_range("limit", limit, 1..=MAX_PAGE)? as usize;
     let list = sqlx::query_scalar("SELECT record FROM memories WHERE id > $1 ORDER BY id LIMIT $2")
         .bind(after.map_or(-1, |id| id.0))
         .bind(i64::from(limit) + 1);

@@ -3,6 +3,7 @@
 //! The ledger shares SQLite's one write lock. So the comparing is done without it, and each change is
 //! a short transaction of its own.
 
+use bardo_tools::argument::invalid;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::prelude::*;
@@ -10,7 +11,7 @@ use bardo_tools_runtime::store::{failed, sqlx};
 
 use super::insights::{FIRST_CONFIDENCE, UPVOTE};
 use crate::clusters::{Cluster, cluster};
-use crate::entry::{DAY, invalid};
+use crate::entry::DAY;
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Kind};
 

@@ -1,10 +1,11 @@
 //! Storing what happened, and finding it again.
 
+use bardo_tools::argument::in_range;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::prelude::*;
 
 use super::named::directives;
-use super::{MAX_RESULTS, Recalled, page_size, recall};
+use super::{MAX_RESULTS, Recalled, recall};
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, Kind, Outcome};
 
@@ -63,7 +64,7 @@ pub async fn memory_search(
     #[default(10)]
     limit: u32,
 ) -> Result<Recollection> {
-    let count = page_size(limit, MAX_RESULTS)?;
+    let count = in_range("limit", limit, 1..=MAX_RESULTS)? as usize;
     let usual = [Kind::Episode, Kind::Insight, Kind::Strategy, Kind::Execution];
     let kinds = kind.as_ref().map_or(&usual[..], std::slice::from_ref);
     let shelves = shelves::visible(ctx, kinds, include_guests);

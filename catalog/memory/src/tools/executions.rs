@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools::text::echo;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::store::{failed, sqlx};
 
-use super::{MAX_RESULTS, page_size};
-use crate::entry::{DAY, invalid, key};
+use super::MAX_RESULTS;
+use crate::entry::{DAY, key};
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Figures, Kind, Outcome};
 
@@ -129,7 +130,7 @@ pub async fn memory_compare_prediction(
     #[default(20)]
     limit: u32,
 ) -> Result<Comparison> {
-    let count = page_size(limit, MAX_RESULTS)?;
+    let count = in_range("limit", limit, 1..=MAX_RESULTS)? as usize;
     let mut grimoire = Grimoire::read(ctx).await?;
     let mut executions = match id {
         Some(id) => vec![execution(&mut grimoire, &id).await?],
@@ -210,7 +211,7 @@ pub async fn memory_get_failure_patterns(
     #[default(10)]
     limit: u32,
 ) -> Result<FailurePatterns> {
-    let count = page_size(limit, MAX_RESULTS)?;
+    let count = in_range("limit", limit, 1..=MAX_RESULTS)? as usize;
     let since = EntryId::first_at(clock::now().saturating_sub(u64::from(days) * DAY));
     let mut grimoire = Grimoire::read(ctx).await?;
     let (mut attempts, mut failures) =

@@ -1,10 +1,10 @@
 //! Lessons, and how far they are believed.
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::prelude::*;
 
-use super::{MAX_RESULTS, Recalled, page_size, recall};
-use crate::entry::invalid;
+use super::{MAX_RESULTS, Recalled, recall};
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Kind};
 
@@ -41,7 +41,7 @@ pub async fn memory_get_insights(
     #[default(20)]
     limit: u32,
 ) -> Result<Insights> {
-    let count = page_size(limit, MAX_RESULTS)?;
+    let count = in_range("limit", limit, 1..=MAX_RESULTS)? as usize;
     if !(0.0..=1.0).contains(&min_confidence) {
         return Err(invalid("`min_confidence` is from 0 to 1."));
     }

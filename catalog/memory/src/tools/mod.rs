@@ -16,19 +16,11 @@ pub use self::executions::*;
 pub use self::insights::*;
 pub use self::named::*;
 use crate::Entry;
-use crate::entry::invalid;
 pub use crate::search::Recalled;
 use crate::search::search;
 use crate::shelves::Grimoire;
 
 const MAX_RESULTS: u32 = 100;
-
-fn page_size(limit: u32, most: u32) -> Result<usize> {
-    if !(1..=most).contains(&limit) {
-        return Err(invalid(format!("`limit` is from 1 to {most}.")));
-    }
-    Ok(limit as usize)
-}
 
 /// The best matches for a query, or without one the newest `count` entries.
 async fn recall(

@@ -1,12 +1,13 @@
 //! Entries that are kept under a name: strategies and directives.
 
+use bardo_tools::argument::{in_range, invalid};
 use bardo_tools::text::echo;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::prelude::*;
 use serde_json::{Map, Value};
 
-use super::{MAX_RESULTS, page_size, recall};
-use crate::entry::{invalid, key};
+use super::{MAX_RESULTS, recall};
+use crate::entry::key;
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, Kind};
 
@@ -83,7 +84,7 @@ pub async fn memory_retrieve_strategies(
     #[default(10)]
     limit: u32,
 ) -> Result<Strategies> {
-    let count = page_size(limit, MAX_RESULTS)?;
+    let count = in_range("limit", limit, 1..=MAX_RESULTS)? as usize;
     let shelves = shelves::visible(ctx, &[Kind::Strategy], include_guests);
     let mut strategies =
         recall(&mut Grimoire::read(ctx).await?, &shelves, query.as_deref(), limit).await?;

@@ -1,5 +1,6 @@
 //! Allowances that stand: in a token's own contract, and in Permit2.
 
+use bardo_tools::argument::in_range;
 use bardo_tools::plan::{Allowance, Approval};
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::permit2::IPermit2;
@@ -116,9 +117,7 @@ pub async fn uniswap_approve_token(
     /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    if !(1..=LONGEST_HOURS).contains(&hours) {
-        return Err(Code::INVALID_ARGUMENT.error(format!("`hours` is from 1 to {LONGEST_HOURS}.")));
-    }
+    in_range("hours", hours, 1..=LONGEST_HOURS)?;
     let (view, mut plan) = ctx.plan(chain).await?;
     let (token, spender) = (erc20(&view, &token).await?, view.spec().spender(&spender)?);
     let (amount, name) = (amount.at_decimals(token.decimals)?, view.spec().spender_name(spender));

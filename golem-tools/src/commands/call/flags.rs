@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use bardo_tools::{Code, Error, Result, ToolDef, Value};
+use bardo_tools::argument::invalid;
+use bardo_tools::{Result, ToolDef, Value};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use serde_json::Map;
 
@@ -100,10 +101,6 @@ fn parse(typed: &str) -> Result<Value> {
     };
     serde_json::from_str(json.trim_start_matches('\u{feff}'))
         .map_err(|error| invalid(format!("This is not JSON: {error}.")))
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_ARGUMENT.error(message)
 }
 
 impl FromArgMatches for Flags {
