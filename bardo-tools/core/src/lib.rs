@@ -28,7 +28,7 @@ pub use crate::tool::{
 };
 pub use crate::value::{
     Addr, Amount, AmountInput, AmountOrMax, Bps, ChainRef, Decimal, Hash32, HexBytes, Token,
-    TokenRef,
+    TokenRef, mul_div,
 };
 
 /// What the definition of a tool needs.

@@ -55,3 +55,8 @@ impl Offer {
         Some(if percent < 0.0 { Decimal::default() - size } else { size })
     }
 }
+
+/// The yield in percent of a yearly rate, as a fraction, that is compounded continuously.
+pub fn compounded(rate: f64) -> Option<Decimal> {
+    Offer::apy(100.0 * rate.exp_m1())
+}

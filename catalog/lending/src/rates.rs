@@ -1,7 +1,7 @@
 //! What lenders pay and charge, in one form.
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::yields::Offer;
+use bardo_tools_runtime::yields::{Offer, compounded};
 
 /// Variable rates as they stand, compounded to a year. Rewards in other tokens are left out.
 #[output]
@@ -18,10 +18,7 @@ impl Rates {
     pub(crate) fn compounded(supply: &Decimal, borrow: &Decimal) -> Self {
         /// Keeps the exponential finite, whatever a rate model says.
         const MAX_RATE: f64 = 20.0;
-        let apy = |rate: &Decimal| {
-            let percent = rate.to_f64().min(MAX_RATE).exp_m1() * 100.0;
-            format!("{percent:.4}").parse().unwrap_or_default()
-        };
+        let apy = |rate: &Decimal| compounded(rate.to_f64().min(MAX_RATE)).unwrap_or_default();
         Self { supply_apy_percent: apy(supply), borrow_apy_percent: apy(borrow) }
     }
 }
@@ -66,9 +63,4 @@ impl Quote {
             tool,
         })
     }
-}
-
-/// `part` of `whole` in percent; 0 of nothing.
-pub(crate) fn percent(part: &Decimal, whole: &Decimal) -> Decimal {
-    (part * &100_u32.into()).checked_div(whole).unwrap_or_default().round(2)
 }

@@ -1,5 +1,6 @@
 //! A position that one of Uniswap's position managers holds.
 
+use bardo_tools::mul_div;
 use bardo_tools::plan::Probe;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
@@ -7,7 +8,7 @@ use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
 use crate::abi::{Manager, V3Manager, V3Pool, V4Manager, V4StateView};
 use crate::market::{Market, Version};
 use crate::placement::{Placement, missing};
-use crate::range::{Range, mul_div, plus};
+use crate::range::{Range, plus};
 
 /// Where `positions` has the liquidity.
 const V3_LIQUIDITY_WORD: usize = 7;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::I256;
 use alloy_sol_types::SolEvent;
+use bardo_tools::mul_div;
 use bardo_tools::plan::Probe;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::chain::erc20::IERC20;
@@ -14,7 +15,6 @@ use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, State, contract};
 
 use crate::abi::{V2Factory, V2Pair, V2Router};
 use crate::market::{NO_POOL, worth};
-use crate::range::mul_div;
 use crate::withdrawal::floor;
 
 pub(crate) const ROUTER: &str = "v2_router";

@@ -5,7 +5,7 @@
 
 use alloy_primitives::aliases::I24;
 use alloy_primitives::{U256, U512};
-use bardo_tools::Bps;
+use bardo_tools::{Bps, mul_div};
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MAX_TICK, MIN_SQRT_PRICE, sqrt_price_at};
 
 const Q96: U256 = U256::ONE.wrapping_shl(96);
@@ -126,12 +126,6 @@ pub fn plus(a: [U256; 2], b: [U256; 2]) -> [U256; 2] {
 /// The difference of two pairs of amounts, and never less than nothing.
 pub fn minus(a: [U256; 2], b: [U256; 2]) -> [U256; 2] {
     [0, 1].map(|side| a[side].saturating_sub(b[side]))
-}
-
-/// `a × b / divisor`, rounded down; zero if the divisor is.
-pub fn mul_div(a: U256, b: U256, divisor: U256) -> U256 {
-    let product = U512::from(a) * U512::from(b);
-    product.checked_div(U512::from(divisor)).unwrap_or_default().saturating_to()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use alloy_primitives::U512;
+use bardo_tools::mul_div;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource, Stressed,
@@ -16,7 +17,7 @@ use crate::discovery::Owned;
 use crate::market::{Version, worth};
 use crate::nft::Nft;
 use crate::pair::Stake;
-use crate::range::{mul_div, plus};
+use crate::range::plus;
 use crate::withdrawal::Withdrawal;
 
 #[linkme::distributed_slice(POSITION_SOURCES)]

@@ -179,11 +179,6 @@ pub(crate) fn owned(position: &Position) -> impl Iterator<Item = &Part> {
     position.assets.iter().chain(&position.unclaimed)
 }
 
-/// `part` as a percentage of `whole`; 0 of nothing.
-pub(crate) fn percent(part: &Decimal, whole: &Decimal) -> Decimal {
-    (part * &100_u32.into()).checked_div(whole).unwrap_or_default().round(2)
-}
-
 /// Anyone can send an account a position in a token of their own, and give that any spot price.
 async fn fair_price(ctx: &ToolContext, view: &View, token: &Token) -> Option<Price> {
     let price = price::usd(ctx, view, token).await.ok();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bardo_tools_runtime::prelude::*;
 
-use crate::book::{Book, ChainCoverage, percent};
+use crate::book::{Book, ChainCoverage};
 use crate::holdings::MAX_SHOWN;
 
 /// What stands for a protocol, for tokens that are in none.
@@ -90,7 +90,7 @@ impl Division {
             chain,
             assets_usd: assets.round(2),
             debts_usd: debts.round(2),
-            percent: percent(&assets, total),
+            percent: assets.percent_of(total, 2),
         });
         let mut shares: Vec<_> = shares.collect();
         shares.sort_by(|a, b| b.assets_usd.cmp(&a.assets_usd));

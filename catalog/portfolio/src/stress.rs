@@ -8,7 +8,7 @@ use bardo_tools_runtime::positions::{Part, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::ListedToken;
 
-use crate::book::{Book, ChainCoverage, PositionName, owned, percent};
+use crate::book::{Book, ChainCoverage, PositionName, owned};
 use crate::holdings::MAX_SHOWN;
 
 const MAX_SHOCKS: usize = 50;
@@ -98,7 +98,7 @@ pub async fn safety_simulate_price_stress(
     positions.truncate(MAX_SHOWN);
     positions.iter_mut().for_each(|it| it.after_usd = it.after_usd.round(2));
     Ok(Stress {
-        change_percent: percent(&(&after - &before), &before),
+        change_percent: (&after - &before).percent_of(&before, 2),
         before_usd: before.round(2),
         after_usd: after.round(2),
         liquidations,

@@ -1,7 +1,7 @@
 //! A market's present rate, and the statistics that follow from it. No amount is sized by these.
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::yields::Offer;
+use bardo_tools_runtime::yields::compounded;
 
 use crate::abi;
 use crate::market::{Kind, Market};
@@ -45,20 +45,20 @@ impl Curve {
     }
 
     pub(crate) fn implied_apy(&self) -> Option<Decimal> {
-        apy(self.rate)
+        compounded(self.rate)
     }
 
     /// What a small purchase of PT locks in.
     pub(crate) fn fixed_apy(&self) -> Option<Decimal> {
-        apy(self.rate - self.fee)
+        compounded(self.rate - self.fee)
     }
 
     /// The yield that an exchange of so much PT or YT for so much SY implies.
     pub(crate) fn traded_apy(&self, kind: Kind, count: U256, sy: U256) -> Option<Decimal> {
         let price = self.in_principal(sy) / f64::from(count);
         match kind {
-            Kind::Pt => apy(-price.ln() / self.years),
-            Kind::Yt => apy(-(-price).ln_1p() / self.years),
+            Kind::Pt => compounded(-price.ln() / self.years),
+            Kind::Yt => compounded(-(-price).ln_1p() / self.years),
             Kind::Lp | Kind::Sy => None,
         }
     }
@@ -90,8 +90,4 @@ impl Curve {
     fn in_principal(&self, sy: U256) -> f64 {
         f64::from(sy) * f64::from(self.index) / f64::from(ONE)
     }
-}
-
-fn apy(continuous: f64) -> Option<Decimal> {
-    Offer::apy(100.0 * continuous.exp_m1())
 }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use alloy_primitives::{U256, U512};
+use alloy_primitives::U256;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::mul_div;
 
 const WHOLE: u16 = 10_000;
 
@@ -37,7 +39,7 @@ impl Bps {
 }
 
 fn scale(amount: U256, bps: u16) -> U256 {
-    (U512::from(amount) * U512::from(bps) / U512::from(WHOLE)).saturating_to()
+    mul_div(amount, U256::from(bps), U256::from(WHOLE))
 }
 
 impl<'de> Deserialize<'de> for Bps {

@@ -46,6 +46,12 @@ impl Decimal {
         Some(Self(BigDecimal::new(digits, scale)).significant())
     }
 
+    /// This as a percentage of `whole`, rounded to `decimals`; 0 of nothing.
+    #[must_use]
+    pub fn percent_of(&self, whole: &Self, decimals: u8) -> Self {
+        (self * &100_u32.into()).checked_div(whole).unwrap_or_default().round(decimals)
+    }
+
     /// Rounded to 18 significant digits.
     #[must_use]
     pub fn significant(&self) -> Self {

@@ -41,6 +41,7 @@ mod amount;
 mod bps;
 mod chain;
 mod decimal;
+mod fraction;
 mod hex;
 mod numeral;
 mod token;
@@ -49,6 +50,7 @@ pub use self::amount::{Amount, AmountInput, AmountOrMax};
 pub use self::bps::Bps;
 pub use self::chain::ChainRef;
 pub use self::decimal::Decimal;
+pub use self::fraction::mul_div;
 pub use self::hex::{Addr, Hash32, HexBytes};
 pub use self::token::{Token, TokenRef};
 

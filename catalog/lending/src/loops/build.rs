@@ -7,7 +7,6 @@ use bardo_tools_uniswap::math::Exact;
 
 use super::Loop;
 use crate::account::{NO_COLLATERAL, Size, Verb};
-use crate::rates::percent;
 use crate::sheet::with_margin;
 
 const OUT_OF_REACH: Code = Code::new("VALIDATION_LEVERAGE_TOO_HIGH");
@@ -141,7 +140,7 @@ impl Loop<'_> {
             (self.line(self.collateral), self.line(self.debt), &self.account.sheet);
         let interest = &held.value(supplied) * &held.rates.supply_apy_percent
             - &owed.value(borrowed) * &owed.rates.borrow_apy_percent;
-        let drop = percent(&(sheet.cover() - sheet.owed()), &held.cover());
+        let drop = (sheet.cover() - sheet.owed()).percent_of(&held.cover(), 2);
         Blueprint {
             supplies: held.part(supplied),
             borrows: owed.part(borrowed),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use alloy_primitives::U512;
+use bardo_tools::mul_div;
 use bardo_tools::plan::{Probe, Ratio, Term};
 use bardo_tools_runtime::prelude::*;
 
@@ -79,8 +80,8 @@ impl User {
 
     /// The shares that stand for a part of the debt, so that the parts of it add up to all of them.
     fn shares_of(&self, part: U256) -> U256 {
-        let all = U512::from(self.position.borrowShares) * U512::from(part.min(self.debt()));
-        all.checked_div(U512::from(self.debt())).unwrap_or_default().saturating_to()
+        let debt = self.debt();
+        mul_div(U256::from(self.position.borrowShares), part.min(debt), debt)
     }
 
     /// A move as Morpho takes it: assets or shares. Only shares can name a balance that accrues.

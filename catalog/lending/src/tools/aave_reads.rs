@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::aave::abi::IPool;
 use crate::aave::{Mode, Pool, Reserve, USD_DECIMALS, User};
-use crate::rates::{Rates, percent};
+use crate::rates::Rates;
 
 /// Aave on one chain.
 #[output]
@@ -129,7 +129,7 @@ fn rates_of(Reserve { token, rates, borrowed, liquidity, .. }: &Reserve) -> Rese
     ReserveRates {
         token: token.clone(),
         rates: rates.clone(),
-        utilization_percent: percent(&lent, &all),
+        utilization_percent: lent.percent_of(&all, 2),
         liquidity: token.amount(*liquidity),
     }
 }
@@ -237,7 +237,7 @@ pub async fn aave_get_health_factor(
 fn health_of(view: &View, account: Address, totals: &IPool::getUserAccountDataReturn) -> Health {
     let health_factor = (!totals.debt.is_zero()).then(|| Decimal::scaled(totals.health, 18));
     let drop =
-        |health: &Decimal| percent(&(health - &1_u32.into()), health).max(Decimal::default());
+        |health: &Decimal| (health - &1_u32.into()).percent_of(health, 2).max(Decimal::default());
     Health {
         account: account.into(),
         liquidation_drop_percent: health_factor.as_ref().map(drop),

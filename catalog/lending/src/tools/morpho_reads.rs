@@ -6,7 +6,7 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
 use crate::morpho::{COLLATERAL, LOAN, Market, User};
-use crate::rates::{Rates, percent};
+use crate::rates::Rates;
 
 /// One market, with its interest accrued.
 #[output]
@@ -78,7 +78,7 @@ pub async fn morpho_get_market_info(
         supplied,
         borrowed,
         liquidity: market.loan.amount(market.liquidity()),
-        utilization_percent: percent(&borrowed.to_decimal(), &supplied.to_decimal()),
+        utilization_percent: borrowed.to_decimal().percent_of(&supplied.to_decimal(), 2),
         loan_token: market.loan,
         rates: market.rates,
         chain: view.chain_name(),

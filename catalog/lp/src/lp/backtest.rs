@@ -1,6 +1,7 @@
 //! What a position would have earned from a pool's real swaps.
 
 use bardo_tools::argument::invalid;
+use bardo_tools::mul_div;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::WHOLE_FEE;
@@ -11,7 +12,7 @@ use super::choice::{self, Tier};
 use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
 use crate::market::{Amounts, Market, NO_POOL, PoolFacts, Span, Version};
-use crate::range::{Range, minus, mul_div, value};
+use crate::range::{Range, minus, value};
 
 pub(super) const YEAR_SECONDS: u64 = 365 * 24 * 3600;
 
@@ -156,7 +157,7 @@ pub async fn uniswap_lp_recommend_fee_tier(
             range: market.span(range),
             swaps: tape.moves.len(),
             time_in_range_percent: run.time_in_range(period),
-            fee_apr_percent: percent(&(&fees_value * &YEAR_SECONDS.into()), &invested),
+            fee_apr_percent: (&fees_value * &YEAR_SECONDS.into()).percent_of(&invested, 2),
             fees_value,
         }))
     });
@@ -216,7 +217,7 @@ impl Run {
     }
 
     fn time_in_range(&self, period: Period) -> Decimal {
-        percent(&self.seconds_in_range.into(), &period.seconds().into())
+        Decimal::from(self.seconds_in_range).percent_of(&period.seconds().into(), 2)
     }
 }
 
@@ -231,10 +232,6 @@ fn liquidity_worth(range: Range, amount: U256, price: U256, unit: usize) -> u128
 fn worth(market: &Market, amounts: [U256; 2], price: U256) -> Decimal {
     let quote = 1 - market.base;
     market.tokens[quote].amount(value(amounts, price, quote)).to_decimal()
-}
-
-fn percent(part: &Decimal, whole: &Decimal) -> Decimal {
-    (part * &100_u32.into()).checked_div(whole).unwrap_or_default().round(2)
 }
 
 /// A position's result over a window. Values are in token1, at the closing price; gas is left out.

@@ -1,13 +1,13 @@
 //! Taking fees and liquidity out of positions.
 
 use bardo_tools::argument::invalid;
+use bardo_tools::mul_div;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
 use super::choice;
 use crate::market::Version;
 use crate::nft::Nft;
-use crate::range::mul_div;
 use crate::tools::PositionFacts;
 use crate::withdrawal::Withdrawal;
 

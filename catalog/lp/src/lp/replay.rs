@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use bardo_tools::mul_div;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent};
 use bardo_tools_uniswap::math::WHOLE_FEE;
@@ -13,7 +14,7 @@ use bardo_tools_uniswap::pool::PoolId;
 use crate::abi::V3Pool;
 use crate::history::price_before;
 use crate::market::Market;
-use crate::range::{Range, mul_div};
+use crate::range::Range;
 
 /// Fees are added up in fractions of a unit, as a pool does.
 const FRACTION_BITS: usize = 32;

@@ -1,6 +1,7 @@
 //! Liquidity in v2 pairs.
 
 use bardo_tools::argument::invalid;
+use bardo_tools::mul_div;
 use bardo_tools::plan::Pooled;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
@@ -11,7 +12,6 @@ use super::close::share;
 use crate::abi::{V2Factory, V2Router};
 use crate::market::NO_POOL;
 use crate::pair::{ROUTER, Stake};
-use crate::range::mul_div;
 use crate::withdrawal::floor;
 
 const SHARE_DECIMALS: u8 = 18;

@@ -152,8 +152,8 @@ pub async fn eigenlayer_get_operator(
         )?;
         Result::<_>::Ok(DelegatedStake {
             holding: Holding::read(view, strategy, shares).await?,
-            slashable_percent: percent(at_risk, left),
-            slashed_percent: percent(WHOLE.saturating_sub(left), WHOLE),
+            slashable_percent: Decimal::from(at_risk).percent_of(&left.into(), 4),
+            slashed_percent: Decimal::from(WHOLE.saturating_sub(left)).percent_of(&WHOLE.into(), 4),
         })
     });
     let sets = view.read(allocation, IAllocation::getRegisteredSetsCall { operator });
@@ -186,9 +186,4 @@ impl EigenLayer {
         }
         Ok((!approver.is_zero()).then_some(approver))
     }
-}
-
-fn percent(part: u64, whole: u64) -> Decimal {
-    let hundredfold = Decimal::from(part) * 100_u32.into();
-    hundredfold.checked_div(&whole.into()).unwrap_or_default().round(4)
 }
