@@ -1,7 +1,6 @@
 //! Lays out tables, results and schemas as text for people.
 
 use bardo_tools::{ToolDef, Value, Write};
-use jiff::Timestamp;
 
 /// Columns two spaces apart. The last is left ragged, so the longest text belongs there.
 pub(crate) fn table<const N: usize>(
@@ -64,11 +63,6 @@ fn inline(value: &Value) -> Option<String> {
 /// A value's own line break could pass for another field.
 pub(crate) fn one_line(text: &str) -> String {
     text.replace('\n', "\\n")
-}
-
-/// A time in seconds since the Unix epoch, in UTC.
-pub(crate) fn date(seconds: u64) -> String {
-    Timestamp::from_second(seconds.cast_signed()).unwrap_or(Timestamp::MAX).to_string()
 }
 
 /// The text as one word of a shell command.

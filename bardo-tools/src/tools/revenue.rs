@@ -1,6 +1,6 @@
 //! What the agent has earned.
 
-use bardo_tools_runtime::clock;
+use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::store::{failed, sqlx};
 
@@ -66,7 +66,7 @@ async fn intel_get_agent_revenue(
     /// Only the last so many days. Without it, all time.
     days: Option<u16>,
 ) -> Result<Revenue> {
-    let since = days.map(|days| clock::now().saturating_sub(u64::from(days) * 86_400));
+    let since = days.map(|days| clock::now().saturating_sub(u64::from(days) * DAY));
     let (pipeline, start) = (pipeline(ctx)?, since.unwrap_or(0));
     let x402 = sales(pipeline.ledger.store.pool().await?, start.cast_signed()).await?;
     let earned = pipeline.earnings(start).await?;

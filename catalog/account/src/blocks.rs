@@ -1,6 +1,7 @@
 //! Blocks, and what gas costs.
 
 use alloy_primitives::keccak256;
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, Price};
 use jiff::Timestamp;
@@ -65,12 +66,11 @@ pub async fn data_get_block(
             BEFORE_THE_CHAIN.error(format!("{} had no block yet at that time.", view.spec().name))
         })?,
     };
-    let utc = Timestamp::from_second(block.timestamp.cast_signed()).unwrap_or(Timestamp::MAX);
     Ok(BlockInfo {
         number: block.number,
         hash: block.hash.into(),
         time: block.timestamp,
-        utc: utc.to_string(),
+        utc: utc(block.timestamp),
         base_fee_gwei: Decimal::scaled(U256::from(block.base_fee), GWEI),
         latest_block: view.block().number,
         chain: view.chain_name(),

@@ -1,5 +1,6 @@
 //! One grade for a pool, with its parts. It is a rule of thumb, fitted to no data.
 
+use bardo_tools_runtime::clock::DAY;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::Price;
@@ -11,7 +12,6 @@ use crate::market::{Market, Valuation};
 use crate::survey::{self, NEAR};
 use crate::volume::Turnover;
 
-const DAY_SECONDS: f64 = 86_400.0;
 /// No score is further than this above its worst part, which the others cannot make up for.
 const MAX_LEAD: u32 = 50;
 const GRADES: [(u32, &str); 4] = [(85, "A"), (70, "B"), (55, "C"), (40, "D")];
@@ -70,7 +70,7 @@ fn depth(usd: Option<Decimal>) -> Part {
 }
 
 fn activity(swaps: u64, period: Period) -> Part {
-    let daily = swaps as f64 * DAY_SECONDS / period.seconds().max(1) as f64;
+    let daily = swaps as f64 * DAY as f64 / period.seconds().max(1) as f64;
     Part::new("activity", 20, (1.0 + daily).log10() / 2.0, format!("{swaps} swaps in the window."))
 }
 

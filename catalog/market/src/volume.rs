@@ -1,5 +1,6 @@
 //! What a pool traded over a window, and what that earned.
 
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, Swap};
@@ -9,7 +10,6 @@ use bardo_tools_uniswap::tools::PoolRef;
 
 use crate::market::{Market, Valuation};
 
-const YEAR_SECONDS: f64 = 365.0 * 86_400.0;
 /// A shorter window says too little of a year.
 const SHORTEST_FOR_YIELD: u64 = 3_600;
 
@@ -57,7 +57,7 @@ pub async fn data_get_pool_volume(
     let on_tvl =
         fees_usd.as_ref().zip(tvl_usd.as_ref()).and_then(|(fees, tvl)| fees.checked_div(tvl));
     let yearly = |fraction: f64| {
-        let percent = 100.0 * fraction * YEAR_SECONDS / period.seconds() as f64;
+        let percent = 100.0 * fraction * YEAR as f64 / period.seconds() as f64;
         (period.seconds() >= SHORTEST_FOR_YIELD).then(|| (percent * 1e4).round() / 1e4)
     };
     let [volume0, volume1] = [0, 1].map(|side| market.tokens()[side].amount(turnover.volume[side]));

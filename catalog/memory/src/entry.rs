@@ -5,14 +5,13 @@
 use bardo_tools::argument::invalid;
 use bardo_tools::text::is_visible;
 use bardo_tools_runtime::author::Author;
-use bardo_tools_runtime::clock;
+use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{EntryId, Figures};
 
-pub(crate) const DAY: u64 = 24 * 3600;
 const MAX_TEXT: usize = 4000;
 const MAX_LABEL: usize = 100;
 const MAX_LABELS: usize = 32;

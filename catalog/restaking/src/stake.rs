@@ -7,7 +7,6 @@ use alloy_primitives::I256;
 use bardo_tools::plan::{Probe, Quantity};
 use bardo_tools_runtime::oversight::Venues;
 use bardo_tools_runtime::prelude::*;
-use jiff::Timestamp;
 
 pub(crate) const NOT_READY: Code = Code::new("VALIDATION_WITHDRAWAL_NOT_READY");
 pub(crate) const NO_POSITION: Code = Code::new("DATA_NO_POSITION");
@@ -72,10 +71,4 @@ impl Portion {
 /// The least change of a position in its own units, and the tokens that the change stands for.
 pub(crate) fn resizes(probe: Probe, at_least: I256, worth: Vec<Quantity>) -> Effect {
     Effect::Resizes { probe, at_least, nft: None, worth }
-}
-
-/// A time in Unix seconds, as people read it.
-pub(crate) fn utc(seconds: u64) -> Timestamp {
-    let time = i64::try_from(seconds).ok().and_then(|it| Timestamp::from_second(it).ok());
-    time.unwrap_or(Timestamp::MAX)
 }

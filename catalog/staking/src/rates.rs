@@ -1,5 +1,6 @@
 //! What stETH earns, measured from the reports of Lido's oracle.
 
+use bardo_tools_runtime::clock::{DAY, YEAR};
 use bardo_tools_runtime::history::filter_of;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::yields::{Offer, YIELD_SOURCES, YieldSource};
@@ -7,8 +8,6 @@ use bardo_tools_runtime::yields::{Offer, YIELD_SOURCES, YieldSource};
 use crate::abi::IStEth::{self, TokenRebased};
 use crate::lido::{Lido, PROTOCOL};
 
-const DAY: u64 = 24 * 3600;
-const YEAR: f64 = 365.0 * DAY as f64;
 /// They come daily.
 const REPORTS: usize = 7;
 
@@ -51,7 +50,7 @@ impl Earnings {
             rate(it.postTotalEther, it.postTotalShares) / rate(it.preTotalEther, it.preTotalShares)
         };
         let growth: f64 = reports.iter().map(growth).product();
-        let years = reports.iter().map(|it| f64::from(it.timeElapsed)).sum::<f64>() / YEAR;
+        let years = reports.iter().map(|it| f64::from(it.timeElapsed)).sum::<f64>() / YEAR as f64;
         let percent = |fraction: f64| format!("{:.4}", fraction * 100.0).parse().ok();
         Some(Self {
             last_report_at: reports.first()?.reportTimestamp.saturating_to(),

@@ -1,5 +1,6 @@
 //! A market's present rate, and the statistics that follow from it. No amount is sized by these.
 
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::yields::compounded;
 
@@ -7,8 +8,6 @@ use crate::abi;
 use crate::market::{Kind, Market};
 use crate::router::ROUTER;
 use crate::worth::{ONE, times};
-
-const YEAR: f64 = 365.0 * 86_400.0;
 
 pub(crate) struct Curve {
     pub(crate) pt: U256,
@@ -40,7 +39,7 @@ impl Curve {
             index: stored.max(sy_rate),
             rate: f64::from(state.rate) / f64::from(ONE),
             fee: f64::from(state.fee) / f64::from(ONE),
-            years: market.seconds_left(view) as f64 / YEAR,
+            years: market.seconds_left(view) as f64 / YEAR as f64,
         })
     }
 

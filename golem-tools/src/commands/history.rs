@@ -1,5 +1,6 @@
 //! `history` and `audit`.
 
+use bardo_tools::runtime::clock::utc;
 use bardo_tools::{Result, Value, json};
 use clap::Args;
 use serde::Serialize;
@@ -70,7 +71,7 @@ fn table(page: &Value, list: &str, header: [&str; 6], fields: [&str; 6]) -> Opti
     let items = page[list].as_array().filter(|items| !items.is_empty())?;
     let rows = items.iter().map(|item| {
         fields.map(|field| match &item[field] {
-            time if field == fields[0] => render::date(time.as_u64().unwrap_or_default()),
+            time if field == fields[0] => utc(time.as_u64().unwrap_or_default()),
             Value::Null => "-".into(),
             value => render::outline(value),
         })

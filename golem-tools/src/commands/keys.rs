@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use bardo_tools::keys::{Issued, Key, Keys, Tier};
 use bardo_tools::runtime::Store;
+use bardo_tools::runtime::clock::utc;
 use bardo_tools::{Result, json};
 use clap::Subcommand;
 use jiff::{Span, SpanRelativeTo};
 use secrecy::ExposeSecret;
 
 use crate::console::Console;
-use crate::render::{self, date};
+use crate::render;
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -69,7 +70,7 @@ fn show(console: Console, Issued { key, secret }: &Issued) -> Result<()> {
     let mut result = json!(key);
     result["secret"] = secret.into();
     console.result(&result, || {
-        let grace = grace_until.map(|end| format!("The old secret works until {}.", date(end)));
+        let grace = grace_until.map(|end| format!("The old secret works until {}.", utc(end)));
         let grace = grace.unwrap_or_default();
         format!("Here is the {tier} key `{name}`. It is shown once:\n\n  {secret}\n\n{grace}")
     })
@@ -80,8 +81,8 @@ fn table(keys: &[Key]) -> String {
         return "There are no keys. Make one with `golem-tools keys create NAME`.".into();
     }
     let rows = keys.iter().map(|Key { name, tier, caller, issued_at, grace_until, .. }| {
-        let grace_until = grace_until.map_or_else(|| "-".into(), date);
-        [name.clone(), tier.to_string(), date(*issued_at), grace_until, caller.clone()]
+        let grace_until = grace_until.map_or_else(|| "-".into(), utc);
+        [name.clone(), tier.to_string(), utc(*issued_at), grace_until, caller.clone()]
     });
     render::table(["name", "tier", "issued", "old secret until", "caller"], rows)
 }

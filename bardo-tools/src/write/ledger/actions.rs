@@ -2,7 +2,7 @@
 
 use alloy_primitives::U256;
 use bardo_tools_core::{Decimal, Result};
-use bardo_tools_runtime::clock;
+use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
 
@@ -11,7 +11,6 @@ use crate::write::assess::{Cost, USD_DECIMALS};
 use crate::write::{Action, State};
 
 const HOUR: u64 = 3600;
-pub(super) const DAY: u64 = 24 * HOUR;
 /// A billion USD in millionths. No sum of rows that are capped at this can overflow.
 const MAX_STORED_USD: u64 = 10_u64.pow(15);
 

@@ -1,11 +1,11 @@
 //! Statistics of log returns.
 
 use bardo_tools::Result;
+use bardo_tools_runtime::clock::YEAR;
 
 use super::require;
 use super::tape::{FEWEST_MOVES, MORE_INTERVALS};
 
-const YEAR_SECONDS: f64 = 365.0 * 86_400.0;
 /// Standard errors either side of an estimate that hold the truth 19 times in 20.
 pub(crate) const Z_95: f64 = 1.96;
 
@@ -40,7 +40,7 @@ impl Returns {
 
     /// The realised volatility over a year.
     pub(crate) fn volatility(&self) -> f64 {
-        (mean_square(&self.each) * YEAR_SECONDS / self.seconds as f64).sqrt()
+        (mean_square(&self.each) * YEAR as f64 / self.seconds as f64).sqrt()
     }
 
     /// The standard error of the volatility, from the returns' fourth powers.

@@ -4,6 +4,7 @@ use alloy_primitives::keccak256;
 use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::text::echo;
 use bardo_tools_runtime::chain::CALL_REVERTED;
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::oversight::Venues;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::venue_of;
@@ -13,7 +14,6 @@ use super::abi::{IMorpho, borrowRateViewCall, priceCall};
 use crate::rates::Rates;
 
 const NO_MARKET: Code = Code::new("DATA_NO_MARKET");
-const SECONDS_PER_YEAR: u32 = 365 * 24 * 60 * 60;
 /// An oracle gives the loan units that one unit of collateral is worth, with this many decimals.
 pub(super) const PRICE_DECIMALS: u8 = 36;
 
@@ -101,7 +101,7 @@ impl Market {
         };
 
         let whole = |raw: u128| Decimal::scaled(U256::from(raw), 0);
-        let borrow = Decimal::scaled(rate, 18) * SECONDS_PER_YEAR.into();
+        let borrow = Decimal::scaled(rate, 18) * YEAR.into();
         let passed_on = Decimal::from(1_u32) - Decimal::scaled(U256::from(totals.fee), 18);
         let supply =
             (&borrow * &passed_on * whole(totals.borrowed)).checked_div(&whole(totals.supplied));

@@ -2,6 +2,7 @@
 
 use bardo_tools::argument::invalid;
 use bardo_tools::mul_div;
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::WHOLE_FEE;
@@ -13,8 +14,6 @@ use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
 use crate::market::{Amounts, Market, NO_POOL, PoolFacts, Span, Version};
 use crate::range::{Range, minus, value};
-
-pub(super) const YEAR_SECONDS: u64 = 365 * 24 * 3600;
 
 /// Backtest a Uniswap v3 or v4 position: replay the pool's real swaps over a window, and report its
 /// fees, its time in range and its result against holding the tokens.
@@ -157,7 +156,7 @@ pub async fn uniswap_lp_recommend_fee_tier(
             range: market.span(range),
             swaps: tape.moves.len(),
             time_in_range_percent: run.time_in_range(period),
-            fee_apr_percent: (&fees_value * &YEAR_SECONDS.into()).percent_of(&invested, 2),
+            fee_apr_percent: (&fees_value * &YEAR.into()).percent_of(&invested, 2),
             fees_value,
         }))
     });

@@ -1,11 +1,11 @@
 //! Which range to choose.
 
 use bardo_tools::argument::invalid;
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::backtest::YEAR_SECONDS;
 use super::choice::{self, Tier};
 use super::replay::{Earnings, Tape};
 pub use super::simulation::Outlook;
@@ -89,8 +89,7 @@ pub async fn uniswap_lp_optimize_range(
         return Err(NO_SWAPS.error("The pool did not trade in that window. Take a longer one."));
     }
 
-    let (spacing, years) =
-        (market.key.tick_spacing, |seconds: u64| seconds as f64 / YEAR_SECONDS as f64);
+    let (spacing, years) = (market.key.tick_spacing, |seconds: u64| seconds as f64 / YEAR as f64);
     let volatility =
         volatility.unwrap_or_else(|| (variance(&tape, period) / years(period.seconds())).sqrt());
     let fee_yield = full_range_yield(&tape, spacing) / years(period.seconds());

@@ -5,13 +5,12 @@
 
 use bardo_tools::argument::invalid;
 use bardo_tools_runtime::author::Author;
-use bardo_tools_runtime::clock;
+use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::store::{failed, sqlx};
 
 use super::insights::{FIRST_CONFIDENCE, UPVOTE};
 use crate::clusters::{Cluster, cluster};
-use crate::entry::DAY;
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Kind};
 

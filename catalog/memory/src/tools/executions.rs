@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use bardo_tools::argument::{in_range, invalid};
 use bardo_tools::text::echo;
 use bardo_tools_runtime::author::Author;
-use bardo_tools_runtime::clock;
+use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::store::{failed, sqlx};
 
 use super::MAX_RESULTS;
-use crate::entry::{DAY, key};
+use crate::entry::key;
 use crate::shelves::{self, Grimoire};
 use crate::{Entry, EntryId, Figures, Kind, Outcome};
 

@@ -2,11 +2,12 @@
 
 use alloy_primitives::keccak256;
 use alloy_sol_types::SolValue;
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::prelude::*;
 
 use super::abi::IDelegation;
 use super::{EigenLayer, Strategy};
-use crate::stake::{NOT_READY, Portion, utc};
+use crate::stake::{NOT_READY, Portion};
 
 /// Shares of one strategy.
 #[output]

@@ -2,6 +2,7 @@
 
 use alloy_primitives::I256;
 use bardo_tools::plan::Probe;
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
@@ -10,7 +11,7 @@ use super::abi::{IDelegation, IStrategy, IStrategyManager};
 use super::account::due;
 use super::moves::list;
 use super::{EigenLayer, NO_STRATEGY, Strategy, Switch, Withdrawal};
-use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, deposit_size, utc};
+use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, deposit_size};
 
 const CANNOT_DELEGATE: Code = Code::new("VALIDATION_CANNOT_DELEGATE");
 

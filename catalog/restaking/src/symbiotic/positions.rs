@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::history::{Coverage, Filter};
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::positions::{
@@ -14,7 +15,7 @@ use bardo_tools_runtime::prelude::*;
 use super::abi::IVault;
 use super::vault::FACTORY;
 use super::{Stake, Vault, Withdrawal};
-use crate::stake::{candidates, utc};
+use crate::stake::candidates;
 
 const PROTOCOL: &str = "symbiotic";
 /// Anyone can make a vault, and deposit in it for anyone.

@@ -1,14 +1,13 @@
 //! The tools.
 
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::history::Coverage;
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 
 use super::positions::stakes;
 use super::{Stake, Vault};
-use crate::stake::{
-    MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, OVER_LIMIT, deposit_size, is_allowed, utc,
-};
+use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, OVER_LIMIT, deposit_size, is_allowed};
 
 /// All that an account has in Symbiotic.
 #[output]

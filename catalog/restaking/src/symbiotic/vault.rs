@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use alloy_primitives::I256;
 use bardo_tools::plan::{Probe, Quantity};
 use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::history::{Coverage, filter_of};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 
 use super::abi::{IFactory, IVault};
-use crate::stake::{NOT_READY, Portion, resizes, utc};
+use crate::stake::{NOT_READY, Portion, resizes};
 
 const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
 

@@ -1,5 +1,6 @@
 //! What vaults have earned.
 
+use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 
@@ -10,7 +11,6 @@ use crate::moves::Operation;
 use crate::{Vault, VaultRef};
 
 const MAX_COMPARED: usize = 10;
-const YEAR: f64 = 365.0 * 86_400.0;
 /// A shorter span says nothing about a year.
 const MIN_SECONDS: u64 = 3_600;
 
@@ -144,7 +144,7 @@ pub(crate) async fn growth(
     let factor = since.share_price.as_ref().and_then(|then| share_price_now.checked_div(then));
     let seconds = period.to_time.saturating_sub(since.place.time);
     Ok(factor.map(|factor| {
-        let apy = (factor.to_f64().powf(YEAR / seconds as f64) - 1.0) * 100.0;
+        let apy = (factor.to_f64().powf(YEAR as f64 / seconds as f64) - 1.0) * 100.0;
         Growth {
             since,
             share_price_now,

@@ -2,13 +2,13 @@
 
 use bardo_a2a::{ClassPrices, ServerSettings, X402Settings};
 use bardo_tools::keys::{Key, Tier};
-use bardo_tools::runtime::{ChainSpec, clock};
+use bardo_tools::runtime::ChainSpec;
+use bardo_tools::runtime::clock::{self, DAY};
 use bardo_tools::{Settings, ToolRegistry};
 
 use super::chains::is_in_the_clear;
 use super::{Miss, miss};
 
-const DAY: u64 = 24 * 60 * 60;
 const MAX_KEY_AGE: u64 = 90 * DAY;
 
 pub(super) fn https(server: &ServerSettings) -> impl Iterator<Item = Miss> {
