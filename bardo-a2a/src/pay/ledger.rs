@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use bardo_tools::Result;
 use bardo_tools::prelude::B256;
-use bardo_tools::runtime::store::failed;
+use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx::any::AnyArguments;
 use bardo_tools::runtime::store::sqlx::query::Query;
 use bardo_tools::runtime::store::sqlx::{self, Any};
-use bardo_tools::runtime::{Store, clock};
+use bardo_tools::runtime::store::{failed, from_json, now, to_json};
 
 use super::token::Usdc;
 use super::wire::Transfer;
@@ -83,7 +83,7 @@ impl Ledger {
         .bind(self.id(transfer))
         .bind(request)
         .bind(&self.token)
-        .bind(serde_json::to_string(transfer).map_err(failed)?)
+        .bind(to_json(transfer)?)
         .bind(transfer.from.to_string())
         .bind(tool)
         .bind(transfer.value.saturating_to::<i64>())
@@ -159,9 +159,8 @@ impl Ledger {
         let due = due.bind(now()).bind(&self.token).bind(REVIEW_BATCH);
         let rows: Vec<(String, i64)> =
             due.fetch_all(self.store.pool().await?).await.map_err(failed)?;
-        let read = |(transfer, block): (String, i64)| {
-            Ok((serde_json::from_str(&transfer).map_err(failed)?, block.unsigned_abs()))
-        };
+        let read =
+            |(transfer, block): (String, i64)| Ok((from_json(&transfer)?, block.unsigned_abs()));
         rows.into_iter().map(read).collect()
     }
 
@@ -183,8 +182,4 @@ impl Ledger {
     async fn change(&self, query: Query<'_, Any, AnyArguments>) -> Result<bool> {
         Ok(query.execute(self.store.pool().await?).await.map_err(failed)?.rows_affected() > 0)
     }
-}
-
-fn now() -> i64 {
-    clock::now().cast_signed()
 }

@@ -6,11 +6,9 @@
 use std::sync::Arc;
 
 use bardo_tools::Result;
-use bardo_tools::runtime::store::failed;
+use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx::{self, AnyPool};
-use bardo_tools::runtime::{Store, clock};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use bardo_tools::runtime::store::{failed, from_json, now, to_json};
 
 use super::{Filter, Key, State, Task, Webhook};
 
@@ -38,7 +36,7 @@ impl Stored {
         );
         let save = save.bind(&*key.owner).bind(&*key.id).bind(&*task.context_id);
         let save = save.bind(name(task.state)).bind(task.updated_at).bind(now() + LEASE_SECONDS);
-        let done = save.bind(encode(task)?).execute(self.0.pool().await?).await.map_err(failed)?;
+        let done = save.bind(to_json(task)?).execute(self.0.pool().await?).await.map_err(failed)?;
         Ok(done.rows_affected() > 0)
     }
 
@@ -59,7 +57,7 @@ impl Stored {
         let adopt = adopt.bind(now()).bind(now() + LEASE_SECONDS);
         let rows: Vec<(String, String)> = adopt.fetch_all(pool).await.map_err(failed)?;
         let orphan = |(owner, record): (String, String)| {
-            let task: Task = decode(&record)?;
+            let task: Task = from_json(&record)?;
             Ok((Key { owner: owner.into(), id: task.id.clone() }, task))
         };
         rows.into_iter().map(orphan).collect()
@@ -84,7 +82,7 @@ impl Stored {
         let find = sqlx::query_scalar("SELECT record FROM a2a_tasks WHERE owner = $1 AND id = $2");
         let record: Option<String> =
             find.bind(&*key.owner).bind(&*key.id).fetch_optional(pool).await.map_err(failed)?;
-        record.as_deref().map(decode).transpose()
+        record.as_deref().map(from_json).transpose()
     }
 
     /// One more than a page of an owner's tasks, and how many match in all.
@@ -114,7 +112,7 @@ impl Stored {
         let page = page.bind(owner).bind(context).bind(&*state).bind(filter.since);
         let page = page.bind(time).bind(id).bind(filter.page_size as i64 + 1);
         let records: Vec<String> = page.fetch_all(pool).await.map_err(failed)?;
-        let tasks = records.iter().map(|record| decode(record)).collect::<Result<_>>()?;
+        let tasks = records.iter().map(|record| from_json(record)).collect::<Result<_>>()?;
         Ok((tasks, total.try_into().unwrap_or_default()))
     }
 
@@ -124,7 +122,7 @@ impl Stored {
         );
         let list = list.bind(&*key.owner).bind(&*key.id);
         let records: Vec<String> = list.fetch_all(self.0.pool().await?).await.map_err(failed)?;
-        records.iter().map(|record| decode(record)).collect()
+        records.iter().map(|record| from_json(record)).collect()
     }
 
     pub(super) async fn set_webhook(&self, key: &Key, webhook: &Webhook) -> Result<()> {
@@ -132,7 +130,7 @@ impl Stored {
             "INSERT INTO a2a_webhooks (owner, task_id, id, record) VALUES ($1, $2, $3, $4)
              ON CONFLICT (owner, task_id, id) DO UPDATE SET record = $4",
         );
-        let set = set.bind(&*key.owner).bind(&*key.id).bind(&*webhook.id).bind(encode(webhook)?);
+        let set = set.bind(&*key.owner).bind(&*key.id).bind(&*webhook.id).bind(to_json(webhook)?);
         set.execute(self.0.pool().await?).await.map(drop).map_err(failed)
     }
 
@@ -144,18 +142,6 @@ impl Stored {
     }
 }
 
-fn now() -> i64 {
-    clock::now().cast_signed()
-}
-
 fn name(state: State) -> String {
     format!("{state:?}")
-}
-
-fn encode(record: &impl Serialize) -> Result<String> {
-    serde_json::to_string(record).map_err(failed)
-}
-
-fn decode<T: DeserializeOwned>(record: &str) -> Result<T> {
-    serde_json::from_str(record).map_err(failed)
 }

@@ -12,9 +12,9 @@ use std::time::Duration;
 use alloy_primitives::{B256, hex};
 use bardo_tools_core::text::{echo, unknown};
 use bardo_tools_core::{Code, Error, Hash32, Result};
-use bardo_tools_runtime::store::failed;
+use bardo_tools_runtime::Store;
 use bardo_tools_runtime::store::sqlx::{self, Any, Transaction};
-use bardo_tools_runtime::{Store, clock};
+use bardo_tools_runtime::store::{failed, now};
 use secrecy::SecretString;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -206,8 +206,4 @@ fn checked_name(typed: &str) -> Result<String> {
         "A key's name has 1 to {MAX_NAME} letters, digits, `-`, `_` or `.`, but this is {}.",
         echo(typed)
     )))
-}
-
-fn now() -> i64 {
-    clock::now().cast_signed()
 }

@@ -4,7 +4,7 @@
 use bardo_tools_core::text::echo;
 use bardo_tools_core::{Code, Error, Result, ToolDef, output};
 use bardo_tools_runtime::clock;
-use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::store::{failed, from_json, sqlx, to_json};
 use bardo_tools_runtime::task::detached;
 use serde_json::Value;
 
@@ -96,12 +96,12 @@ impl ToolRegistry {
             if let Some(arguments) = arguments
                 && claim.bind(&id).execute(pool).await.map_err(failed)?.rows_affected() == 1
             {
-                let call = Call::new(&tool, serde_json::from_str(&arguments).map_err(failed)?);
+                let call = Call::new(&tool, from_json(&arguments)?);
                 let ran = this.invoke(&caller, call).await.and_then(|output| output.to_value());
                 // A second commit repeats this outcome; only a new preview tries again.
                 let ran = ran.map_err(Error::not_retryable);
                 let keep = sqlx::query("UPDATE local_actions SET outcome = $1 WHERE id = $2");
-                let keep = keep.bind(serde_json::to_string(&ran).map_err(failed)?).bind(&id);
+                let keep = keep.bind(to_json(&ran)?).bind(&id);
                 keep.execute(pool).await.map_err(failed)?;
                 outcome = Some(ran);
             }

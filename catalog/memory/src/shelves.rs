@@ -6,8 +6,8 @@
 use bardo_tools_runtime::Store;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, Any, AnyConnection, AssertSqlSafe, Transaction};
+use bardo_tools_runtime::store::{failed, from_json, to_json};
 
 use crate::{Entry, EntryId, Kind};
 
@@ -114,7 +114,7 @@ impl Grimoire {
         match earlier {
             Some(earlier) if indexed(earlier) == indexed(&entry) => {
                 let update = sqlx::query("UPDATE memories SET record = $1 WHERE id = $2");
-                let update = update.bind(serde_json::to_string(&entry).map_err(failed)?);
+                let update = update.bind(to_json(&entry)?);
                 update.bind(entry.id.0).execute(self.connection()).await.map_err(failed)?;
                 return Ok(entry);
             }
@@ -169,7 +169,7 @@ pub(crate) async fn insert(connection: &mut AnyConnection, entries: &[Entry]) ->
                 .bind(entry.tool.clone())
                 .bind(entry.outcome.map(|outcome| outcome.name().to_owned()))
                 .bind(entry.error_code.clone())
-                .bind(serde_json::to_string(entry).map_err(failed)?);
+                .bind(to_json(entry)?);
         }
         rows.execute(&mut *connection).await.map_err(failed)?;
     }
@@ -216,5 +216,5 @@ fn places(numbers: std::ops::Range<usize>) -> String {
 
 pub(crate) fn parse(records: sqlx::Result<Vec<String>>) -> Result<Vec<Entry>> {
     let records = records.map_err(failed)?;
-    records.iter().map(|record| serde_json::from_str(record).map_err(failed)).collect()
+    records.iter().map(|record| from_json(record)).collect()
 }

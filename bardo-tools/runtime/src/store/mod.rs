@@ -3,6 +3,7 @@
 //! Write queries in the SQL that both share, with `$1` parameters and only `TEXT` and `BIGINT`
 //! columns.
 
+mod columns;
 mod migrations;
 
 use std::fmt;
@@ -18,6 +19,8 @@ use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 use tokio::sync::OnceCell;
 use url::Url;
+
+pub use self::columns::{bigint, from_json, now, to_json};
 
 /// The store cannot be read or written. Nothing that depends on it goes ahead.
 pub const STORE_UNAVAILABLE: Code = Code::retryable("EXECUTION_STORE_UNAVAILABLE");

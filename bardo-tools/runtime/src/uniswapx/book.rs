@@ -7,7 +7,7 @@ use bardo_tools::Result;
 
 use super::ExclusiveDutchOrder;
 use crate::Store;
-use crate::store::failed;
+use crate::store::{bigint, failed};
 
 /// The service through which tools find the wallet's orders.
 #[derive(Debug)]
@@ -55,7 +55,7 @@ impl OrderBook {
             "SELECT encoded, action_id, chain_id, block FROM orders \
              WHERE expires_at >= $1 AND closed_at IS NULL ORDER BY expires_at, hash",
         );
-        let list = list.bind(i64::try_from(time).unwrap_or(i64::MAX));
+        let list = list.bind(bigint(time));
         list.fetch_all(self.0.pool().await?).await.map_err(failed)?.into_iter().map(read).collect()
     }
 }

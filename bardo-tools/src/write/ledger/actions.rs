@@ -3,10 +3,10 @@
 use alloy_primitives::U256;
 use bardo_tools_core::{Decimal, Result};
 use bardo_tools_runtime::clock::{self, DAY};
-use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
+use bardo_tools_runtime::store::{bigint, failed, from_json, to_json};
 
-use super::{Event, Ledger, Page, bigint, from_json, to_json};
+use super::{Event, Ledger, Page};
 use crate::write::assess::{Cost, USD_DECIMALS};
 use crate::write::{Action, State};
 

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use bardo_tools_core::{Result, output};
 use bardo_tools_runtime::clock;
-use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
+use bardo_tools_runtime::store::{bigint, failed};
 
-use super::{Ledger, Page, bigint, next};
+use super::{Ledger, Page, next};
 use crate::write::{Action, State};
 
 /// One decision.

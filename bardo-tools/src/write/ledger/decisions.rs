@@ -1,10 +1,10 @@
 //! What was decided at run time: the halt, changed limits and allowed addresses.
 
 use bardo_tools_core::{Code, Decimal, Plan, Result, Untrusted};
-use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::store::{failed, from_json, sqlx, to_json};
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Ledger, from_json, to_json};
+use super::{Event, Ledger};
 use crate::config::Limit;
 use crate::write::Allowed;
 

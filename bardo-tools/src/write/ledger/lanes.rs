@@ -5,10 +5,10 @@ use std::ops::Deref;
 use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
-use bardo_tools_runtime::store::{STORE_UNAVAILABLE, failed};
+use bardo_tools_runtime::store::{STORE_UNAVAILABLE, bigint, failed, from_json};
 
 use super::actions::{spent, update};
-use super::{Ledger, bigint, from_json, next};
+use super::{Ledger, next};
 use crate::write::policy::Policy;
 use crate::write::{Action, LaneId, State};
 

@@ -19,8 +19,6 @@ use bardo_tools_core::Result;
 use bardo_tools_runtime::Store;
 use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, Any, AnyConnection, AnyPool, Transaction};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 pub use self::audit::AuditEntry;
 pub(crate) use self::audit::Event;
@@ -57,17 +55,4 @@ async fn next(connection: &mut AnyConnection, counter: &'static str) -> Result<i
     let raise =
         sqlx::query_scalar("UPDATE counters SET value = value + 1 WHERE name = $1 RETURNING value");
     raise.bind(counter).fetch_one(connection).await.map_err(failed)
-}
-
-fn to_json(record: &impl Serialize) -> Result<String> {
-    serde_json::to_string(record).map_err(failed)
-}
-
-fn from_json<T: DeserializeOwned>(record: &str) -> Result<T> {
-    serde_json::from_str(record).map_err(failed)
-}
-
-/// Times and positions are far below the largest `BIGINT`.
-fn bigint(number: u64) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use alloy_primitives::B256;
 use bardo_tools_core::Result;
 use bardo_tools_runtime::clock::{self, DAY};
-use bardo_tools_runtime::store::failed;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
+use bardo_tools_runtime::store::{bigint, failed};
 use bardo_tools_runtime::uniswapx::{OrderBook, Signed};
 
+use super::Ledger;
 use super::actions::update;
-use super::{Ledger, bigint};
 use crate::write::Action;
 
 impl Ledger {

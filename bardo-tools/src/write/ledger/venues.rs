@@ -4,9 +4,9 @@
 use alloy_primitives::Address;
 use bardo_tools_core::{Plan, Result};
 use bardo_tools_runtime::ChainSpec;
-use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::store::{bigint, failed, sqlx};
 
-use super::{Ledger, bigint};
+use super::Ledger;
 
 impl Ledger {
     pub(in crate::write) async fn note_venues(&self, chain: &ChainSpec, plan: &Plan) -> Result<()> {

@@ -6,7 +6,7 @@ use std::future::ready;
 use std::time::{Duration, Instant};
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::store::{failed, sqlx, to_json};
 use bardo_tools_runtime::{Store, clock};
 use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
@@ -79,7 +79,7 @@ impl Files {
             let same_since = same.map_or(now, |old| old.same_since);
             let due_at = now + now.saturating_sub(same_since).clamp(SHORTEST_WAIT, LONGEST_WAIT);
             let reading = Reading { digest, file, same_since, due_at };
-            rows.push((id, serde_json::to_string(&reading).map_err(failed)?));
+            rows.push((id, to_json(&reading)?));
             self.set(id, reading);
         }
         save(store, chain_id, rows).await.unwrap_or_else(warn);
