@@ -44,6 +44,13 @@ pub struct Venues {
     pub used: Vec<Address>,
 }
 
+impl Venues {
+    /// Whether a write may give this address funds or authority, by the address book or by the owner.
+    pub fn allows(&self, view: &View, address: Address) -> bool {
+        view.spec().is_venue(address) || self.allowed.contains(&address)
+    }
+}
+
 /// What the pipeline makes of a plan that it would accept.
 #[derive(Debug)]
 pub struct DryRun {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolEvent;
 use bardo_tools::plan::Quantity;
 use bardo_tools::{
@@ -115,6 +115,13 @@ pub struct Part {
     pub token: Token,
     /// The amount.
     pub amount: Amount,
+}
+
+impl Part {
+    /// `raw` smallest units of `token`.
+    pub fn new(token: Token, raw: U256) -> Self {
+        Self { amount: token.amount(raw), token }
+    }
 }
 
 /// The protocol's own knowledge of one position.

@@ -44,7 +44,7 @@ impl Line {
     }
 
     pub(crate) fn part(&self, raw: U256) -> Part {
-        Part { token: self.token.clone(), amount: self.token.amount(raw) }
+        Part::new(self.token.clone(), raw)
     }
 
     /// For a message: "1.5 WETH".

@@ -84,7 +84,7 @@ async fn nfts(
 
 fn parts(tokens: &[Token; 2], raw: [U256; 2]) -> Vec<Part> {
     let held = tokens.iter().zip(raw).filter(|(_, raw)| !raw.is_zero());
-    held.map(|(token, raw)| Part { token: token.clone(), amount: token.amount(raw) }).collect()
+    held.map(|(token, raw)| Part::new(token.clone(), raw)).collect()
 }
 
 impl Handle for Nft {

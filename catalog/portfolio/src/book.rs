@@ -196,7 +196,7 @@ async fn balances(view: &View, account: Address) -> Result<(Vec<Part>, Vec<Addr>
             return Ok(None);
         }
         let token = view.token_at(*listed.token.address).await?;
-        Ok(Some(Part { amount: token.amount(raw), token }))
+        Ok(Some(Part::new(token, raw)))
     });
     let (mut held, mut unreadable) = (Vec::new(), Vec::new());
     let reads: Vec<Result<_>> = join_all(reads.collect::<Vec<_>>()).await;

@@ -155,7 +155,7 @@ impl Factors {
         };
         let assets = stressed.assets.into_iter().map(|Quantity { token, raw }| async move {
             let token = view.token_at(token).await?;
-            Result::<_>::Ok(Part { amount: token.amount(raw), token })
+            Result::<_>::Ok(Part::new(token, raw))
         });
         let assets = try_join_all(assets).await?;
         Ok(Position { assets, health_factor: stressed.health_factor, ..position.clone() })

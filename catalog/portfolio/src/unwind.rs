@@ -127,7 +127,7 @@ async fn rehearse(
     let mut queued = Vec::new();
     for Quantity { token, raw } in plan.effects.iter().flat_map(still_held) {
         let token = book.view.token_at(token).await?;
-        queued.push(Part { amount: token.amount(raw), token });
+        queued.push(Part::new(token, raw));
     }
     Ok((dry_run(ctx, &book.view, &plan, true).await?, book.value(&queued).round(2)))
 }

@@ -23,11 +23,6 @@ pub(crate) fn candidates(view: &View, own: &Venues, kind: &str) -> BTreeSet<Addr
     named.map(|(_, address)| *address).chain(own.allowed.iter().copied()).collect()
 }
 
-/// Whether a write may give this address funds or authority.
-pub(crate) fn is_allowed(view: &View, own: &Venues, address: Address) -> bool {
-    view.spec().is_venue(address) || own.allowed.contains(&address)
-}
-
 /// The deposit that a caller asked for, if `place` has `room` for it. `"max"` is all that fits.
 pub(crate) async fn deposit_size(
     view: &View,

@@ -28,7 +28,7 @@ impl<'a> Known<'a> {
 
     /// Whether money may go in.
     pub(crate) fn allows(&self, vault: Address) -> bool {
-        self.view.spec().is_venue(vault) || self.own.allowed.contains(&vault)
+        self.own.allows(self.view, vault)
     }
 
     /// Whether what it says of its shares' worth is believed. Any contract can say anything.

@@ -89,7 +89,7 @@ impl Shares {
             id: share.address.to_string(),
             label: format!("{} shares of a {asset} vault{caveat}", share.amount(self.count)),
             venue: share.address,
-            assets: vec![Part { amount: asset.amount(raw), token: asset }],
+            assets: vec![Part::new(asset, raw)],
             unclaimed: Vec::new(),
             debts: Vec::new(),
             health_factor: None,

@@ -60,7 +60,7 @@ fn no_interest(rewards: Vec<U256>) -> (Option<U256>, Vec<U256>) {
 }
 
 async fn part(view: &View, token: Address, raw: U256) -> Result<Option<Part>> {
-    Ok(token_if_any(view, token).await?.map(|token| Part { amount: token.amount(raw), token }))
+    Ok(token_if_any(view, token).await?.map(|token| Part::new(token, raw)))
 }
 
 /// A call that changes state cannot share a batch. `None` if it fails.

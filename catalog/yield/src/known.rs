@@ -24,23 +24,14 @@ pub(crate) enum Trust {
     Stranger,
 }
 
-pub(crate) struct Known<'a> {
-    view: &'a View,
-    own: Venues,
-}
-
-impl<'a> Known<'a> {
-    pub(crate) async fn on(ctx: &ToolContext, view: &'a View) -> Result<Self> {
-        Ok(Self { view, own: oversight::venues(ctx, view).await? })
-    }
-
-    pub(crate) fn trust(&self, market: Address) -> Trust {
-        if self.view.spec().is_venue(market) || self.own.allowed.contains(&market) {
-            Trust::Allowed
-        } else if self.own.used.contains(&market) {
-            Trust::Former
+impl Trust {
+    pub(crate) fn of(view: &View, own: &Venues, market: Address) -> Self {
+        if own.allows(view, market) {
+            Self::Allowed
+        } else if own.used.contains(&market) {
+            Self::Former
         } else {
-            Trust::Stranger
+            Self::Stranger
         }
     }
 }
@@ -50,11 +41,12 @@ pub(crate) async fn markets(ctx: &ToolContext, view: &View, least: Trust) -> Res
     if view.spec().find_contract(ROUTER).is_none() {
         return Ok(Vec::new());
     }
-    let known = Known::on(ctx, view).await?;
+    let own = oversight::venues(ctx, view).await?;
+    let trust = |market| Trust::of(view, &own, market);
     let mut venues: BTreeSet<Address> = view.spec().spenders().map(|(_, at)| at).collect();
-    venues.extend(known.own.allowed.iter().chain(&known.own.used));
-    venues.retain(|venue| known.trust(*venue) <= least);
-    let found = try_join_all(venues.into_iter().map(|at| Market::at(view, at, known.trust(at))));
+    venues.extend(own.allowed.iter().chain(&own.used));
+    venues.retain(|venue| trust(*venue) <= least);
+    let found = try_join_all(venues.into_iter().map(|at| Market::at(view, at, trust(at))));
     let mut markets: Vec<Market> = found.await?.into_iter().flatten().collect();
     markets.sort_by_key(|market| market.trust);
     Ok(markets)

@@ -4,10 +4,11 @@ use std::fmt;
 
 use bardo_tools::text::{is_name, unknown};
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
+use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi;
-use crate::known::{Known, Trust, is_genuine};
+use crate::known::{Trust, is_genuine};
 use crate::router::ROUTER;
 
 const NOT_A_MARKET: Code = Code::new("DATA_NOT_A_PENDLE_MARKET");
@@ -83,7 +84,7 @@ impl Market {
     pub(crate) async fn named(ctx: &ToolContext, view: &View, named: &MarketRef) -> Result<Self> {
         view.spec().contract(ROUTER)?;
         let address = named.address(view)?;
-        let trust = Known::on(ctx, view).await?.trust(address);
+        let trust = Trust::of(view, &oversight::venues(ctx, view).await?, address);
         let (market, is_genuine) =
             try_join!(Self::at(view, address, trust), is_genuine(view, address))?;
         market.filter(|_| is_genuine || trust != Trust::Stranger).ok_or_else(|| {

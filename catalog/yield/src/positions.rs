@@ -108,7 +108,7 @@ impl Holding {
             _ => (None, ", which is not allowed and so has no price"),
         };
         let worth = backing.zip(self.assets).map(|(backing, assets)| backing.part(assets));
-        let itself = Part { amount: token.amount(self.count), token: token.clone() };
+        let itself = Part::new(token.clone(), self.count);
         Ok(Some(Position {
             protocol: PROTOCOL,
             id: token.address.to_string(),

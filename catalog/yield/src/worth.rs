@@ -107,7 +107,7 @@ impl Backing {
     /// So much of the asset, in this token.
     pub(crate) fn part(&self, assets: U256) -> Part {
         let raw = assets.saturating_mul(self.paid) / self.assets;
-        Part { amount: self.token.amount(raw), token: self.token.clone() }
+        Part::new(self.token.clone(), raw)
     }
 
     fn price_of(&self, market: &Market, kind: Kind, rate: U256) -> Option<Price> {

@@ -132,7 +132,7 @@ impl Market {
     }
 
     pub(crate) fn is_allowed(&self, view: &View, own: &Venues) -> bool {
-        view.spec().is_venue(self.venue()) || own.allowed.contains(&self.venue())
+        own.allows(view, self.venue())
     }
 }
 

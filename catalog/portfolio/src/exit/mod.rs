@@ -145,10 +145,7 @@ impl<'a> Exit<'a> {
     ) -> Vec<(Item<'i>, bool)> {
         let spec = self.view.spec();
         let is_familiar = |at: Address| {
-            spec.is_venue(at)
-                || spec.is_listed(at)
-                || venues.allowed.contains(&at)
-                || venues.used.contains(&at)
+            venues.allows(self.view, at) || spec.is_listed(at) || venues.used.contains(&at)
         };
         let drafts = positions
             .iter()

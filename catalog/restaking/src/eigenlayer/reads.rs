@@ -5,7 +5,6 @@ use bardo_tools_runtime::prelude::*;
 
 use super::abi::{IAllocation, IDelegation};
 use super::{Deposit, EigenLayer, Holding, Withdrawal};
-use crate::stake::is_allowed;
 
 const NO_OPERATOR: Code = Code::new("DATA_NO_OPERATOR");
 
@@ -163,7 +162,7 @@ pub async fn eigenlayer_get_operator(
         chain: view.chain_name(),
         block: view.block().number,
         operator: operator.into(),
-        allowed: is_allowed(view, &own, operator),
+        allowed: own.allows(view, operator),
         approver: approver.map(Into::into),
         stakes,
         operator_sets: sets.map(|set| OperatorSet { avs: set.avs.into(), id: set.id }).collect(),

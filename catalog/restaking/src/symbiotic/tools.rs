@@ -7,7 +7,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::positions::stakes;
 use super::{Stake, Vault};
-use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, OVER_LIMIT, deposit_size, is_allowed};
+use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, OVER_LIMIT, deposit_size};
 
 /// All that an account has in Symbiotic.
 #[output]
@@ -66,7 +66,7 @@ pub async fn symbiotic_get_position(
         let (vault, room) = (&stake.vault, stake.vault.room(view, account).await?);
         let room = Some(room.unwrap_or_default()).filter(|room| *room != U256::MAX);
         Result::<_>::Ok(VaultStake {
-            allowed: is_allowed(view, own, *vault.vault),
+            allowed: own.allows(view, *vault.vault),
             deposit_limit: room.map(|room| vault.collateral.amount(room)),
             withdrawal_ready_at: vault.next_payout(view),
             stake,
