@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use bardo_tools::runtime::store::STORE_UNAVAILABLE;
 use bardo_tools::text::is_name;
-use bardo_tools::{Call, Caller, Code, Output, Result, ToolRegistry, Write, decode};
+use bardo_tools::{Call, Caller, Code, Output, Result, ToolDef, ToolRegistry, Write, decode};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
@@ -100,7 +100,7 @@ impl ToolAgent {
         // A caller who may not write gets a refusal, which is not worth storing.
         let writes = tool.write != Write::No
             && (caller.may_write().is_ok() || caller.may_call(tool).is_ok());
-        let live = self.live(caller, tool.name, &arguments);
+        let live = self.live(caller, tool, &arguments);
         let (registry, caller) = (self.registry.clone(), caller.clone());
         let key = writes.then(|| message.id.clone());
         let work = Box::pin(async move {
@@ -145,7 +145,7 @@ impl ToolAgent {
 
     /// Runs a read that text asked for, and says how the text was taken.
     fn read(&self, caller: &Caller, tool: &'static str, arguments: Value) -> Job {
-        let live = self.live(caller, tool, &arguments);
+        let live = self.registry.tool(tool).ok().and_then(|def| self.live(caller, def, &arguments));
         let (registry, caller) = (self.registry.clone(), caller.clone());
         let work = Box::pin(async move {
             let taken_as = Part::Text(format!("Ran the read tool `{tool}` with {arguments}."));
@@ -163,8 +163,8 @@ impl ToolAgent {
     }
 
     /// The call as a subscription, if its tool streams.
-    fn live(&self, caller: &Caller, tool: &'static str, arguments: &Value) -> Option<Live> {
-        self.registry.tool(tool).ok().filter(|tool| tool.streams())?;
+    fn live(&self, caller: &Caller, tool: &ToolDef, arguments: &Value) -> Option<Live> {
+        let tool = tool.streams().then_some(tool.name)?;
         let (registry, caller) = (self.registry.clone(), caller.clone());
         let call = Call::new(tool, arguments.clone());
         Some(Box::pin(async move {

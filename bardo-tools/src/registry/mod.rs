@@ -109,9 +109,8 @@ impl ToolRegistry {
     }
 
     async fn run(&self, caller: &Caller, loaded: &Loaded, call: Call<'_>) -> Result<Output> {
-        let Inner { pipeline, owner_context, outsider_context, .. } = &*self.0;
+        let (pipeline, ctx) = (&self.0.pipeline, self.context_of(caller));
         let (tool, Call { arguments, idempotency_key, .. }) = (loaded.def, call);
-        let ctx = if caller.is_outsider() { outsider_context } else { owner_context };
         match loaded.kind {
             Kind::Plain => self.run_function(caller, tool, ctx, arguments).await,
             Kind::Attributed => {
@@ -130,6 +129,10 @@ impl ToolRegistry {
                 guard::run(tool, &ctx, arguments, pipeline.tool_timeout).await?.into_output()
             }
         }
+    }
+
+    fn context_of(&self, caller: &Caller) -> &ToolContext {
+        if caller.is_outsider() { &self.0.outsider_context } else { &self.0.owner_context }
     }
 
     /// Runs a tool whose function's result is the answer.

@@ -29,11 +29,11 @@ impl ToolRegistry {
             return Err(Code::INVALID_ARGUMENT.error(message));
         }
         let start = Instant::now();
+        let opening = self.open(caller, tool, self.context_of(caller), call.arguments);
         let result = if caller.is_outsider() {
-            let opening = self.open(caller, tool, &self.0.outsider_context, call.arguments);
             self.outsiders().spend_on(opening).await
         } else {
-            self.open(caller, tool, &self.0.owner_context, call.arguments).await
+            opening.await
         };
         loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result

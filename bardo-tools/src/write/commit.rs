@@ -88,7 +88,7 @@ impl Pipeline {
     ) -> Result<Action> {
         let turn = self.followers.turn(action.lane()).await;
         let mut races = 0;
-        let refusal = loop {
+        let outcome = loop {
             let refusal = match self.try_to_accept(ctx, caller, &action).await {
                 Ok(accepted) => break Ok(accepted),
                 Err(refusal) => refusal,
@@ -103,7 +103,7 @@ impl Pipeline {
             }
         };
         self.follow(turn);
-        match refusal {
+        match outcome {
             Err(error) => Err(self.refused(caller, &action.tool, Some(&action.id), error).await),
             accepted => accepted,
         }
