@@ -1,6 +1,7 @@
 //! The tools.
 
-pub mod aave_reads;
+pub mod aave_accounts;
+pub mod aave_reserves;
 pub mod aave_writes;
 pub mod compare;
 pub mod flash;

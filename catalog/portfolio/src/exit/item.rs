@@ -7,7 +7,8 @@ use bardo_tools_runtime::positions::Position;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::Gauge;
 
-use super::{CANNOT_EXIT, Exit};
+use super::CANNOT_EXIT;
+use super::sweep::Exit;
 
 #[derive(Clone, Copy)]
 pub(super) enum Item<'a> {

@@ -1,46 +1,23 @@
 //! Getting out of everything.
-//!
-//! The pipeline judges the plan each time that it grows. What it refuses is halved until the item at
-//! fault stands alone, which is left out and named, and takes nothing else with it.
 
 mod item;
+mod sweep;
 
 use std::time::Duration;
 
 use bardo_tools::text::is_name;
-use bardo_tools_account::approvals::{Audit, AuditCoverage, Grant, Skipped, audit, left_out};
-use bardo_tools_runtime::oversight::{self, Venues, dry_run};
-use bardo_tools_runtime::positions::{Position, Searched};
+use bardo_tools_account::approvals::{Audit, audit};
+use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 
-use self::item::Item;
+use self::sweep::Exit;
 use crate::book::Book;
-use crate::holdings::MAX_SHOWN;
 use crate::transfer::PositionId;
 
-const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 const CANNOT_EXIT: Code = Code::new("EXECUTION_CANNOT_EXIT");
 
 /// However fast the chain: each is rehearsed again before it is signed.
 const MAX_TRANSACTIONS: usize = 40;
-/// Anyone can give the wallet positions and approvals that cannot be ended.
-const MAX_FAILURES: usize = 40;
-
-#[output]
-struct Details<'a> {
-    done: &'a [String],
-    /// What did not fit in this call.
-    next_call: &'a [String],
-    cannot_exit: &'a [Left],
-    protocols: &'a [Searched],
-    approvals: Option<&'a AuditCoverage>,
-}
-
-#[output]
-struct Left {
-    what: String,
-    error: Error,
-}
 
 /// Get out of everything on one chain: close and repay positions, withdraw, and revoke approvals.
 /// No budget or halt stops it, but the owner's `halt --all`. The tokens stay in the wallet, unsold.
@@ -94,208 +71,4 @@ pub(crate) fn transactions_per_call(view: &View, plan: &Plan) -> usize {
     let each = (view.spec().block_time * 3 / 2).max(Duration::from_secs(2));
     let fitting = window.as_millis() / each.as_millis();
     usize::try_from(fitting).map_or(MAX_TRANSACTIONS, |count| count.clamp(1, MAX_TRANSACTIONS))
-}
-
-struct Exit<'a> {
-    ctx: &'a ToolContext,
-    view: &'a View,
-    slippage: Bps,
-    empty: Plan,
-    plan: Plan,
-    room: usize,
-    transactions: usize,
-    failures: usize,
-    revoked: usize,
-    has_familiar: bool,
-    done: Vec<String>,
-    next_call: Vec<String>,
-    left: Vec<Left>,
-}
-
-impl<'a> Exit<'a> {
-    fn new(ctx: &'a ToolContext, view: &'a View, empty: Plan, slippage: Bps) -> Self {
-        let (transactions, failures, revoked, done, next_call, left) = Default::default();
-        let (room, plan) = (transactions_per_call(view, &empty), empty.clone());
-        Self {
-            ctx,
-            view,
-            slippage,
-            empty,
-            plan,
-            room,
-            transactions,
-            failures,
-            revoked,
-            has_familiar: false,
-            done,
-            next_call,
-            left,
-        }
-    }
-
-    /// Each item, and whether its contracts are familiar. Approvals could drain what comes out, so
-    /// they lead, with up to half the room. Loans follow what may repay them. A stranger's contract
-    /// can pass one rehearsal and fail the next, which stops the whole plan, so those wait for a
-    /// call of their own.
-    async fn in_order<'i>(
-        &self,
-        positions: &'i [Position],
-        grants: &'i [Grant],
-        venues: &Venues,
-    ) -> Vec<(Item<'i>, bool)> {
-        let spec = self.view.spec();
-        let is_familiar = |at: Address| {
-            venues.allows(self.view, at) || spec.is_listed(at) || venues.used.contains(&at)
-        };
-        let drafts = positions
-            .iter()
-            .take(MAX_SHOWN)
-            .map(|it| it.handle.exit(self.ctx, self.view, self.empty.clone(), self.slippage));
-        let mut drafts = join_all(drafts.collect::<Vec<_>>()).await.into_iter();
-
-        let mut ranked = Vec::new();
-        for position in positions {
-            let familiar = match drafts.next() {
-                Some(Ok(draft)) => draft.contracts().all(is_familiar),
-                _ => is_familiar(*position.venue),
-            };
-            let rank = if position.debts.is_empty() { 1 } else { 2 };
-            ranked.push((!familiar, rank, Item::Position(position)));
-        }
-        for (index, grant) in grants.iter().enumerate() {
-            let familiar = is_familiar(grant.contract);
-            let rank = if familiar && index < self.room / 2 { 0 } else { 3 };
-            ranked.push((!familiar, rank, Item::Grant(grant)));
-        }
-        ranked.sort_by_key(|(strange, rank, _)| (*strange, *rank));
-        ranked.into_iter().map(|(strange, _, item)| (item, !strange)).collect()
-    }
-
-    /// Each judgement costs round trips, so as many items as could fit are judged together.
-    async fn add_all(&mut self, items: &[Item<'_>], is_familiar: bool) {
-        let mut runs: Vec<_> = items.chunks(self.room).rev().collect();
-        while let Some(run) = runs.pop() {
-            if !self.settle(run, is_familiar).await {
-                let (first, second) = run.split_at(run.len() / 2);
-                runs.extend([second, first]);
-            }
-        }
-    }
-
-    /// Adds all of `run`, or names it as left. False if its items may fare differently.
-    async fn settle(&mut self, run: &[Item<'_>], is_familiar: bool) -> bool {
-        let names = || run.iter().map(|item| item.name());
-        if self.transactions >= self.room || self.failures >= MAX_FAILURES {
-            self.next_call.extend(names());
-            return true;
-        }
-        let (is_first, is_alone) = (self.done.is_empty(), run.len() == 1);
-        let may_join = is_familiar || !self.has_familiar;
-        let error = match self.judge(&self.plan, run, is_familiar).await {
-            Ok((plan, transactions))
-                if may_join && transactions <= self.room || is_first && is_alone =>
-            {
-                (self.plan, self.transactions) = (plan, transactions);
-                self.done.extend(names());
-                self.has_familiar |= is_familiar;
-                for item in run {
-                    match item {
-                        Item::Position(position) => self.note_remainder(position).await,
-                        Item::Grant(_) => self.revoked += 1,
-                    }
-                }
-                return true;
-            }
-            Ok(_) if is_alone || !may_join => None,
-            Err(error) if is_alone && is_first => Some(error),
-            // It may only not fit beside the others, as under the limit on one action's gas.
-            Err(_) if is_alone => self.judge(&self.empty, run, is_familiar).await.err(),
-            _ => return false,
-        };
-        self.failures += run.len();
-        match error {
-            Some(error) => self.leave(run[0], error),
-            None => self.next_call.extend(names()),
-        }
-        true
-    }
-
-    fn leave(&mut self, item: Item<'_>, error: Error) {
-        self.left.push(Left { what: item.name(), error });
-    }
-
-    /// Names a position of which the plan gives back only some of the receipt tokens.
-    async fn note_remainder(&mut self, position: &Position) {
-        let Some(Addr(receipt)) = position.receipt_token else { return };
-        let spent = self.plan.effects.iter().filter_map(|effect| match effect {
-            Effect::Spends { token, at_most } if *token == receipt => Some(*at_most),
-            _ => None,
-        });
-        let spent = spent.fold(U256::ZERO, U256::saturating_add);
-        let held = self.view.raw_balance(receipt, self.plan.wallet).await;
-        if held.is_ok_and(|held| !spent.is_zero() && spent < Bps::saturating(1).below(held)) {
-            self.leave(
-                Item::Position(position),
-                CANNOT_EXIT.error("Only part of it can come out now."),
-            );
-        }
-    }
-
-    /// `plan` with the items, and its number of transactions, if the pipeline takes that as an exit.
-    async fn judge(
-        &self,
-        plan: &Plan,
-        items: &[Item<'_>],
-        is_familiar: bool,
-    ) -> Result<(Plan, usize)> {
-        let plan = self.extend(plan, items, is_familiar).await?;
-        let run = dry_run(self.ctx, self.view, &plan, true).await?;
-        if !run.exit {
-            return Err(
-                CANNOT_EXIT.error("Closing it does not count as an exit. Use its protocol's tool.")
-            );
-        }
-        Ok((plan, run.transactions))
-    }
-
-    fn finish(self, protocols: &[Searched], approvals: Option<&AuditCoverage>) -> Result<Plan> {
-        let Self { plan, revoked, done, mut next_call, mut left, .. } = self;
-        let skipped = left.iter().map(|Left { what, error }| Skipped::because(what.clone(), error));
-        let mut rest = left_out(&skipped.collect::<Vec<_>>());
-        if !next_call.is_empty() {
-            rest += &format!(". {} more need another call", next_call.len());
-        }
-        let mut gaps: Vec<_> =
-            protocols.iter().filter(|it| !it.is_complete()).map(|it| it.protocol).collect();
-        gaps.extend((!approvals.is_some_and(AuditCoverage::is_complete)).then_some("approvals"));
-        rest += &match gaps.is_empty() {
-            true => ". The search was complete".to_owned(),
-            false => format!(
-                ". The search was incomplete for {}: a later call looks further",
-                gaps.join(", ")
-            ),
-        };
-
-        if done.is_empty() {
-            if let Some(passing) = left.iter().find(|it| it.error.retryable()) {
-                return Err(passing.error.clone());
-            }
-            let code = if left.is_empty() { NOTHING_TO_DO } else { CANNOT_EXIT };
-            return Err(code.error(format!("Found nothing to close or revoke now{rest}.")));
-        }
-        let summary = format!(
-            "Emergency exit from {} positions and {revoked} approvals{rest}",
-            done.len() - revoked
-        );
-        next_call.truncate(MAX_SHOWN);
-        left.truncate(MAX_SHOWN);
-        let details = Details {
-            done: &done,
-            next_call: &next_call,
-            cannot_exit: &left,
-            protocols,
-            approvals,
-        };
-        Ok(plan.summary(summary).details(&details))
-    }
 }

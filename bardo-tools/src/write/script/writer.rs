@@ -1,111 +1,25 @@
-//! Turns a plan into transactions: exact approvals, the steps, and what takes the approvals back.
-//!
-//! An allowance ends where it started. One that stands, for an open order say, is raised by what a
-//! step draws, not used up.
+//! Puts the approvals around each step, in the style that the wallet allows.
 
 use std::collections::{BTreeSet, HashMap};
 
 use alloy_primitives::{Address, U256};
 use bardo_tools_core::plan::{Allowance, Approval, Call, Order, Quantity, Step};
 use bardo_tools_core::{Plan, Result};
-use bardo_tools_runtime::chain::erc20::IERC20;
-use bardo_tools_runtime::chain::{NOT_A_TOKEN, Reply};
+use bardo_tools_runtime::View;
 use bardo_tools_runtime::permit2::approval_call;
-use bardo_tools_runtime::rehearsal::{Gauge, SentCall, StateOverride};
+use bardo_tools_runtime::rehearsal::{Gauge, SentCall};
 use bardo_tools_runtime::uniswapx::ExclusiveDutchOrder;
-use bardo_tools_runtime::{ChainSpec, View};
 use futures_util::future::try_join;
-use serde::{Deserialize, Serialize};
 
-use crate::Custody;
+use super::standing::{Standing, for_orders, from_zero_only, needs, standing};
+use super::{Actor, Op, Role, Script};
 
 /// An allowance this large was meant to be unlimited. It is used as it is.
 const UNLIMITED: U256 = U256::ONE.wrapping_shl(159);
 
-/// Who makes a plan's calls.
-#[derive(Clone, Copy)]
-pub(super) enum Actor<'a> {
-    /// The registry's own wallet.
-    Own(&'a Custody),
-    /// An account that will sign for itself, one plain transaction at a time.
-    Other(Address),
-}
-
-impl Actor<'_> {
-    pub(super) fn sender(self) -> Address {
-        match self {
-            Self::Own(custody) => custody.sender(),
-            Self::Other(account) => account,
-        }
-    }
-
-    /// The transactions that make these calls of the wallet.
-    pub(super) fn send(self, chain: &ChainSpec, calls: Vec<Call>) -> Result<Vec<SentCall>> {
-        let calls = match self {
-            Self::Own(custody) => custody.transactions(chain, calls)?,
-            Self::Other(_) => calls,
-        };
-        Ok(calls.into_iter().map(|call| SentCall { from: self.sender(), call }).collect())
-    }
-}
-
-/// The transactions of a plan, in order.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Script {
-    pub(super) ops: Vec<Op>,
-    /// The most that each allowance it touches may be left at.
-    pub(super) ceilings: Vec<(Allowance, U256)>,
-}
-
-/// One transaction.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Op {
-    pub(super) label: String,
-    /// Several if they go as one batch, or if permits will stand in for the first ones.
-    pub(super) calls: Vec<Call>,
-    pub(super) role: Role,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Role {
-    /// Prepares an allowance for what follows.
-    Prepare,
-    /// Sets an allowance that the plan leaves standing.
-    Approve(Approval),
-    /// Step number `index` of the plan, whose own call is `calls[at]`.
-    Step { index: usize, at: usize, permits: Vec<Approval> },
-    /// Takes an allowance back to `standing`, if it is above. It is `expected` if the step before
-    /// may draw less than its limit; otherwise only a failure or a partial fill calls for it.
-    Restore { standing: Approval, expected: bool },
-    /// Follows a `Restore` to zero, for a token that approves only from zero. It puts back a
-    /// standing allowance that the script has left at zero.
-    Reinstate { expected: bool },
-    /// Signs the plan's order and posts it. It is no transaction.
-    Post,
-    /// Cancels, on chain, an order that was signed but not seen to be posted.
-    Void,
-}
-
-impl Op {
-    pub(super) fn is_cleanup(&self) -> bool {
-        matches!(self.role, Role::Restore { .. } | Role::Reinstate { .. } | Role::Void)
-    }
-
-    /// Whether it runs when all goes well.
-    pub(super) fn is_expected(&self) -> bool {
-        !matches!(
-            self.role,
-            Role::Restore { expected: false, .. }
-                | Role::Reinstate { expected: false }
-                | Role::Void
-        )
-    }
-}
-
 impl Script {
     /// The script for `plan`, with the allowances that there will be after the `earlier` calls.
-    pub(super) async fn write(
+    pub(in crate::write) async fn write(
         view: &View,
         plan: &Plan,
         actor: Actor<'_>,
@@ -148,74 +62,6 @@ impl Style {
             _ => Self::Plain,
         })
     }
-}
-
-type Standing = HashMap<Allowance, Approval>;
-
-/// The allowances behind a step's draws, each with its amount and whether all of it is drawn.
-fn needs(step: &Step, permit2: Address) -> impl Iterator<Item = (Allowance, U256, bool)> {
-    step.draws.iter().flat_map(move |draw| {
-        let of = |spender, permit2| {
-            (Allowance { token: draw.token, spender, permit2 }, draw.amount, draw.exact)
-        };
-        match draw.permit2 {
-            true => vec![of(permit2, false), of(step.call.to, true)],
-            false => vec![of(step.call.to, false)],
-        }
-    })
-}
-
-/// An order's signature is its Permit2 allowance, so it needs only the token's own.
-fn for_orders(token: Address, permit2: Address) -> Allowance {
-    Allowance { token, spender: permit2, permit2: false }
-}
-
-async fn standing(view: &View, plan: &Plan, earlier: &[SentCall]) -> Result<Standing> {
-    let spec = view.spec();
-    let permit2 = spec.find_contract("permit2").unwrap_or_default();
-    let drawn =
-        plan.steps.iter().flat_map(|step| needs(step, permit2)).map(|(allowance, ..)| allowance);
-    let ordered = plan.order.iter().map(|order| &order.sells).chain(&plan.releases);
-    let drawn = drawn.chain(ordered.map(|sold| for_orders(sold.token, permit2)));
-    let allowances: Vec<_> =
-        plan.approvals.iter().map(|approval| approval.allowance).chain(drawn).collect();
-    if allowances.iter().any(|allowance| allowance.permit2) {
-        spec.contract("permit2")?;
-    }
-    let questions = allowances.iter().map(|of| Gauge::Allowance(*of).question(spec, plan.wallet));
-    let replies = view.read_after(earlier, questions.collect()).await?;
-
-    let read = |(&allowance, reply): (&Allowance, Reply)| {
-        // A Permit2 allowance that lapses before the deadline is as good as none.
-        let amount = Gauge::Allowance(allowance).read(&reply, plan.wallet, plan.deadline + 1);
-        let amount = amount.ok_or_else(|| {
-            NOT_A_TOKEN.error(format!("{} does not report allowances.", allowance.token))
-        })?;
-        let expiration =
-            reply.word(1).filter(|_| !amount.is_zero()).map_or(0, |at| at.saturating_to());
-        Ok((allowance, Approval { allowance, amount, expiration }))
-    };
-    allowances.iter().zip(replies).map(read).collect()
-}
-
-/// Those of the tokens that, like USDT, refuse to change an allowance that is not zero.
-async fn from_zero_only(view: &View, wallet: Address, tokens: &[Address]) -> Result<Vec<Address>> {
-    let spender = Address::repeat_byte(0xb0);
-    let approve = |token, value| SentCall {
-        from: wallet,
-        call: Call::new(token, &IERC20::approveCall { spender, value }),
-    };
-    let calls: Vec<_> = tokens
-        .iter()
-        .flat_map(|&token| [approve(token, U256::ONE), approve(token, U256::from(2))])
-        .collect();
-    let tries = view.simulate(&calls, StateOverride::default()).await?;
-    Ok(tokens
-        .iter()
-        .zip(tries.chunks(2))
-        .filter(|(_, pair)| !pair[1].success)
-        .map(|(token, _)| *token)
-        .collect())
 }
 
 #[derive(Default)]

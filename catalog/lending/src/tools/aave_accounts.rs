@@ -1,0 +1,118 @@
+//! An account on Aave.
+
+use bardo_tools_runtime::chain::CALL_REVERTED;
+use bardo_tools_runtime::prelude::*;
+
+use super::aave_reserves::usd;
+use crate::aave::abi::IPool;
+use crate::aave::{Pool, Reserve, User};
+use crate::rates::Rates;
+
+/// How near an account is to liquidation, at Aave's own prices.
+#[output]
+pub struct Health {
+    /// The account.
+    pub account: Addr,
+    /// It can be liquidated below 1. Null without a debt.
+    pub health_factor: Option<Decimal>,
+    /// How far all its collateral can fall against its debts before that, in percent.
+    pub liquidation_drop_percent: Option<Decimal>,
+    /// The deposits that back its loans, in USD.
+    pub collateral_usd: Decimal,
+    /// Its debts, in USD.
+    pub debt_usd: Decimal,
+    /// What Aave would still lend it, in USD. The owner's health floor allows less.
+    pub available_to_borrow_usd: Decimal,
+    /// The chain.
+    pub chain: String,
+    /// The block that was read.
+    pub block: u64,
+}
+
+/// Get an account's health factor on Aave v3, and how far prices can fall before it is liquidated.
+#[tool(category = Lending, write = false, public, keywords = ["risk", "margin", "safe", "loan"])]
+pub async fn aave_get_health_factor(
+    ctx: &ToolContext,
+    /// The account. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Health> {
+    let (view, user) = (ctx.view(chain).await?, ctx.account(account)?);
+    let totals =
+        view.read(Pool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
+    Ok(health_of(&view, user, &totals))
+}
+
+fn health_of(view: &View, account: Address, totals: &IPool::getUserAccountDataReturn) -> Health {
+    let health_factor = (!totals.debt.is_zero()).then(|| Decimal::scaled(totals.health, 18));
+    let drop =
+        |health: &Decimal| (health - &1_u32.into()).percent_of(health, 2).max(Decimal::default());
+    Health {
+        account: account.into(),
+        liquidation_drop_percent: health_factor.as_ref().map(drop),
+        health_factor,
+        collateral_usd: usd(totals.collateral),
+        debt_usd: usd(totals.debt),
+        available_to_borrow_usd: usd(totals.available),
+        chain: view.chain_name(),
+        block: view.block().number,
+    }
+}
+
+/// An account on Aave.
+#[output]
+pub struct Summary {
+    /// Its totals.
+    #[serde(flatten)]
+    pub health: Health,
+    /// The reserves in which it has a deposit or a debt.
+    pub reserves: Vec<Balance>,
+    /// Its e-mode; 0 is none.
+    pub e_mode: u8,
+    /// Whether its only collateral is an isolated token, which limits what it can borrow.
+    pub isolated: bool,
+}
+
+/// An account's deposit and debt in one reserve, with interest.
+#[output]
+pub struct Balance {
+    /// The token.
+    pub token: Token,
+    /// The deposit.
+    pub supplied: Amount,
+    /// Whether the deposit backs loans, and so can be seized.
+    pub is_collateral: bool,
+    /// The debt.
+    pub borrowed: Amount,
+    /// The reserve's rates.
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+/// Get an account's deposits and debts on Aave v3, with its health factor and borrowing power.
+#[tool(category = Lending, write = false, public, keywords = ["position", "balance", "owe", "atoken"])]
+pub async fn aave_get_user_summary(
+    ctx: &ToolContext,
+    /// The account. The default is the wallet.
+    account: Option<Addr>,
+    /// The chain's name or id. Required unless only one is configured.
+    chain: Option<ChainRef>,
+) -> Result<Summary> {
+    let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
+    let user = User::read(Pool::on(&view)?, account, &[]).await?;
+    let totals = user.totals.as_ref().ok_or_else(|| {
+        CALL_REVERTED.error("Aave cannot value the account: one of its oracles is down.")
+    })?;
+    let reserves = user.holdings.iter().map(|holding| {
+        let Reserve { token, rates, .. } = holding.reserve.clone();
+        let (supplied, borrowed) = (token.amount(holding.supplied), token.amount(holding.borrowed));
+        Balance { token, supplied, is_collateral: holding.is_collateral, borrowed, rates }
+    });
+    Ok(Summary {
+        health: health_of(&view, account, totals),
+        reserves: reserves.collect(),
+        e_mode: user.mode.as_ref().map_or(0, |mode| mode.id),
+        isolated: user.isolated_by().is_some(),
+    })
+}
