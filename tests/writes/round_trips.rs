@@ -98,6 +98,28 @@ async fn a_comparison_of_fee_tiers_takes_none_for_each_pool() {
 }
 
 #[tokio::test]
+async fn a_pool_is_checked_against_its_factory_only_once() {
+    let world = World::start().await;
+    let pool = json!({ "pool": world.devnet.v3_pool("WETH", "USDC", 500).address() });
+    world.call("data_get_pool_info", pool.clone()).await.unwrap();
+    world.devnet.admin().mine(1).await.unwrap();
+    world.proxy.reset();
+    world.look("data_get_pool_info", pool).await;
+    assert_eq!(world.proxy.count("eth_call"), 1);
+}
+
+#[tokio::test]
+async fn a_state_that_the_node_has_dropped_is_not_waited_for() {
+    // A devnet has no state from before its start, where a vault's rate is looked up.
+    let world = World::with_vault().await;
+    world.call("vault_check_safety", json!({ "vault": "usdc_vault" })).await.unwrap();
+    let calls = world.proxy.requests().into_iter().filter(|call| call.method == "eth_call");
+    let by_height: Vec<_> =
+        calls.filter_map(|call| call.params[1].as_str().map(String::from)).collect();
+    assert_eq!(by_height.len(), 3, "{by_height:?}");
+}
+
+#[tokio::test]
 async fn getting_out_takes_none_for_each_position_or_approval() {
     let (world, heir) = (world().await, Address::repeat_byte(0x4e));
     world.allow(AllowKind::Recipient, heir).await;

@@ -98,10 +98,20 @@ impl From<Refusal> for Failure {
             Self::Refused(refusal)
         } else if refusal.code == 429 || refusal.mentions(&THROTTLED) {
             Self::Throttled(None)
-        } else if refusal.mentions(&LAGGING) {
+        } else if refusal.mentions(&LAGGING) && !is_past(&refusal.message) {
             Self::Behind
         } else {
             Self::Refused(refusal)
         }
     }
+}
+
+/// Anvil has the same words for a block that is yet to come and for one whose state it has dropped.
+/// Only their numbers tell which, and waiting helps only with the first.
+fn is_past(message: &str) -> bool {
+    let numbers = message.split_once("block height is ").and_then(|(_, numbers)| {
+        let (height, asked) = numbers.split_once(" but requested was ")?;
+        asked.parse::<u64>().ok().zip(height.parse::<u64>().ok())
+    });
+    numbers.is_some_and(|(asked, height)| asked < height)
 }

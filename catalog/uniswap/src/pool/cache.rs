@@ -11,6 +11,8 @@ use crate::math::Direction;
 
 /// The most pairs kept, over all chains. A quote uses about ten.
 const MAX_PAIRS: usize = 256;
+/// The most pools whose addresses are remembered as genuine.
+const MAX_CONFIRMED: usize = 4_096;
 /// Seconds for which a chain that could not create the lens is read without it. Trying costs a round
 /// trip, but the cause may pass.
 const LENS_PAUSE: u64 = 300;
@@ -62,6 +64,8 @@ struct Contents {
     /// Each with the count of `stores` at which it was stored.
     pairs: HashMap<Name, (Arc<Pair>, u64)>,
     stores: u64,
+    /// By chain and address. A factory derives the address from the key, so no reorg changes one.
+    confirmed: HashMap<(u64, Address), PoolKey>,
     /// For each chain, the block time at which the lens last could not be created.
     lens_failed: HashMap<u64, u64>,
 }
@@ -97,6 +101,18 @@ impl Cache {
             .flat_map(|(_, (pair, _))| &pair.entries)
             .map(|entry| entry.key)
             .find(|key| key.id == id)
+    }
+
+    pub(super) fn confirmed(&self, chain: u64, address: Address) -> Option<PoolKey> {
+        self.0.lock().confirmed.get(&(chain, address)).copied()
+    }
+
+    pub(super) fn confirm(&self, chain: u64, address: Address, key: PoolKey) {
+        let confirmed = &mut self.0.lock().confirmed;
+        if confirmed.len() >= MAX_CONFIRMED {
+            confirmed.clear();
+        }
+        confirmed.insert((chain, address), key);
     }
 
     pub(super) fn has_lens(&self, chain: u64, now: u64) -> bool {

@@ -13,8 +13,12 @@ impl Pools {
     /// The v2 or v3 pool at `address`. Any contract can answer like a pool, so only one that the
     /// chain's factory names is accepted.
     pub async fn at_address(&self, address: Address) -> Result<PoolKey> {
+        let chain = self.view.spec().id;
+        if let Some(key) = self.cache.confirmed(chain, address) {
+            return Ok(key);
+        }
         let found = self.confirmed(address).await?;
-        found.ok_or_else(|| {
+        found.inspect(|key| self.cache.confirm(chain, address, *key)).ok_or_else(|| {
             let chain = &self.view.spec().name;
             NOT_A_POOL.error(format!(
                 "{address} is not a Uniswap v2 or v3 pool on {chain}. Check the chain, or list a \

@@ -1,5 +1,7 @@
 //! What pools exist, and how they stand.
 
+use std::future::ready;
+
 use bardo_tools_runtime::prelude::*;
 
 use super::{PoolRef, Version, hook_of};
@@ -54,8 +56,10 @@ pub async fn data_get_pools_by_token_pair(
     let mut found: Vec<&Pool> = pairs.iter().flat_map(|pair| pair.pools()).collect();
     let depth = |pool: &Pool| pool.selling(assets[0]).curve().depth(DEPTH_MOVE);
     found.sort_by(|x, y| depth(y).total_cmp(&depth(x)));
-    let reads: Vec<_> =
-        found.iter().map(|pool| PoolSummary::read(&view, pool.key(), pool.state())).collect();
+    let reads: Vec<_> = found
+        .iter()
+        .map(|pool| PoolSummary::read(&view, pool.key(), ready(Ok(pool.state()))))
+        .collect();
     Ok(PairPools {
         pools: try_join_all(reads).await?,
         coverage: pool::coverage(view.spec()),
@@ -137,19 +141,24 @@ pub struct PoolSummary {
 impl PoolSummary {
     /// Reads one pool, which must have been given a price.
     pub async fn of(pools: &Pools, key: &PoolKey) -> Result<Self> {
-        let state = pools.state(key).await?.ok_or_else(pool::no_price_yet)?;
+        let state = async { pools.state(key).await?.ok_or_else(pool::no_price_yet) };
         Self::read(pools.view(), key, state).await
     }
 
-    async fn read(view: &View, key: &PoolKey, state: State) -> Result<Self> {
-        let (token0, token1, reserves) = try_join!(
+    async fn read(
+        view: &View,
+        key: &PoolKey,
+        state: impl Future<Output = Result<State>>,
+    ) -> Result<Self> {
+        let (state, token0, token1, balances) = try_join!(
+            state,
             view.token_at(key.currency0),
             view.token_at(key.currency1),
-            reserves(view, key, state)
+            balances(view, key)
         )?;
-        let slot = match state {
-            State::Reserves(_) => None,
-            State::Concentrated(slot) => Some(slot),
+        let (slot, reserves) = match state {
+            State::Reserves(reserves) => (None, Some(reserves.map(U256::from).into())),
+            State::Concentrated(slot) => (Some(slot), balances),
         };
         Ok(Self {
             pool: key.id.into(),
@@ -171,13 +180,9 @@ impl PoolSummary {
     }
 }
 
-async fn reserves(view: &View, key: &PoolKey, state: State) -> Result<Option<(U256, U256)>> {
-    match (key.id, state) {
-        (_, State::Reserves(reserves)) => Ok(Some(reserves.map(U256::from).into())),
-        (PoolId::V3(pool), _) => {
-            try_join!(view.raw_balance(key.currency0, pool), view.raw_balance(key.currency1, pool))
-                .map(Some)
-        }
-        _ => Ok(None),
-    }
+/// What a v3 pool holds. A v2 pair's state says it, and a v4 pool has no balances.
+async fn balances(view: &View, key: &PoolKey) -> Result<Option<(U256, U256)>> {
+    let PoolId::V3(pool) = key.id else { return Ok(None) };
+    try_join!(view.raw_balance(key.currency0, pool), view.raw_balance(key.currency1, pool))
+        .map(Some)
 }
