@@ -1,5 +1,6 @@
 //! A family's tools, called with JSON as a model calls them.
 
+use bardo_tools_core::prelude::U256;
 use bardo_tools_core::{ALL_TOOL_DEFS, Error, Result, ToolContext};
 use serde_json::Value;
 
@@ -50,6 +51,13 @@ pub async fn call(ctx: &ToolContext, tool: &str, arguments: Value) -> Result<Val
 pub fn number(value: &Value) -> f64 {
     let text = value.get("value").unwrap_or(value).as_str();
     value.as_f64().or_else(|| text?.parse().ok()).unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+/// An amount in a result, in the token's smallest unit.
+#[track_caller]
+pub fn raw(amount: &Value) -> U256 {
+    let units = amount["raw"].as_str().and_then(|raw| raw.parse().ok());
+    units.unwrap_or_else(|| panic!("{amount} is no amount"))
 }
 
 /// Asserts that a value is a [`number`] within a fraction of the expected one.

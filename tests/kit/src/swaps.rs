@@ -3,7 +3,7 @@
 use bardo_tools_core::prelude::*;
 use serde_json::{Value, json};
 
-use crate::Devnet;
+use crate::{Devnet, raw};
 
 /// A swap that must take one kind of route.
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +73,4 @@ impl SwapCase {
             assert_eq!(change.map(|change| raw(&change["amount"])), Some(received), "{tally:#}");
         }
     }
-}
-
-fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().and_then(|raw| raw.parse().ok()).expect("an amount")
 }

@@ -11,7 +11,7 @@ use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::prelude::*;
 use bardo_tools::{Value, json};
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 use futures_util::FutureExt;
 use futures_util::future::select_all;
 
@@ -173,10 +173,6 @@ fn of_token(token: &str, amount: &str) -> Value {
 
 fn of_market(market: impl ToString, amount: &str) -> Value {
     json!({ "market": market.to_string(), "amount": amount })
-}
-
-fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().unwrap().parse().unwrap()
 }
 
 fn number(decimal: &Value) -> f64 {

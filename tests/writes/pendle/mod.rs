@@ -10,6 +10,7 @@ use bardo_tools::prelude::*;
 use bardo_tools::runtime::chain::erc20::IERC20;
 use bardo_tools::{Value, json};
 use bardo_tools_devnet::Protocol;
+use bardo_tools_testkit::raw;
 
 use crate::support::World;
 
@@ -157,10 +158,6 @@ impl Pendle {
             assert_eq!(self.call(token, call).await, U256::ZERO);
         }
     }
-}
-
-fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().unwrap().parse().unwrap()
 }
 
 #[track_caller]

@@ -3,10 +3,10 @@
 use bardo_tools::prelude::*;
 use bardo_tools::{AllowKind, Value, json};
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 
 use super::{NOT_ALLOWED, OVER_LIMIT};
-use crate::staking::{NOT_READY, number, raw, wei};
+use crate::staking::{NOT_READY, number, wei};
 use crate::support::{World, change};
 
 sol! {

@@ -4,10 +4,10 @@ use alloy_sol_types::SolValue;
 use bardo_tools::prelude::*;
 use bardo_tools::{AllowKind, Value, json};
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 
 use super::{NOT_ALLOWED, OVER_LIMIT, WEEK};
-use crate::staking::{NOT_READY, raw, wei};
+use crate::staking::{NOT_READY, wei};
 use crate::support::{World, change};
 
 sol! {

@@ -4,9 +4,9 @@ use bardo_tools::json;
 use bardo_tools::prelude::*;
 use bardo_tools::runtime::yields::YIELD_SOURCES;
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 
-use super::{ILido, NOT_READY, number, raw, wei};
+use super::{ILido, NOT_READY, number, wei};
 use crate::support::{World, change};
 
 const LIDO: &[Protocol] = &[Protocol::Lido];

@@ -34,11 +34,6 @@ pub(crate) fn wei(whole: &str) -> U256 {
     whole.parse::<Decimal>().unwrap().to_units(18).unwrap()
 }
 
-/// The units of an amount in a result.
-pub(crate) fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().unwrap_or_else(|| panic!("{amount:#} is no amount")).parse().unwrap()
-}
-
 /// A decimal in a result.
 pub(crate) fn number(decimal: &Value) -> f64 {
     decimal.as_str().unwrap().parse().unwrap()

@@ -8,9 +8,9 @@ use bardo_tools::runtime::positions::{
 };
 use bardo_tools::{AllowKind, json};
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 
-use super::{EXIT, number, raw, wei};
+use super::{EXIT, number, wei};
 use crate::support::World;
 
 const FRIEND: Address = Address::repeat_byte(0xf1);

@@ -7,10 +7,10 @@ use bardo_tools::{Services, ToolContext};
 use bardo_tools_devnet::{Pool, full_range, sqrt_price_x96};
 use bardo_tools_runtime::Networks;
 use bardo_tools_runtime::chain::NetworkSettings;
-use bardo_tools_testkit::{Desk, assert_has, assert_near, call, context_with, number};
+use bardo_tools_testkit::{Desk, assert_has, assert_near, call, context_with, number, raw};
 use serde_json::{Value, json};
 
-use crate::script::{ONE, items, named, raw, tokens};
+use crate::script::{ONE, items, named, tokens};
 
 /// A context with each desk's chain under a name and an id.
 fn context_of(chains: [(&str, u64, &Desk); 3]) -> ToolContext {

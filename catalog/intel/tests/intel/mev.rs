@@ -2,11 +2,11 @@
 
 use alloy_primitives::{Address, U256};
 use bardo_tools_devnet::{Pool, sqrt_price_x96};
-use bardo_tools_testkit::{Desk, assert_has, assert_near, number};
+use bardo_tools_testkit::{Desk, assert_has, assert_near, number, raw};
 use serde_json::{Value, json};
 
 use crate::script::{
-    DEPTH, Script, in_one_block, items, name, named, new_pools, price, raw, tokens, trial,
+    DEPTH, Script, in_one_block, items, name, named, new_pools, price, tokens, trial,
 };
 
 fn other(pool: &Pool, token: Address) -> Address {

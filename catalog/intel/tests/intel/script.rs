@@ -154,10 +154,6 @@ pub(crate) fn tokens(whole: u128) -> U256 {
     U256::from(whole * ONE)
 }
 
-pub(crate) fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().unwrap_or_else(|| panic!("{amount} is no amount")).parse().unwrap()
-}
-
 pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap()
 }

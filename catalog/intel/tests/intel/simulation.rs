@@ -2,14 +2,12 @@
 
 use alloy_primitives::U256;
 use bardo_tools_devnet::{Pool, Position, full_range, sqrt_price_x96};
-use bardo_tools_testkit::{Desk, assert_has, assert_near, number};
+use bardo_tools_testkit::{Desk, assert_has, assert_near, number, raw};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::script::{
-    DEPTH, ONE, items, name, new_pools, price, raw, removal, remove, tokens, trial,
-};
+use crate::script::{DEPTH, ONE, items, name, new_pools, price, removal, remove, tokens, trial};
 
 async fn simulate(desk: &Desk, pool: &Pool, steps: &Value) -> Value {
     let arguments = json!({ "pool": name(pool), "token": pool.token0, "quote_token": pool.token1, "steps": steps });

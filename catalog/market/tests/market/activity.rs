@@ -2,10 +2,10 @@
 
 use alloy_primitives::U256;
 use bardo_tools_devnet::{Pool, PoolKind, full_range, sqrt_price_x96};
-use bardo_tools_testkit::{Desk, Verdict, assert_has, assert_near, number};
+use bardo_tools_testkit::{Desk, Verdict, assert_has, assert_near, number, raw};
 use serde_json::{Value, json};
 
-use crate::support::{ETHER, V3, ether_price, holdings, items, name, one_of_each, raw, raw_price};
+use crate::support::{ETHER, V3, ether_price, holdings, items, name, one_of_each, raw_price};
 
 async fn next_block(desk: &Desk) -> u64 {
     desk.devnet.admin().block_number().await.unwrap() + 1

@@ -2,12 +2,12 @@
 
 use bardo_tools_runtime::History;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_testkit::{Desk, LogSource, Verdict, assert_has, call, context_with_history};
+use bardo_tools_testkit::{Desk, LogSource, Verdict, assert_has, call, context_with_history, raw};
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use crate::long_chain::{Long, range};
-use crate::support::{ETHER, items, name, raw};
+use crate::support::{ETHER, items, name};
 
 /// The last minute's blocks, which are never cached.
 const TIP: u64 = 240;

@@ -2,10 +2,10 @@
 
 use alloy_primitives::Address;
 use bardo_tools_devnet::sqrt_price_x96;
-use bardo_tools_testkit::{Desk, assert_has, assert_near, number};
+use bardo_tools_testkit::{Desk, assert_has, assert_near, number, raw};
 use serde_json::{Value, json};
 
-use crate::support::{V3, items, name, one_of_each, raw, raw_price};
+use crate::support::{V3, items, name, one_of_each, raw_price};
 
 #[tokio::test]
 async fn trading_the_depth_moves_the_price_by_the_range() {

@@ -55,10 +55,6 @@ pub(crate) async fn ether_price(devnet: &Devnet, pool: &Pool) -> f64 {
     1e12 * if pool.token0 == devnet.token("WETH") { price } else { 1.0 / price }
 }
 
-pub(crate) fn raw(amount: &Value) -> U256 {
-    amount["raw"].as_str().unwrap().parse().unwrap()
-}
-
 pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap()
 }
