@@ -22,14 +22,13 @@ pub(crate) enum Portion {
 }
 
 impl Account {
-    /// The account's positions. `name` gives each its id.
+    /// The account's positions, whether or not the oracle answers. `name` gives each its id.
     pub(crate) fn positions(
         &self,
         protocol: &'static str,
         venue: Address,
         name: impl Fn(Portion) -> String,
-    ) -> Result<Vec<(Portion, Position)>> {
-        self.sheet.check_priced()?;
+    ) -> Vec<(Portion, Position)> {
         let (lines, has_debt) = (&self.sheet.lines, self.sheet.has_debt());
         let is_free = |line: &Line| !(line.supplied.is_zero() || has_debt && line.is_collateral());
         let deposits = (0..lines.len()).filter(|i| is_free(&lines[*i])).map(Portion::Deposit);
@@ -58,7 +57,7 @@ impl Account {
             };
             (portion, position)
         };
-        Ok(deposits.chain(has_debt.then_some(Portion::Loan)).map(position).collect())
+        deposits.chain(has_debt.then_some(Portion::Loan)).map(position).collect()
     }
 }
 
@@ -76,7 +75,8 @@ impl Stake {
         })
     }
 
-    /// Repays what the wallet can, then takes out the collateral that this frees.
+    /// Repays what the wallet can, then takes out the collateral that this frees. A debt that stays
+    /// is left no less healthy than it was.
     async fn close(&self, view: &View, mut plan: Plan, floor: &Decimal) -> Result<Plan> {
         let (mut account, lines) = (self.account.clone(), &self.account.sheet.lines);
         let balances = lines.iter().map(|line| view.raw_balance(*line.token.address, plan.wallet));
@@ -104,9 +104,11 @@ impl Stake {
         // Aave lets nothing else out before the collateral that it no longer lends against.
         let mut held: Vec<_> = self.held().collect();
         held.sort_by_key(|(_, line)| !line.ltv.is_zero());
+        // Without a price no withdrawal can be judged. Once the debt is gone, the next call needs none.
+        let least = self.account.sheet.health().map(|health| health.max(floor.clone()));
         for (index, line) in held {
             // Prices free a sliver now and then, and an exit is called until it finds nothing.
-            let size = account.most_out(index, floor).ok();
+            let size = least.as_ref().and_then(|least| account.most_out(index, least).ok());
             if let Some(size) = size.filter(|size| size.now >= line.supplied / U256::from(100)) {
                 plan = attempt(&mut account, plan, Verb::Withdraw, index, size);
             }

@@ -91,8 +91,9 @@ impl Sheet {
         })
     }
 
-    /// `None` without a debt.
+    /// `None` without a debt, or without a price that it depends on.
     pub(crate) fn health(&self) -> Option<Decimal> {
+        self.check_priced().ok()?;
         self.cover().checked_div(&self.owed())
     }
 

@@ -175,6 +175,11 @@ impl ChainCoverage {
     }
 }
 
+/// Whether it is a loan without a health factor, as while its lender's oracle is down.
+pub(crate) fn has_unknown_health(position: &Position) -> bool {
+    !position.debts.is_empty() && position.health_factor.is_none()
+}
+
 pub(crate) fn owned(position: &Position) -> impl Iterator<Item = &Part> {
     position.assets.iter().chain(&position.unclaimed)
 }

@@ -3,7 +3,7 @@
 use bardo_tools_runtime::positions::Position;
 use bardo_tools_runtime::prelude::*;
 
-use crate::book::{Book, ChainCoverage, PositionName};
+use crate::book::{Book, ChainCoverage, PositionName, has_unknown_health};
 use crate::holdings::MAX_SHOWN;
 
 /// Health factors, in hundredths, under which a loan is critical, and under which it is a concern.
@@ -21,7 +21,7 @@ pub struct Health {
     pub assets_usd: Decimal,
     /// All that it owes, in USD.
     pub debts_usd: Decimal,
-    /// The lowest health factor of any loan.
+    /// The lowest health factor of any loan that has a known one.
     pub lowest_health_factor: Option<Decimal>,
     /// How many positions it has.
     pub positions: usize,
@@ -112,6 +112,11 @@ fn trouble(position: &Position) -> Option<(Level, String)> {
         Some(health) if is_under(health, WEAK_HEALTH) => Some((
             if is_under(health, CRITICAL_HEALTH) { Level::Critical } else { Level::Warning },
             format!("Its health factor is {health:.3}. It can be liquidated below 1."),
+        )),
+        _ if has_unknown_health(position) => Some((
+            Level::Warning,
+            "Its health factor is unknown: its lender gives no price. It can still be repaid."
+                .into(),
         )),
         _ if position.in_range == Some(false) => {
             Some((Level::Warning, "It is out of range, and earns no fees.".into()))

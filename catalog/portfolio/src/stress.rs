@@ -8,7 +8,7 @@ use bardo_tools_runtime::positions::{Part, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::ListedToken;
 
-use crate::book::{Book, ChainCoverage, PositionName, owned};
+use crate::book::{Book, ChainCoverage, PositionName, has_unknown_health, owned};
 use crate::holdings::MAX_SHOWN;
 
 const MAX_SHOCKS: usize = 50;
@@ -55,8 +55,8 @@ pub struct StressedPosition {
     /// Its health factor after the shock, if it is a loan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health_factor: Option<Decimal>,
-    /// Whether that is below 1.
-    pub liquidated: bool,
+    /// Whether that is below 1. Null for a loan whose health is unknown.
+    pub liquidated: Option<bool>,
 }
 
 /// See what price moves would do to a portfolio on one chain: its worth, impermanent loss included,
@@ -93,8 +93,9 @@ pub async fn safety_simulate_price_stress(
         pairs.map(|(now, then)| factors.compare(&book, now, then)).collect();
     let in_positions: Decimal = positions.iter().map(|it| it.after_usd.clone()).sum();
     let (before, after) = (book.net_worth(), factors.value(&book, &book.tokens) + in_positions);
-    let liquidations = positions.iter().filter(|it| it.liquidated).count();
-    positions.sort_by_key(|it| !it.liquidated);
+    let liquidations = positions.iter().filter(|it| it.liquidated == Some(true)).count();
+    book.coverage.complete &= positions.iter().all(|it| it.liquidated.is_some());
+    positions.sort_by_key(|it| (it.liquidated != Some(true), it.liquidated.is_some()));
     positions.truncate(MAX_SHOWN);
     positions.iter_mut().for_each(|it| it.after_usd = it.after_usd.round(2));
     Ok(Stress {
@@ -162,11 +163,12 @@ impl Factors {
     }
 
     fn compare(&self, book: &Book, now: &Position, then: &Position) -> StressedPosition {
+        let is_under = then.health_factor.as_ref().is_some_and(|health| *health < 1_u32.into());
         StressedPosition {
             position: now.into(),
             before_usd: book.net(now).round(2),
             after_usd: self.value(book, owned(then)) - self.value(book, &then.debts),
-            liquidated: then.health_factor.as_ref().is_some_and(|health| *health < 1_u32.into()),
+            liquidated: (!has_unknown_health(then)).then_some(is_under),
             health_factor: then.health_factor.clone(),
         }
     }

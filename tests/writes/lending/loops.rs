@@ -31,6 +31,32 @@ impl Lenders {
         let health = it["health_factor"].as_str().map(|_| number(&it["health_factor"]));
         (self.morpho_shares().await[2], raw(&it["borrowed"]["amount"]), health)
     }
+
+    async fn empty_wallet(&self) {
+        for token in ["WETH", "USDC"] {
+            self.keep_only(token, U256::ZERO).await;
+        }
+    }
+
+    /// Mines an unwinding's transactions, and stops before the last of these `steps`. Gives
+    /// the health factor that this leaves.
+    async fn unwind_until(&self, market: Option<&str>, steps: &[&str]) -> f64 {
+        let request = json!({ "tool": UNWIND, "arguments": pair(market), "from": self.address() });
+        let preview = self.call("preview_action", request).await.unwrap();
+        let mut steps = steps.iter().peekable();
+        for sent in preview["transactions"].as_array().unwrap() {
+            steps.next_if(|step| sent["label"].as_str().unwrap().starts_with(**step));
+            if steps.peek().is_none() {
+                return self.loan(market).await.2.unwrap();
+            }
+            // An estimate leaves out the interest that Aave books in a later second.
+            let (from, to, data) = (&sent["from"], &sent["to"], &sent["data"]);
+            let call = json!({ "from": from, "to": to, "data": data, "gas": "0x200000" });
+            let receipt = self.devnet.admin().request::<Value>("eth_sendTransactionSync", [call]);
+            assert_eq!(receipt.await.unwrap()["status"], "0x1", "{}", sent["label"]);
+        }
+        panic!("it never stopped: {preview:#}");
+    }
 }
 
 async fn build_and_unwind(market: Option<&str>) {
@@ -86,11 +112,49 @@ async fn the_floor_holds_after_every_step_but_never_stops_an_unwinding() {
     assert_eq!(replanned["tx_hashes"].as_array().unwrap().len(), 12, "two rounds");
 
     world.set_limit(Limit::MinHealthFactor, "3").await;
+    world.empty_wallet().await;
     let mut keeping = pair(None);
     keeping["withdraw_rest"] = false.into();
     world.write(UNWIND, keeping).await;
     let (held, owed, _) = world.loan(None).await;
     assert!(owed.is_zero() && (0.49e18..0.5e18).contains(&f64::from(held)), "{held}");
+}
+
+async fn stop_and_retry(market: Option<&str>) {
+    let world = Lenders::start().await;
+    world.set_limit(Limit::MinHealthFactor, "1.2").await;
+    if market.is_some() {
+        world.morpho("supply_collateral", "1").await;
+        world.morpho("borrow", "1800").await;
+    } else {
+        world.aave("supply", "WETH", "1").await;
+        world.aave("borrow", "USDC", "1800").await;
+    }
+    world.set_limit(Limit::MinHealthFactor, "1.5").await;
+    world.empty_wallet().await;
+    let start = world.loan(market).await.2.unwrap();
+
+    let dip = world.unwind_until(market, &["Swap"]).await;
+    assert!((dip - (1.0 + (start - 1.0) * 0.75)).abs() < 1e-3, "{start} to {dip}");
+    for stop in [&["Swap"][..], &["Swap"], &["Swap", "Repay"], &["Swap", "Repay"], &["Swap"]] {
+        let health = world.unwind_until(market, stop).await;
+        assert!(health > dip - 1e-4, "{dip} to {health}, before {stop:?}");
+    }
+
+    let retry = world.preview(UNWIND, pair(market)).await.unwrap();
+    assert_has!(retry["summary"], "WETH from the wallet");
+    assert_eq!(world.commit(&retry).await.unwrap()["status"], "confirmed");
+    assert_eq!(world.loan(market).await, (U256::ZERO, U256::ZERO, None));
+}
+
+#[tokio::test]
+async fn retrying_a_stopped_unwinding_dips_no_further_on_aave() {
+    stop_and_retry(None).await;
+}
+
+#[tokio::test]
+async fn retrying_a_stopped_unwinding_dips_no_further_on_morpho() {
+    stop_and_retry(Some(MARKET)).await;
 }
 
 #[tokio::test]

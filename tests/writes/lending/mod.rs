@@ -27,6 +27,8 @@ sol! {
 
     function ADDRESSES_PROVIDER() external view returns (address);
     function getPoolConfigurator() external view returns (address);
+    function getPriceOracle() external view returns (address);
+    function setAssetSources(address[] assets, address[] sources) external;
     function getPoolDataProvider() external view returns (address);
     function getUserAccountData(address user) external view returns (uint256 collateral, uint256 debt, uint256 available, uint256 threshold, uint256 ltv, uint256 health);
     function getUserReserveData(address asset, address user) external view returns (uint256 supplied, uint256 stable, uint256 borrowed);

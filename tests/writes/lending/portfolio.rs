@@ -1,5 +1,7 @@
 //! Both lenders in the tools that know of neither.
 
+use bardo_tools::AllowKind;
+use bardo_tools::runtime::spec::venue_of;
 use bardo_tools::runtime::yields::YIELD_SOURCES;
 
 use super::*;
@@ -71,7 +73,7 @@ async fn positions_are_reported_stressed_watched_and_closed() {
 }
 
 #[tokio::test]
-async fn an_exit_that_cannot_repay_everything_frees_what_the_floor_allows() {
+async fn an_exit_that_cannot_repay_everything_frees_what_the_repayment_does() {
     let world = Lenders::start().await;
     world.enter_both().await;
     // With the 300 that is lent on Morpho, this is the principal but not the interest.
@@ -79,9 +81,62 @@ async fn an_exit_that_cannot_repay_everything_frees_what_the_floor_allows() {
     assert_has!(world.exit_all().await, "EXECUTION_CANNOT_EXIT", "lending_unwind_loop");
 
     let locked = world.aave_balances("WETH").await[0] + world.morpho_shares().await[2];
-    assert!(!locked.is_zero() && f64::from(locked) < 0.002e18, "{locked}");
+    assert!(!locked.is_zero() && f64::from(locked) < 0.003e18, "{locked}");
     let health = world.look("safety_get_portfolio_health", json!({})).await;
-    assert!(number(&health["lowest_health_factor"]) >= 1.5, "{health:#}");
+    assert!(number(&health["lowest_health_factor"]) >= 1.65, "{health:#}");
+}
+
+#[tokio::test]
+async fn an_exit_leaves_a_debt_no_less_healthy_than_it_was() {
+    let world = Lenders::start().await;
+    world.aave("supply", "WETH", "1").await;
+    world.aave("borrow", "USDC", "800").await;
+    world.keep_only("USDC", U256::ZERO).await;
+    let start = world.aave_health().await;
+    assert_has!(
+        world.refused("EXECUTION_CANNOT_EXIT", EXIT, json!({})).await,
+        "lending_unwind_loop"
+    );
+
+    let (admin, usdc) = (world.devnet.admin(), world.devnet.token("USDC"));
+    admin.fund(usdc, &[world.address()], dollars(400)).await.unwrap();
+    assert_has!(world.exit_all().await, "EXECUTION_CANNOT_EXIT");
+    let health = world.aave_health().await;
+    assert!((start..start * 1.02).contains(&health), "{start} to {health}");
+    assert!(world.aave_balances("USDC").await[1] < dollars(401));
+}
+
+#[tokio::test]
+async fn a_dead_oracle_hides_no_position_and_stops_no_exit() {
+    let world = Lenders::start().await;
+    world.enter_both().await;
+    let (admin, dead) = (world.devnet.admin(), world.market_params().await.oracle);
+    admin.command("anvil_setCode", (dead, "0x60006000fd")).await.unwrap();
+    let (assets, sources) = (vec![world.devnet.token("WETH")], vec![dead]);
+    let oracle = world.ask_provider(getPriceOracleCall {}).await;
+    admin.execute(oracle, setAssetSourcesCall { assets, sources }).await.unwrap();
+
+    let health = world.look("safety_get_portfolio_health", json!({})).await;
+    let seen = json!([health["status"], health["positions"], health["lowest_health_factor"]]);
+    assert_eq!(seen, json!(["warning", 4, null]), "{health:#}");
+    for concern in [0, 1] {
+        assert_has!(health["concerns"][concern]["message"], "unknown");
+    }
+    let alert = json!({ "kind": "health_below", "threshold": "1.5", "position": "loan" });
+    world.call("safety_set_alert", alert).await.unwrap();
+    assert_eq!(world.look("safety_check_alerts", json!({})).await["alerts"][0]["state"], "unknown");
+    let shocks = json!({ "shocks": [{ "token": "ETH", "change_percent": -45 }] });
+    let stress = world.look("safety_simulate_price_stress", shocks).await;
+    let seen = json!([stress["positions"][0]["liquidated"], stress["coverage"]["complete"]]);
+    assert_eq!(seen, json!([null, false]), "{stress:#}");
+
+    // It backs no debt, so it need not wait for the repayment.
+    world.aave("withdraw", "DAI", "50").await;
+    assert_has!(world.exit_all().await, "VALIDATION_NOTHING_TO_DO");
+    assert_eq!(world.morpho_shares().await, [U256::ZERO; 3]);
+    for token in ["WETH", "USDC", "DAI"] {
+        assert_eq!(world.aave_balances(token).await, [U256::ZERO; 2]);
+    }
 }
 
 #[tokio::test]
@@ -126,10 +181,10 @@ async fn a_strangers_market_is_left_in_a_call_of_its_own() {
 }
 
 #[tokio::test]
-async fn a_gift_that_its_giver_borrowed_back_counts_only_for_what_is_left() {
+async fn a_deposit_by_another_account_counts_for_what_is_left_until_its_market_is_allowed() {
     let world = Lenders::start().await;
     let (admin, morpho) = (world.devnet.admin(), world.devnet.contract("morpho"));
-    let (_, market) = world.create_market(|it| it.collateral = world.devnet.token("DAI")).await;
+    let (id, market) = world.create_market(|it| it.collateral = world.devnet.token("DAI")).await;
     for token in [market.loan, market.collateral] {
         admin.execute(token, approveCall { spender: morpho, amount: U256::MAX }).await.unwrap();
     }
@@ -147,11 +202,22 @@ async fn a_gift_that_its_giver_borrowed_back_counts_only_for_what_is_left() {
     admin.execute(morpho, backing).await.unwrap();
     admin.execute(morpho, loan).await.unwrap();
 
-    let portfolio = world.look("data_get_portfolio", json!({})).await;
-    assert_eq!(raw(&portfolio["chains"][0]["positions"][0]["assets"][0]["amount"]), dollars(10));
+    let deposit = async || {
+        let portfolio = world.look("data_get_portfolio", json!({})).await;
+        let position = &portfolio["chains"][0]["positions"][0];
+        (raw(&position["assets"][0]["amount"]), position["label"].clone())
+    };
+    assert_eq!(deposit().await.0, dollars(10));
     let before = world.held("USDC").await;
-    assert_has!(world.exit_all().await, "VALIDATION_NOTHING_TO_DO");
+    assert_has!(world.exit_all().await, "EXECUTION_CANNOT_EXIT", "lent out");
     assert_eq!(world.held("USDC").await - before, dollars(10));
+    let (counted, label) = deposit().await;
+    assert_eq!(counted, U256::ZERO);
+    assert_has!(label, "Another 990", &venue_of(id).to_string());
+
+    // A deposit through a bundler looks just the same.
+    world.allow(AllowKind::Venue, venue_of(id)).await;
+    assert!(deposit().await.0 >= dollars(990));
 }
 
 #[tokio::test]

@@ -32,13 +32,13 @@ async fn find(view: &View, owner: Address) -> Result<Found> {
         Portion::Loan => None,
     };
     let name = |portion| receipt(portion).map_or("loan".to_owned(), |token| token.to_string());
-    let positions = user.clone().into_account().positions(PROTOCOL, pool.address, name)?;
+    let positions = user.clone().into_account().positions(PROTOCOL, pool.address, name);
     let positions = positions.into_iter().map(|(portion, position)| Position {
         receipt_token: receipt(portion),
         health_factor: position.health_factor.as_ref().and(user.health_factor()),
         ..position
     });
-    Ok(Found { positions: positions.collect(), logs: None })
+    Ok(Found { positions: positions.collect(), ..Found::default() })
 }
 
 /// `None` if the chain has no pool, or the pool no such reserve.

@@ -159,8 +159,10 @@ impl Lender for User {
         self.balance_probe(&self.holdings[step.index].reserve, step.verb)
     }
 
-    fn health(&self, _: Move<'_>) -> Option<Probe> {
-        self.health_probe()
+    /// Nor must a dead oracle lock in a deposit that backs no debt.
+    fn health(&self, step: Move<'_>) -> Option<Probe> {
+        let is_free = step.verb == Verb::Withdraw && !self.holdings[step.index].is_collateral;
+        self.health_probe().filter(|_| self.totals.is_some() || !is_free)
     }
 
     fn venue(&self) -> Option<Address> {

@@ -1,4 +1,7 @@
 //! Unwinding a loop: repaying a debt by selling its collateral.
+//!
+//! A loan at the floor dips under it with each withdrawal, and a plan that stops there leaves the
+//! funds in the wallet. So such a loan draws on the wallet first, or every retry would dip further.
 
 use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::prelude::*;
@@ -9,6 +12,19 @@ use super::Loop;
 use crate::account::{NO_COLLATERAL, Size, Verb, accrual, rounding};
 use crate::sheet::with_margin;
 
+/// The most collateral that one round may sell.
+#[derive(Clone, Copy)]
+struct Room {
+    in_wallet: U256,
+    at_lender: U256,
+}
+
+impl Room {
+    fn total(self) -> U256 {
+        self.in_wallet.saturating_add(self.at_lender)
+    }
+}
+
 impl Loop<'_> {
     /// Repays as much as fits in one plan. With `withdraws`, an account that then owes nothing also
     /// takes out the rest of the collateral.
@@ -16,19 +32,35 @@ impl Loop<'_> {
         let Self { collateral, debt, .. } = self;
         self.account.check_owes(debt)?;
         self.account.sheet.check_priced()?;
-        let floor = health_floor(self.ctx).await?;
+        let (floor, spare, cash) = try_join!(
+            health_floor(self.ctx),
+            self.in_wallet(collateral, plan.wallet),
+            self.in_wallet(debt, plan.wallet)
+        )?;
+        let kept = with_margin(&floor.max(1_u32.into()));
         let (held, owed) = (self.line(collateral).supplied, self.line(debt).borrowed);
 
+        let advance = self.advance(&kept, spare, cash);
+        if let Some(size) = advance {
+            plan = self.account.add(plan, Verb::Repay, debt, size)?;
+        }
+        let mut taken = U256::ZERO;
         for _ in 0..self.max_rounds(&plan) {
-            let room = self.account.sheet.withdrawable(collateral, &self.lowest_health(&floor));
-            if room.is_zero() || self.line(debt).borrowed.is_zero() {
+            let mut room = self.room(&kept, spare - taken);
+            // The wallet only stands in for the deposit.
+            room.in_wallet =
+                room.in_wallet.min(self.line(collateral).supplied.saturating_sub(taken));
+            if room.total().is_zero() || self.line(debt).borrowed.is_zero() {
                 break;
             }
-            plan = self.round(plan, room, accrual(owed)).await?;
+            let from_wallet;
+            (plan, from_wallet) = self.round(plan, room, accrual(owed)).await?;
+            taken += from_wallet;
         }
 
         let (left, unpaid) = (self.line(collateral).supplied, self.line(debt).borrowed);
-        let (lender, sold) = (&self.account.lender, self.line(collateral).show(held - left));
+        let (lender, sold) =
+            (&self.account.lender, self.line(collateral).show(held - left + taken));
         if plan.steps.is_empty() {
             return Err(NO_COLLATERAL.error(format!(
                 "No {} can come out of {lender} to be sold. Repay some of the debt from the wallet.",
@@ -37,6 +69,12 @@ impl Loop<'_> {
         }
         let repaid = self.line(debt).show(owed - unpaid);
         let mut summary = format!("Sell up to {sold} to repay {repaid} to {lender}");
+        if !taken.is_zero() {
+            summary += &format!(", taking {} from the wallet", self.line(collateral).show(taken));
+        }
+        if let Some(Size { at_most, .. }) = advance {
+            summary += &format!(", with {} from the wallet", self.line(debt).show(at_most));
+        }
         let is_free = !self.account.sheet.has_debt() && left <= self.line(collateral).liquidity;
         if !unpaid.is_zero() {
             summary += &format!(". {} stays owed: call again", self.line(debt).show(unpaid));
@@ -51,36 +89,88 @@ impl Loop<'_> {
     }
 
     /// Sells up to `room` of the collateral. The whole debt may grow by `interest` meanwhile.
-    async fn round(&mut self, plan: Plan, room: U256, interest: U256) -> Result<Plan> {
+    /// Also gives how much of it was the wallet's.
+    async fn round(&mut self, mut plan: Plan, room: Room, interest: U256) -> Result<(Plan, U256)> {
         let (pair, owed) = ([self.collateral, self.debt], self.line(self.debt).borrowed);
         let all = Size { now: owed, at_most: owed + interest, is_all: true };
         let last = match self.route(pair, Exact::Output, all.at_most).await {
             Err(error) if error.is(NOT_ENOUGH_LIQUIDITY) => None,
-            route => Some(route?).filter(|route| route.limit(self.slippage) <= room),
+            route => Some(route?).filter(|route| route.limit(self.slippage) <= room.total()),
         };
         let (sold, route, repaid) = match last {
             Some(route) => (route.limit(self.slippage), route, all),
             None => {
-                let route = self.route(pair, Exact::Input, room).await?;
-                let at_most = route.limit(self.slippage);
-                let now = at_most.saturating_sub(accrual(at_most)).min(owed - U256::ONE);
-                (room, route, Size { now, at_most, is_all: false })
+                let route = self.route(pair, Exact::Input, room.total()).await?;
+                let repaid = self.instalment(route.limit(self.slippage));
+                (room.total(), route, repaid)
             }
         };
-        let plan = self.account.add(plan, Verb::Withdraw, self.collateral, Size::exactly(sold))?;
+        let withdrawn = sold.saturating_sub(room.in_wallet);
+        if !withdrawn.is_zero() {
+            plan = self.account.add(
+                plan,
+                Verb::Withdraw,
+                self.collateral,
+                Size::exactly(withdrawn),
+            )?;
+        }
         let plan = self.swap(plan, pair, &route)?;
-        self.account.add(plan, Verb::Repay, self.debt, repaid)
+        Ok((self.account.add(plan, Verb::Repay, self.debt, repaid)?, sold - withdrawn))
     }
 
-    /// How low a withdrawal may take the health factor. A loan that is at the floor or under it
-    /// cannot be unwound above it, and gives up a quarter of its distance from liquidation.
-    fn lowest_health(&self, floor: &Decimal) -> Decimal {
-        let (one, health) = (Decimal::from(1_u32), self.account.sheet.health().unwrap_or_default());
-        let kept = with_margin(&floor.clone().max(one.clone()));
-        if health >= with_margin(&kept) {
-            return kept;
-        }
-        let distance = (&health - &one).max(Decimal::default());
-        one + distance * Decimal::scaled(U256::from(75), 2)
+    /// The part of the debt that `at_most` repays, with room for interest.
+    fn instalment(&self, at_most: U256) -> Size {
+        let short_of_all = self.line(self.debt).borrowed - U256::ONE;
+        let now = at_most.saturating_sub(accrual(at_most)).min(short_of_all);
+        Size { now, at_most, is_all: false }
     }
+
+    /// What can be sold, if the wallet holds `spare` collateral. That counts as if it were still
+    /// deposited, so a withdrawal that was never sold does not lower the limit of the next.
+    fn room(&self, kept: &Decimal, spare: U256) -> Room {
+        let (sheet, line) = (&self.account.sheet, self.line(self.collateral));
+        let dips = line.is_collateral() && is_near(&sheet.health().unwrap_or_default(), kept);
+        let in_wallet = if dips { spare } else { U256::ZERO };
+        let cover = sheet.cover() + &line.value(in_wallet) * &line.threshold;
+        let health = cover.checked_div(&sheet.owed()).unwrap_or_default();
+        let free = sheet.withdrawable(self.collateral, &lowest_health(&health, kept));
+        // A hundredth more is not worth a transaction.
+        let at_lender = if free > in_wallet / U256::from(100) { free } else { U256::ZERO };
+        Room { in_wallet, at_lender }
+    }
+
+    /// What to repay from the wallet's `cash` before a dip: up to what that dip would raise, which is
+    /// about what a plan leaves that stops after its swap.
+    fn advance(&self, kept: &Decimal, spare: U256, cash: U256) -> Option<Size> {
+        let (sheet, line) = (&self.account.sheet, self.line(self.collateral));
+        let withdrawn = self.room(kept, spare).at_lender;
+        let dips = line.is_collateral() && withdrawn > sheet.withdrawable(self.collateral, kept);
+        let owed = self.line(self.debt);
+        let raised = owed.worth(&line.value(withdrawn)).min(owed.borrowed / U256::from(2));
+        let size = self.instalment(cash.min(raised));
+        (dips && size.now > raised / U256::from(100)).then_some(size)
+    }
+
+    /// The wallet's balance, less the reserve if the token also pays for gas.
+    async fn in_wallet(&self, index: usize, wallet: Address) -> Result<U256> {
+        let (spec, token) = (self.view.spec(), *self.line(index).token.address);
+        let reserve = if token == spec.coin() { spec.gas_reserve } else { U256::ZERO };
+        Ok(self.view.raw_balance(token, wallet).await?.saturating_sub(reserve))
+    }
+}
+
+/// Whether too little can come out above `kept` to unwind the loan.
+fn is_near(health: &Decimal, kept: &Decimal) -> bool {
+    *health < with_margin(kept)
+}
+
+/// How low a withdrawal may take the health factor. A loan that cannot be unwound above `kept` gives
+/// up a quarter of its distance from liquidation.
+fn lowest_health(health: &Decimal, kept: &Decimal) -> Decimal {
+    if !is_near(health, kept) {
+        return kept.clone();
+    }
+    let one = Decimal::from(1_u32);
+    let distance = (health - &one).max(Decimal::default());
+    one + distance * Decimal::scaled(U256::from(75), 2)
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::history::{Coverage, Filter};
-use bardo_tools_runtime::oversight;
+use bardo_tools_runtime::oversight::{self, Venues};
 use bardo_tools_runtime::positions::{Found, POSITION_SOURCES, Part, Position, PositionSource};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::spec::venue_of;
 use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
 
 use super::abi::IMorpho;
@@ -38,10 +39,11 @@ static YIELDS: YieldSource = YieldSource {
 
 async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
-    let (markets, mut coverage) = entered(ctx, view, morpho, owner).await;
+    let own = oversight::venues(ctx, view).await?;
+    let (markets, mut coverage) = entered(ctx, view, morpho, owner, &own).await;
     let each = markets.into_iter().map(|(id, is_own)| positions(view, morpho, id, owner, is_own));
     let mut found = Found::default();
-    // One market with a broken token or oracle must not hide the others.
+    // One market with a broken token or rate model must not hide the others.
     for positions in join_all(each).await {
         coverage.complete &= positions.is_ok();
         found.positions.extend(positions.unwrap_or_default());
@@ -50,12 +52,14 @@ async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
 }
 
 /// The owner's listed markets and those that the logs name, each with whether the account chose it.
-/// A loan begins with a deposit of collateral, so deposits name them all.
+/// A loan begins with a deposit of collateral, so deposits name them all. One made through a bundler
+/// looks like a stranger's gift, so a market that the owner has allowed or used counts as chosen.
 async fn entered(
     ctx: &ToolContext,
     view: &View,
     morpho: Address,
     owner: Address,
+    own: &Venues,
 ) -> (BTreeMap<B256, bool>, Coverage) {
     let mut markets: BTreeMap<_, _> =
         view.spec().morpho_markets.iter().map(|id| (*id, true)).collect();
@@ -66,7 +70,10 @@ async fn entered(
         let scan = ctx.backfill(view, filter, 0)?;
         scan.for_each(|record| {
             let &[_, id, caller, _] = record.log.topics() else { return };
-            let is_own = caller == owner.into_word();
+            let venue = venue_of(id);
+            let is_own = caller == owner.into_word()
+                || own.allowed.contains(&venue)
+                || own.used.contains(&venue);
             if is_own || markets.len() < limit || markets.contains_key(&id) {
                 *markets.entry(id).or_default() |= is_own;
             } else {
@@ -99,25 +106,29 @@ async fn positions(
         Portion::Deposit(_) => format!("{id}:collateral"),
         Portion::Loan => format!("{id}:loan"),
     };
-    let positions = user.into_account().positions(PROTOCOL, morpho, name)?;
+    let positions = user.into_account().positions(PROTOCOL, morpho, name);
     // Only the account itself can have borrowed.
     let vetted = |(portion, mut position): (Portion, Position)| {
-        let Portion::Deposit(line) = portion else { return Some(position) };
+        let Portion::Deposit(line) = portion else { return position };
         if is_own {
-            return Some(position);
+            return position;
         }
         let Part { token, amount } = &mut position.assets[0];
         // Whoever made the deposit may have borrowed it back against nothing.
-        if line == LOAN {
-            amount.raw = amount.raw.min(liquidity);
+        if line == LOAN && amount.raw > liquidity {
+            let lent = token.amount(amount.raw - liquidity);
+            position.label += &format!(
+                ". Another {lent} {token} is lent out, and counts once the owner allows the venue \
+                 {stand_in}"
+            );
+            amount.raw = liquidity;
         }
-        match (amount.raw.is_zero(), token.listed) {
-            (true, _) => None,
-            (_, true) => Some(position),
-            _ => Some(Position { venue: stand_in.into(), handle: Arc::new(Planted), ..position }),
+        match token.listed {
+            true => position,
+            false => Position { venue: stand_in.into(), handle: Arc::new(Planted), ..position },
         }
     };
-    Ok(positions.into_iter().filter_map(vetted).collect())
+    Ok(positions.into_iter().map(vetted).collect())
 }
 
 /// The markets that lend a token, of those that the owner has listed and `others`.

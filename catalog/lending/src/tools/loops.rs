@@ -89,7 +89,8 @@ pub async fn lending_execute_loop(
 }
 
 /// Close a leveraged position, or any loan, on Aave v3 or Morpho Blue: sell its collateral to repay
-/// the debt. It works under a halt. If the summary says that some stays owed, call it again.
+/// the debt. At the health floor it draws on the wallet first. It works under a halt. If the summary
+/// says that some stays owed, call it again.
 #[tool(
     category = Lending,
     write = true,

@@ -126,7 +126,7 @@ pub async fn safety_set_alert(
             AlertKind::OutOfRange if found.in_range.is_none() => {
                 return invalid("That position has no range.");
             }
-            AlertKind::HealthBelow if found.health_factor.is_none() => {
+            AlertKind::HealthBelow if found.debts.is_empty() => {
                 return invalid("That position is no loan.");
             }
             _ => {
