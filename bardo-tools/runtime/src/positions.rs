@@ -44,6 +44,8 @@ pub struct Found {
     pub positions: Vec<Position>,
     /// The logs that were searched, if finding all of them takes logs.
     pub logs: Option<Coverage>,
+    /// What it had to leave out, and why.
+    pub gap: Option<Error>,
 }
 
 /// Something that an account has in a protocol.
@@ -170,12 +172,15 @@ pub struct Searched {
     /// Why its positions are missing from the result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// What was left out, though the rest was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Error>,
 }
 
 impl Searched {
     /// Whether no position of the protocol can be missing.
     pub fn is_complete(&self) -> bool {
-        self.error.is_none() && self.logs.is_none_or(|logs| logs.complete)
+        self.error.is_none() && self.gap.is_none() && self.logs.is_none_or(|logs| logs.complete)
     }
 }
 
@@ -194,7 +199,7 @@ pub async fn of_account(
         let error = found.as_ref().err().cloned();
         let found = found.unwrap_or_default();
         positions.extend(found.positions);
-        searched.push(Searched { protocol, logs: found.logs, error });
+        searched.push(Searched { protocol, logs: found.logs, error, gap: found.gap });
     }
     (positions, searched)
 }

@@ -53,7 +53,7 @@ async fn stakes(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found>
         receipt_token: Some(stake.pair.into()),
         handle: Arc::new(stake),
     };
-    Ok(Found { positions: stakes.into_iter().map(position).collect(), logs })
+    Ok(Found { positions: stakes.into_iter().map(position).collect(), logs, gap: None })
 }
 
 async fn nfts(
@@ -79,7 +79,7 @@ async fn nfts(
         handle: Arc::new(nft),
     };
     let positions = nfts.into_iter().filter(|nft| !nft.is_empty()).map(position).collect();
-    Ok(Found { positions, logs: owned.logs })
+    Ok(Found { positions, logs: owned.logs, gap: None })
 }
 
 fn parts(tokens: &[Token; 2], raw: [U256; 2]) -> Vec<Part> {

@@ -77,7 +77,7 @@ async fn find(view: &View, owner: Address) -> Result<Found> {
         receipt_token: None,
         handle: Arc::new(loan),
     };
-    Ok(Found { positions: vec![position], logs: None })
+    Ok(Found { positions: vec![position], ..Found::default() })
 }
 
 #[derive(Debug)]

@@ -202,7 +202,10 @@ impl<'a> Exit<'a> {
     ) -> Result<Plan> {
         let Self { plan, revoked, done, mut next_call, mut left, .. } = self;
         let skipped = left.iter().map(|Left { what, error }| Skipped::because(what.clone(), error));
-        let mut rest = left_out(&skipped.collect::<Vec<_>>());
+        let unseen = protocols.iter().filter_map(|Searched { protocol, gap, .. }| {
+            Some(Skipped::because(format!("any other {protocol} position"), gap.as_ref()?))
+        });
+        let mut rest = left_out(&skipped.chain(unseen).collect::<Vec<_>>());
         if !next_call.is_empty() {
             rest += &format!(". {} more need another call", next_call.len());
         }

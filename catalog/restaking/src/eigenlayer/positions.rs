@@ -24,7 +24,7 @@ async fn find(view: &View, owner: Address) -> Result<Found> {
     let all = all.chain(withdrawals.into_iter().map(Stake::Queued));
     let all = all.map(|stake| stake.position(eigen));
     let holds_any = |it: &Position| it.assets.iter().any(|part| !part.amount.raw.is_zero());
-    Ok(Found { positions: all.filter(holds_any).collect(), logs: None })
+    Ok(Found { positions: all.filter(holds_any).collect(), ..Found::default() })
 }
 
 #[derive(Debug)]
