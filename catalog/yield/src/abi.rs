@@ -27,6 +27,7 @@ sol! {
     }
 
     interface Oracle {
+        function getOracleState(address market, uint32 seconds_) view returns (bool tooFewSlots, uint16 slotsNeeded, bool oldEnough);
         function getPtToAssetRate(address market, uint32 seconds_) view returns (uint256);
         function getYtToAssetRate(address market, uint32 seconds_) view returns (uint256);
         function getLpToAssetRate(address market, uint32 seconds_) view returns (uint256);

@@ -63,7 +63,6 @@ impl Curve {
     }
 
     /// How far that exchange, its fee aside, lies from the present price.
-    #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
     pub(crate) fn impact(&self, kind: Kind, count: U256, sy: U256) -> Bps {
         let pt = (-self.rate * self.years).exp();
         let each = match kind {
@@ -72,8 +71,12 @@ impl Curve {
             Kind::Lp => (self.in_principal(self.sy) + f64::from(self.pt) * pt) / f64::from(self.lp),
             Kind::Sy => self.in_principal(U256::ONE),
         };
-        let (fair, got) = (each * f64::from(count), self.in_principal(sy));
-        Bps::saturating((1e4 * (fair - got).abs() / fair.max(got)).round() as u16)
+        distance(each * f64::from(count), self.in_principal(sy))
+    }
+
+    /// How far so much SY falls short of being worth so much of the asset.
+    pub(crate) fn shortfall(&self, sy: U256, assets: U256) -> Bps {
+        distance(f64::from(assets), f64::from(times(sy, self.sy_rate).min(assets)))
     }
 
     /// Both reserves, in the asset, with PT at what it redeems for.
@@ -89,4 +92,9 @@ impl Curve {
     fn in_principal(&self, sy: U256) -> f64 {
         f64::from(sy) * f64::from(self.index) / f64::from(ONE)
     }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
+fn distance(fair: f64, got: f64) -> Bps {
+    Bps::saturating((1e4 * (fair - got).abs() / fair.max(got)).round() as u16)
 }

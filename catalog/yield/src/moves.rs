@@ -8,7 +8,7 @@ use crate::abi::{LimitOrders, Router, Sy, TokenOutput};
 use crate::curve::Curve;
 use crate::market::{Kind, Market};
 use crate::router::{Draft, SEARCH, input, output};
-use crate::worth::is_dust;
+use crate::worth::{asset_rate, is_dust, times};
 
 /// What a market trades. SY is only wrapped and unwrapped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +80,34 @@ impl<'a> Moves<'a> {
     /// Sells `raw` of PT or YT, or removes liquidity and sells its PT. After expiry liquidity
     /// redeems its PT instead.
     pub(crate) async fn sell(self, plan: Plan, what: Traded, raw: U256) -> Result<(Plan, Terms)> {
+        self.sell_worth(plan, what, raw, U256::ZERO).await
+    }
+
+    /// The same for an exit. That passes a missing reference price, and its quote and floor follow a
+    /// pushed one, so its impact counts from the market's own average too. `None` if there is none.
+    pub(crate) async fn sell_to_exit(
+        self,
+        plan: Plan,
+        what: Traded,
+        raw: U256,
+    ) -> Result<Option<(Plan, Terms)>> {
+        if self.market.is_expired(self.view) {
+            return self.sell(plan, what, raw).await.map(Some);
+        }
+        match asset_rate(self.view, self.market, what.into()).await? {
+            Some(rate) => self.sell_worth(plan, what, raw, times(raw, rate)).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// A sale whose impact is at least what it falls short of `assets`.
+    async fn sell_worth(
+        self,
+        plan: Plan,
+        what: Traded,
+        raw: U256,
+        assets: U256,
+    ) -> Result<(Plan, Terms)> {
         let Self { view, market, token, slippage } = self;
         if what != Traded::Lp {
             market.check_open(view)?;
@@ -98,8 +126,9 @@ impl<'a> Moves<'a> {
         let ([got, fee, sy], curve) =
             try_join!(draft.quote(&plan, call(U256::ZERO)), Curve::of(view, market))?;
 
-        let least = slippage.below(got);
-        let price_impact = curve.impact(kind, raw, sy.saturating_add(fee));
+        let (least, before_fee) = (slippage.below(got), sy.saturating_add(fee));
+        let price_impact =
+            curve.impact(kind, raw, before_fee).max(curve.shortfall(before_fee, assets));
         let plan = draft.add_to(plan, call(least))?.receives(paid, least);
         let trade = self.trade((market.address_of(kind), raw), (paid, got), price_impact);
         Ok((plan.trade(trade), self.terms(&trade, curve.traded_apy(kind, raw, sy), fee)))

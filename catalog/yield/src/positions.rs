@@ -19,6 +19,7 @@ use crate::router::ROUTER;
 use crate::worth::{Backing, asset_rate, is_dust, times};
 
 const UNKNOWN_MARKET: Code = Code::new("SAFETY_VENUE_NOT_ALLOWED");
+const NO_AVERAGE: Code = Code::new("SAFETY_NO_REFERENCE_PRICE");
 
 #[linkme::distributed_slice(POSITION_SOURCES)]
 static HOLDINGS: PositionSource = PositionSource {
@@ -33,7 +34,7 @@ async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found>
     let (holdings, markets, coverage) = Holding::all(ctx, view, account).await?;
     let positions = holdings.into_iter().map(|holding| holding.position(ctx, view, &markets));
     let positions = try_join_all(positions).await?.into_iter().flatten().collect();
-    Ok(Found { positions, logs: Some(coverage) })
+    Ok(Found { positions, logs: Some(coverage), gap: None })
 }
 
 /// What an account has of one of a market's tokens, and what that has earned it.
@@ -136,13 +137,22 @@ impl Holding {
         }
         let token = &market.pick(view, Way::Out, None).await?;
         let moves = Moves { view, market, token, slippage };
+        let sell = async |plan, what| {
+            let sale = moves.sell_to_exit(plan, what, *count).await?;
+            sale.map(|(plan, _)| plan).ok_or_else(|| {
+                NO_AVERAGE.error(format!(
+                    "The {market} has no 30-minute average, so its {kind} is not sold. Try later, or \
+                     use `pendle_redeem`."
+                ))
+            })
+        };
         let plan = match (kind, market.is_expired(view)) {
             _ if count.is_zero() => plan,
             (Kind::Lp, false) => moves.withdraw(plan, *count).await?,
-            (Kind::Lp, true) => moves.sell(plan, Traded::Lp, *count).await?.0,
-            (Kind::Pt, false) => moves.sell(plan, Traded::Pt, *count).await?.0,
+            (Kind::Lp, true) => sell(plan, Traded::Lp).await?,
+            (Kind::Pt, false) => sell(plan, Traded::Pt).await?,
             (Kind::Pt, true) => moves.redeem(plan, *count).await?,
-            (Kind::Yt, false) => moves.sell(plan, Traded::Yt, *count).await?.0,
+            (Kind::Yt, false) => sell(plan, Traded::Yt).await?,
             (Kind::Yt, true) => plan,
             (Kind::Sy, _) => moves.unwrap_sy(plan, *count).await?,
         };

@@ -28,9 +28,12 @@ async fn token_price(ctx: &ToolContext, view: &View, token: &Token) -> Result<Op
     // Markets can share a PT or an SY, and not each need have an average.
     for market in &markets {
         let Some(kind) = market.kind_of(*token.address) else { continue };
-        let (rate, backing) =
-            try_join!(asset_rate(view, market, kind), Backing::of(ctx, view, market, &markets))?;
-        if let Some((rate, backing)) = rate.zip(backing) {
+        let (rate, lasts, backing) = try_join!(
+            asset_rate(view, market, kind),
+            average_lasts(view, market),
+            Backing::of(ctx, view, market, &markets),
+        )?;
+        if let Some((rate, backing)) = rate.filter(|_| lasts || kind == Kind::Sy).zip(backing) {
             return Ok(backing.price_of(market, kind, rate));
         }
     }
@@ -63,6 +66,14 @@ pub(crate) async fn asset_rate(view: &View, market: &Market, kind: Kind) -> Resu
         Kind::Yt => view.try_read(oracle, Oracle::getYtToAssetRateCall { market, seconds_ }).await,
         Kind::Sy => view.try_read(sy, Sy::exchangeRateCall {}).await,
     }
+}
+
+/// Whether the market has room for a whole window of observations. One that has not still gives an
+/// average after a quiet window, but the next trade can erase it. After expiry none is needed.
+pub(crate) async fn average_lasts(view: &View, market: &Market) -> Result<bool> {
+    let call = Oracle::getOracleStateCall { market: market.address(), seconds_: WINDOW_SECONDS };
+    let state = view.try_read(view.spec().contract(ORACLE)?, call).await?;
+    Ok(market.is_expired(view) || state.is_some_and(|state| !state.tooFewSlots))
 }
 
 /// A priced token that an SY's asset can be counted in: `paid` of it for `assets`.

@@ -8,6 +8,8 @@ use super::*;
 sol! {
     function createNewMarket(address pt, int256 scalar, int256 anchor, uint80 fee) returns (address);
     function mint(address receiver, uint256 sy, uint256 pt);
+    function swapExactPtForSy(address receiver, uint256 pt, bytes data);
+    function increaseObservationsCardinalityNext(uint16 count);
     function deposit(address receiver, address token, uint256 amount, uint256 least);
 }
 
@@ -89,10 +91,14 @@ async fn a_donation_or_a_lost_peg_is_not_taken_at_the_sys_word() {
     it.world.refused("SAFETY_NO_REFERENCE_PRICE", "pendle_add_lp", it.amount("100")).await;
 }
 
-#[tokio::test]
-async fn a_market_without_an_average_is_not_valued_at_spot() {
-    let mut it = Pendle::start().await;
-    it.write("pendle_buy_pt", "5000").await;
+/// A wallet with PT, YT and the liquidity of a new market, which has one slot for observations and
+/// is the only one allowed.
+async fn in_a_new_market() -> Pendle {
+    let mut it = Pendle::open(USDC_MARKET, false).await;
+    it.world.allow(AllowKind::Venue, it.market).await;
+    it.write("pendle_buy_pt", "7000").await;
+    it.write("pendle_buy_yt", "100").await;
+    it.world.owner().disallow(AllowKind::Venue, it.market.into(), None).await.unwrap();
     let (devnet, wallet) = (&it.world.devnet, it.world.address());
     let [scalar, anchor] = [40_u128, 2].map(|whole| (whole * 10_u128.pow(18)).try_into().unwrap());
     let create =
@@ -106,12 +112,63 @@ async fn a_market_without_an_average_is_not_valued_at_spot() {
     let transfer = IERC20::transferCall { to: market, value: amount };
     devnet.admin().send(wallet, it.pt, transfer, U256::ZERO).await.unwrap();
     let sy = devnet.admin().balance(it.sy, market).await.unwrap();
-    it.send(market, mintCall { receiver: market, sy, pt: amount }).await;
+    it.send(market, mintCall { receiver: wallet, sy, pt: amount }).await;
 
     it.market = market;
     it.world.allow(AllowKind::Venue, market).await;
-    assert_eq!(it.world.look("pendle_get_market", it.all()).await["oracle_ready"], false);
-    it.world.refused("SAFETY_NO_REFERENCE_PRICE", "pendle_add_lp", it.amount("10")).await;
+    it
+}
+
+#[tokio::test]
+async fn no_money_goes_in_without_an_average_that_lasts() {
+    let it = in_a_new_market().await;
+    for is_quiet in [false, true] {
+        let market = it.world.look("pendle_get_market", it.all()).await;
+        assert_eq!(market["pt"]["price"].is_string(), is_quiet);
+        assert_eq!(market["oracle_ready"], false);
+        for tool in ENTRIES {
+            it.world.refused("SAFETY_NO_REFERENCE_PRICE", tool, it.amount("1")).await;
+        }
+        it.pass(1_900).await;
+    }
+    it.send(it.market, increaseObservationsCardinalityNextCall { count: 64 }).await;
+    assert_eq!(it.world.look("pendle_get_market", it.all()).await["oracle_ready"], true);
+    it.write("pendle_buy_pt", "1").await;
+}
+
+#[tokio::test]
+async fn an_exit_sells_nothing_once_a_trade_has_erased_the_average() {
+    let it = in_a_new_market().await;
+    let (world, admin, pt) = (&it.world, it.world.devnet.admin(), U256::from(1_000_000_000));
+    it.pass(1_900).await;
+    let transfer = IERC20::transferCall { to: it.market, value: pt };
+    admin.send(world.address(), it.pt, transfer, U256::ZERO).await.unwrap();
+    let receiver = admin.deployer();
+    it.send(it.market, swapExactPtForSyCall { receiver, pt, data: Vec::new().into() }).await;
+    let (held_pt, held_yt) = (it.balance(it.pt).await, it.balance(it.yt).await);
+
+    let tenth = Amount::new(world.balance(it.market).await / U256::from(10), 18).to_string();
+    let removal = world.preview("pendle_remove_lp", it.amount(&tenth)).await.unwrap();
+    assert_has!(removal["summary"], "the PT is left unsold");
+    world.commit(&removal).await.unwrap();
+    assert!(it.balance(it.pt).await > held_pt);
+
+    let exit = world.preview(EXIT, json!({})).await.unwrap();
+    assert_has!(exit["summary"], "its PT is not sold", "its YT is not sold");
+    world.commit(&exit).await.unwrap();
+    assert_eq!((it.balance(it.market).await, it.balance(it.yt).await), (0, held_yt));
+    assert!(it.balance(it.pt).await > held_pt + 5_900_000_000);
+}
+
+#[tokio::test]
+async fn an_exit_without_a_reference_price_is_held_to_the_markets_average() {
+    let it = Pendle::open(USDC_MARKET, false).await;
+    it.world.allow(AllowKind::Venue, it.market).await;
+    it.write("pendle_buy_yt", "100").await;
+    it.stranger_buys_pt("900000").await;
+    it.world.owner().disallow(AllowKind::Venue, it.market.into(), None).await.unwrap();
+    let error = it.world.refused("EXECUTION_CANNOT_EXIT", EXIT, json!({})).await;
+    assert_has!(error, it.yt.to_string(), "impact");
 }
 
 #[tokio::test]

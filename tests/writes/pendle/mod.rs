@@ -15,6 +15,7 @@ use bardo_tools_testkit::raw;
 use crate::support::World;
 
 const USDC_MARKET: &str = "pendle_usdc_market";
+const EXIT: &str = "safety_emergency_exit";
 const DAY: u64 = 86_400;
 
 sol! {

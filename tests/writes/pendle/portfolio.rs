@@ -5,8 +5,6 @@ use bardo_tools_testkit::{assert_has, assert_near, number};
 
 use super::*;
 
-const EXIT: &str = "safety_emergency_exit";
-
 impl Pendle {
     async fn buy_each(&self) {
         for (tool, amount) in

@@ -12,7 +12,8 @@ const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 const NOT_EXPIRED: Code = Code::new("VALIDATION_MARKET_NOT_EXPIRED");
 
 /// Remove liquidity from a Pendle market, before or after expiry. Before it, the PT in that
-/// liquidity is sold, unless `keep_pt` is set. Rewards stay due: claim them with `pendle_redeem`.
+/// liquidity is sold, unless `keep_pt` is set or the market has no average price. Rewards stay due:
+/// claim them with `pendle_redeem`.
 #[tool(
     category = Yield,
     write = true,
@@ -40,11 +41,16 @@ pub async fn pendle_remove_lp(
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
     let raw = desk.held(desk.market.token(Kind::Lp), &amount).await?;
+    let moves = desk.moves(slippage_bps);
     if keep_pt {
-        return desk.moves(slippage_bps).withdraw(plan, raw).await.map(summed_up);
+        return moves.withdraw(plan, raw).await.map(summed_up);
     }
-    let (plan, terms) = desk.moves(slippage_bps).sell(plan, Traded::Lp, raw).await?;
-    Ok(summed_up(plan).details(&terms))
+    if let Some((plan, terms)) = moves.sell_to_exit(plan.clone(), Traded::Lp, raw).await? {
+        return Ok(summed_up(plan).details(&terms));
+    }
+    let plan = moves.withdraw(plan, raw).await?;
+    let label = plan.steps[0].label.clone();
+    Ok(plan.summary(format!("{label}. It has no 30-minute average, so the PT is left unsold")))
 }
 
 /// Collect all that is due in a Pendle market: the interest of YT, all rewards, and after expiry the

@@ -10,7 +10,7 @@ use crate::known::Trust;
 use crate::market::{Market, Way};
 use crate::positions::Holding;
 use crate::router::ROUTER;
-use crate::worth::asset_rate;
+use crate::worth::{asset_rate, average_lasts};
 use crate::{Kind, MarketRef};
 
 /// Get a Pendle market: its expiry, the fixed yield that it offers, its liquidity, its tokens and
@@ -33,12 +33,13 @@ pub async fn pendle_get_market(
     let view = &ctx.view(chain).await?;
     let market = &Market::named(ctx, view, &market).await?;
     let [lp, pt, yt, sy] = Kind::ALL.map(|kind| Priced::of(view, market, kind));
-    let (lp, pt, yt, sy, curve, asset, tokens_in, tokens_out) = try_join!(
+    let (lp, pt, yt, sy, curve, lasts, asset, tokens_in, tokens_out) = try_join!(
         lp,
         pt,
         yt,
         sy,
         Curve::of(view, market),
+        average_lasts(view, market),
         market.asset(view),
         market.accepted(view, Way::In),
         market.accepted(view, Way::Out),
@@ -52,7 +53,7 @@ pub async fn pendle_get_market(
         liquidity: pt.token.amount(curve.liquidity()),
         pt_reserve: pt.token.amount(curve.pt),
         sy_reserve: sy.token.amount(curve.sy),
-        oracle_ready: pt.price.is_some(),
+        oracle_ready: lasts && pt.price.is_some(),
         asset,
         pt,
         yt,
@@ -150,8 +151,8 @@ pub struct MarketFacts {
     pub pt_reserve: Amount,
     /// The SY that it holds.
     pub sy_reserve: Amount,
-    /// Whether it keeps a 30-minute average. Until it does, nothing can be bought or sold in it but
-    /// by an exit: anyone can call its `increaseObservationsCardinalityNext`.
+    /// Whether it keeps a 30-minute average that trades cannot erase. Until it does, nothing can be
+    /// bought or sold in it but by an exit: anyone can call its `increaseObservationsCardinalityNext`.
     pub oracle_ready: bool,
     /// The principal token.
     pub pt: Priced,
