@@ -1,12 +1,13 @@
 //! Bardo tools for Lido.
 //!
-//! The crate also adds stETH, wstETH and withdrawal requests to an account's positions, and Lido's
-//! rate to the yields of ether.
+//! The crate also adds withdrawal requests to an account's positions, and Lido's rate to the yields
+//! of ether.
 
 extern crate bardo_tools_core as bardo_tools;
 
 mod abi;
 mod lido;
+mod listing;
 mod positions;
 mod queue;
 mod rates;

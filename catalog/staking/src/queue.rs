@@ -9,10 +9,7 @@ use crate::lido::{Lido, PAUSED, TOO_SMALL};
 
 const NOT_READY: Code = Code::new("VALIDATION_WITHDRAWAL_NOT_READY");
 const NO_REQUEST: Code = Code::new("DATA_NO_POSITION");
-const TOO_MANY: Code = Code::new("DATA_TOO_MANY_REQUESTS");
 
-/// Anyone can make requests in an account's name.
-const MAX_READ: usize = 1_000;
 /// The requests that one transaction makes or claims.
 pub(crate) const MAX_AT_ONCE: usize = 50;
 /// A request in wstETH must stay under the maximum through a rebase.
@@ -55,47 +52,61 @@ impl Request {
     }
 }
 
+/// How far the queue has come.
+pub(crate) struct Progress {
+    last: U256,
+    finalised: U256,
+    checkpoints: U256,
+}
+
 impl Lido {
-    /// An account's requests, oldest first.
-    pub(crate) async fn requests(&self, view: &View, owner: Address) -> Result<Vec<Request>> {
-        let ids = view.read(self.queue, IQueue::getWithdrawalRequestsCall { owner }).await?;
-        if ids.len() > MAX_READ {
-            return Err(TOO_MANY.error(format!(
-                "{owner} has over {MAX_READ} Lido withdrawals. Claim them by their `request_ids`."
-            )));
-        }
-        self.requests_by_id(view, owner, ids).await
+    pub(crate) async fn progress(&self, view: &View) -> Result<Progress> {
+        let (last, finalised, checkpoints) = try_join!(
+            view.read(self.queue, IQueue::getLastRequestIdCall {}),
+            view.read(self.queue, IQueue::getLastFinalizedRequestIdCall {}),
+            view.read(self.queue, IQueue::getLastCheckpointIndexCall {}),
+        )?;
+        Ok(Progress { last, finalised, checkpoints })
     }
 
-    /// The same for chosen ids, each of which must be the account's and unclaimed.
+    /// Chosen requests, oldest first. Each must be the account's and unclaimed.
     pub(crate) async fn requests_by_id(
         &self,
         view: &View,
         owner: Address,
         mut ids: Vec<U256>,
     ) -> Result<Vec<Request>> {
-        // The search for hints takes only rising ids.
         ids.sort();
         ids.dedup();
         let Some(&newest) = ids.last() else { return Ok(Vec::new()) };
-        let (statuses, last, finalised, checkpoints) = try_join!(
+        let (statuses, progress) = try_join!(
             view.try_read(self.queue, IQueue::getWithdrawalStatusCall { ids: ids.clone() }),
-            view.read(self.queue, IQueue::getLastRequestIdCall {}),
-            view.read(self.queue, IQueue::getLastFinalizedRequestIdCall {}),
-            view.read(self.queue, IQueue::getLastCheckpointIndexCall {}),
+            self.progress(view),
         )?;
         let not_owned = |id| {
             NO_REQUEST.error(format!(
                 "{owner} has no unclaimed request {id}. `lido_get_position` lists its requests."
             ))
         };
-        let statuses =
-            statuses.ok_or_else(|| not_owned(if newest > last { newest } else { ids[0] }))?;
+        let statuses = statuses
+            .ok_or_else(|| not_owned(if newest > progress.last { newest } else { ids[0] }))?;
         let mut pairs = ids.iter().zip(&statuses);
         if let Some((id, _)) = pairs.find(|(_, it)| it.owner != owner || it.isClaimed) {
             return Err(not_owned(*id));
         }
+        self.describe(view, ids.into_iter().zip(statuses).collect(), progress).await
+    }
 
+    /// What each of these requests pays, oldest first.
+    pub(crate) async fn describe(
+        &self,
+        view: &View,
+        mut rows: Vec<(U256, IQueue::Status)>,
+        Progress { finalised, checkpoints, .. }: Progress,
+    ) -> Result<Vec<Request>> {
+        // The search for hints takes only rising ids.
+        rows.sort_by_key(|(id, _)| *id);
+        let (ids, statuses): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let ready = ids.partition_point(|id| *id <= finalised);
         let waiting = statuses.iter().skip(ready).map(async |status| {
             let backing = self.unwrapped(view, status.amountOfShares).await?;

@@ -40,6 +40,7 @@ async fn stakes_keep_their_worth_until_the_emergency_exit_has_brought_all_home()
     let after = [0, 1].map(|index| number(&stress["positions"][index]["after_usd"]));
     assert_eq!(after, [3_000.0, 1_500.0]);
     let cost = world.look("safety_estimate_unwind_cost", json!({})).await;
+    assert!((number(&cost["positions"][0]["queued_usd"]) - 6_000.0).abs() < 0.1, "{cost:#}");
     assert!(cost["stuck"] == json!([]) && number(&cost["total_cost_usd"]) < 10.0, "{cost:#}");
 
     world.owner().halt("a drill", false).await.unwrap();
@@ -51,8 +52,6 @@ async fn stakes_keep_their_worth_until_the_emergency_exit_has_brought_all_home()
     admin.mine(11).await.unwrap();
     admin.advance_time(2 * WEEK).await.unwrap();
     world.verified(EXIT, json!({})).await;
-    for (protocol, count) in [("eigenlayer", 0), ("symbiotic", 0), ("lido", 2)] {
-        assert_eq!(world.held_in(protocol).await.0.len(), count, "{protocol}");
-    }
-    assert!((world.held_in("lido").await.1 - 9_000.0).abs() < 0.1);
+    world.refused("VALIDATION_NOTHING_TO_DO", EXIT, json!({})).await;
+    assert!((world.usd_in_lido_tokens().await - 9_000.0).abs() < 0.1);
 }

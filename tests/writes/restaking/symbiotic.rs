@@ -1,5 +1,6 @@
 //! The real factory and vaults. With no slasher set, the zero address plays it.
 
+use alloy_primitives::b256;
 use alloy_sol_types::SolValue;
 use bardo_tools::prelude::*;
 use bardo_tools::{AllowKind, Value, json};
@@ -7,7 +8,7 @@ use bardo_tools_devnet::Protocol;
 use bardo_tools_testkit::{assert_has, raw};
 
 use super::{NOT_ALLOWED, OVER_LIMIT, WEEK};
-use crate::staking::{NOT_READY, wei};
+use crate::staking::{EXIT, NOT_READY, wei};
 use crate::support::{World, change};
 
 sol! {
@@ -141,4 +142,45 @@ async fn a_tokenized_vault_on_no_list_is_found_and_left_however_old_the_withdraw
     world.allow(AllowKind::Venue, vault).await;
     world.verified(DEPOSIT, of(vault, "0.01")).await;
     assert_eq!(world.balance(vault).await, U256::from(7_000_000));
+}
+
+/// Where a migration writes: OpenZeppelin's slot of `Initializable`, and ERC-1967's. No version past
+/// 2 is published, so the tests write there themselves.
+const VERSION: B256 = b256!("f0c57e16840df040f15088dc2f81fe391c3923bec73e23a9662efc9c229c6a00");
+const CODE: B256 = b256!("360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc");
+
+/// A stake of 2 wstETH, in a vault that then gets 3 written in one slot.
+async fn migrated(slot: B256) -> (World, Address) {
+    let (world, vault) = start().await;
+    world.allow(AllowKind::Venue, vault).await;
+    world.verified(DEPOSIT, of(vault, "2")).await;
+    let write = (vault, slot, B256::with_last_byte(0x03));
+    world.devnet.admin().command("anvil_setStorageAt", write).await.unwrap();
+    world.devnet.admin().advance_time(60).await.unwrap();
+    (world, vault)
+}
+
+#[tokio::test]
+async fn a_vault_of_a_later_version_takes_nothing_and_gives_all_back() {
+    let (world, vault) = migrated(VERSION).await;
+    assert_has!(world.refused("DATA_NOT_A_VAULT", DEPOSIT, of(vault, "0.1")).await, "version 3");
+    let stake = world.look(POSITION, json!({})).await["vaults"][0].take();
+    assert_eq!((raw(&stake["active"]), raw(&stake["deposit_limit"])), (wei("2"), U256::ZERO));
+
+    world.verified(WITHDRAW, of(vault, "1")).await;
+    world.devnet.admin().advance_time(60).await.unwrap();
+    world.verified(EXIT, json!({})).await;
+    world.devnet.admin().advance_time(2 * WEEK).await.unwrap();
+    let claimed = world.verified(CLAIM, json!({ "vault": vault })).await;
+    assert_eq!(U256::from(change(&claimed, world.devnet.token("wstETH"))), wei("2"));
+}
+
+#[tokio::test]
+async fn a_vault_that_cannot_be_read_is_named() {
+    let (world, vault) = migrated(CODE).await;
+    assert_eq!(world.look(POSITION, json!({})).await["unreadable"], json!([vault.to_string()]));
+    let coverage = world.look("data_get_portfolio", json!({})).await["coverage"][0].take();
+    assert_eq!(coverage["complete"], false);
+    assert_has!(coverage["protocols"], vault);
+    assert_has!(world.refused("VALIDATION_NOTHING_TO_DO", EXIT, json!({})).await, vault);
 }

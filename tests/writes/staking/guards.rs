@@ -2,10 +2,11 @@
 
 use bardo_tools::json;
 use bardo_tools::prelude::*;
+use bardo_tools::runtime::chain::erc20::IERC20;
 use bardo_tools_devnet::Protocol;
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, raw};
 
-use super::{ILido, wei};
+use super::{EXIT, ILido, wei};
 use crate::support::{World, change};
 
 const PAUSED: &str = "EXECUTION_PROTOCOL_PAUSED";
@@ -61,22 +62,48 @@ async fn the_queue_says_why_it_takes_no_request_and_still_pays() {
     world.verified("lido_claim_withdrawal", json!({})).await;
 }
 
-#[tokio::test]
-async fn a_strangers_dust_is_no_position_and_is_not_claimed() {
-    use bardo_tools::runtime::chain::erc20::IERC20;
-
-    let world = World::with(&[Protocol::Lido], |_, _| {}).await;
+/// Another account makes so many requests, of so many wei each, in the wallet's name.
+async fn flood(world: &World, count: usize, each: u64) {
     let (admin, steth) = (world.devnet.admin(), world.devnet.token("stETH"));
     let spender = world.devnet.contract("lido_withdrawal_queue");
     let stake = ILido::submitCall { referral: Address::ZERO };
     admin.send(admin.deployer(), steth, stake, wei("1")).await.unwrap();
     admin.execute(steth, IERC20::approveCall { spender, value: U256::MAX }).await.unwrap();
-    let amounts = vec![U256::from(100); 20];
-    admin
-        .execute(spender, ILido::requestWithdrawalsCall { amounts, owner: world.address() })
-        .await
-        .unwrap();
-    admin.report_to_lido(80, true).await.unwrap();
+    for amounts in vec![U256::from(each); count].chunks(100) {
+        let call =
+            ILido::requestWithdrawalsCall { amounts: amounts.into(), owner: world.address() };
+        admin.execute(spender, call).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_flood_of_requests_hides_none_of_the_large_ones() {
+    let world = World::with_steth(&[Protocol::Lido], "3").await;
+    world.write("lido_request_withdrawal", json!({ "amount": "1" })).await;
+    world.devnet.admin().report_to_lido(80, true).await.unwrap();
+    flood(&world, 1_001, 100).await;
+    let stake = world.look("lido_get_position", json!({})).await;
+    assert_eq!((&stake["dust_withdrawals"], &stake["left_out"]), (&json!(1_001), &json!(null)));
+    let exit = world.preview(EXIT, json!({})).await.unwrap();
+    assert_eq!(exit["details"]["done"], json!(["lido position 1"]));
+
+    flood(&world, 201, 2_000_000_000).await;
+    world.write("lido_request_withdrawal", json!({ "amount": "1.5" })).await;
+    let stake = world.look("lido_get_position", json!({})).await;
+    assert_eq!(raw(&stake["withdrawals"][199]["steth"]), wei("1.5"));
+    let left_out = "3 past the 200 largest, of 0.000000006 stETH";
+    assert_has!(stake["left_out"], left_out);
+    let portfolio = world.look("data_get_portfolio", json!({})).await;
+    assert_has!(portfolio["coverage"], left_out);
+    let claimed = world.verified("lido_claim_withdrawal", json!({})).await;
+    assert_eq!(U256::from(change(&claimed, Token::NATIVE)), raw(&stake["claimable"]));
+}
+
+#[tokio::test]
+async fn a_strangers_dust_is_no_position_and_is_not_claimed() {
+    let world = World::with(&[Protocol::Lido], |_, _| {}).await;
+    flood(&world, 20, 100).await;
+    world.devnet.admin().report_to_lido(80, true).await.unwrap();
 
     assert_eq!(world.held_in("lido").await.0, [""; 0]);
     world.refused("VALIDATION_NOTHING_TO_DO", "lido_claim_withdrawal", json!({})).await;

@@ -70,6 +70,14 @@ impl World {
         (labels.collect(), own.iter().map(|it| number(&it["usd"])).sum())
     }
 
+    /// The USD that the portfolio counts in stETH and wstETH, wherever they are.
+    pub(crate) async fn usd_in_lido_tokens(&self) -> f64 {
+        let exposure = self.look("safety_get_protocol_exposure", json!({})).await;
+        let tokens = exposure["tokens"].as_array().unwrap().iter();
+        let lidos = tokens.filter(|it| it["name"] == "stETH" || it["name"] == "wstETH");
+        lidos.map(|it| number(&it["assets_usd"])).sum()
+    }
+
     /// How many requests a read makes, at a block that nobody has read.
     pub(crate) async fn round_trips(&self, tool: &str, arguments: Value) -> usize {
         self.devnet.admin().mine(1).await.unwrap();

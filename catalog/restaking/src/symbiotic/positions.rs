@@ -18,6 +18,7 @@ use super::{Stake, Vault, Withdrawal};
 use crate::stake::candidates;
 
 const PROTOCOL: &str = "symbiotic";
+const UNREADABLE: Code = Code::new("DATA_UNREADABLE_VAULT");
 /// Anyone can make a vault, and deposit in it for anyone.
 const MAX_STRANGERS: usize = 16;
 
@@ -28,11 +29,12 @@ static SYMBIOTIC: PositionSource = PositionSource {
 };
 
 /// The vaults in which an account has anything: of those that are known, and those that logs name.
+/// Then the vaults that cannot be read, in which it may have more.
 pub(super) async fn stakes(
     ctx: &ToolContext,
     view: &View,
     account: Address,
-) -> Result<(Vec<Stake>, Coverage)> {
+) -> Result<(Vec<Stake>, Vec<Addr>, Coverage)> {
     view.spec().contract(FACTORY)?;
     let events = vec![
         IVault::Deposit::SIGNATURE_HASH,
@@ -52,12 +54,14 @@ pub(super) async fn stakes(
     coverage.complete &= strangers.len() <= MAX_STRANGERS;
     strangers.truncate(MAX_STRANGERS);
     let read = |at| async move { Vault::at(view, at).await?.stake(ctx, view, account).await };
-    let mut stakes = Vec::new();
+    let vaults = [known, strangers].concat();
+    let (mut stakes, mut unreadable) = (Vec::new(), Vec::new());
     // One that cannot be read, as with a collateral that is no token, hides no other.
-    for stake in join_all(known.into_iter().chain(strangers).map(read)).await {
+    let all = join_all(vaults.clone().into_iter().map(read)).await;
+    for (vault, stake) in vaults.into_iter().zip(all) {
         match stake {
             Err(error) if error.retryable() => return Err(error),
-            Err(_) => coverage.complete = false,
+            Err(_) => unreadable.push(vault.into()),
             Ok(stake) => {
                 coverage.complete &= stake.logs.is_none_or(|logs| logs.complete);
                 stakes.push(stake);
@@ -65,7 +69,7 @@ pub(super) async fn stakes(
         }
     }
     stakes.retain(|stake| !stake.active.raw.is_zero() || !stake.withdrawals.is_empty());
-    Ok((stakes, coverage))
+    Ok((stakes, unreadable, coverage))
 }
 
 async fn only_vaults(view: &View, addresses: Vec<Address>) -> Result<Vec<Address>> {
@@ -78,7 +82,7 @@ async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     if view.spec().find_contract(FACTORY).is_none() {
         return Ok(Found::default());
     }
-    let (stakes, coverage) = stakes(ctx, view, owner).await?;
+    let (stakes, unreadable, coverage) = stakes(ctx, view, owner).await?;
     let mut positions = Vec::new();
     for Stake { vault, active, withdrawals, .. } in stakes {
         let staked = (!active.raw.is_zero()).then_some((active, None));
@@ -88,7 +92,11 @@ async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
             all.map(|(amount, queued)| Held { vault: vault.clone(), queued }.position(amount)),
         );
     }
-    Ok(Found { positions, logs: Some(coverage) })
+    let names: Vec<String> = unreadable.iter().map(ToString::to_string).collect();
+    let gap = (!names.is_empty()).then(|| {
+        UNREADABLE.error(format!("These Symbiotic vaults cannot be read: {}.", names.join(", ")))
+    });
+    Ok(Found { positions, logs: Some(coverage), gap })
 }
 
 /// A withdrawal, or else the active stake.

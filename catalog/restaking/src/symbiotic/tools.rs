@@ -20,6 +20,9 @@ pub struct Stakes {
     pub account: Addr,
     /// The named vault, or else each one in which the account has anything.
     pub vaults: Vec<VaultStake>,
+    /// Vaults that cannot be read, in which the account may have more.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<Addr>,
     /// The logs that were searched for vaults. Absent if one was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
@@ -57,9 +60,11 @@ pub async fn symbiotic_get_position(
     chain: Option<ChainRef>,
 ) -> Result<Stakes> {
     let (view, account) = (&ctx.view(chain).await?, ctx.account(account)?);
-    let (found, coverage) = match vault {
-        Some(at) => (vec![Vault::at(view, *at).await?.stake(ctx, view, account).await?], None),
-        None => stakes(ctx, view, account).await.map(|(found, logs)| (found, Some(logs)))?,
+    let (found, unreadable, coverage) = if let Some(at) = vault {
+        (vec![Vault::at(view, *at).await?.stake(ctx, view, account).await?], Vec::new(), None)
+    } else {
+        let (found, unreadable, logs) = stakes(ctx, view, account).await?;
+        (found, unreadable, Some(logs))
     };
     let own = &oversight::venues(ctx, view).await?;
     let vaults = found.into_iter().map(|stake| async move {
@@ -77,6 +82,7 @@ pub async fn symbiotic_get_position(
         block: view.block().number,
         account: account.into(),
         vaults: try_join_all(vaults).await?,
+        unreadable,
         coverage,
     })
 }
@@ -104,6 +110,7 @@ pub async fn symbiotic_deposit(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (at, vault) = (*vault, Vault::at(&view, *vault).await?);
+    vault.check_takes_deposits()?;
     let room = vault.room(&view, plan.wallet).await?.ok_or_else(|| {
         OVER_LIMIT.error(format!("The wallet is not on the whitelist of {at}. Use another vault."))
     })?;

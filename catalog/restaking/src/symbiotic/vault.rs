@@ -16,8 +16,9 @@ use crate::stake::{NOT_READY, Portion, resizes};
 const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
 
 pub(super) const FACTORY: &str = "symbiotic_vault_factory";
-/// The version whose shares are a token. It is the last whose rules are known here.
-const TOKENIZED: u64 = 2;
+/// The last version whose rules are known here. A vault's owner can migrate it to a later one with
+/// the stakes inside, so that stops only deposits: the rehearsal judges the ways out.
+const LAST_KNOWN: u64 = 2;
 /// A vault lists no account's withdrawals, so each of its latest epochs is asked. With epochs of a
 /// week, that is five years.
 const EPOCHS_ASKED: u64 = 260;
@@ -28,11 +29,13 @@ const EPOCHS_ASKED: u64 = 260;
 pub struct Vault {
     /// Its contract.
     pub vault: Addr,
+    /// Its version, which its owner can raise. Only 1 and 2 take deposits here.
+    pub version: u64,
     /// The token that it takes.
     pub collateral: Token,
     /// The length of an epoch. A withdrawal waits for the rest of one, and all of the next.
     pub epoch_seconds: u64,
-    /// The contract that can slash it, if any.
+    /// The contract that can slash it, if it names one.
     pub slasher: Option<Addr>,
     /// Whether its shares are an ERC-20 token.
     pub tokenized: bool,
@@ -87,32 +90,38 @@ impl Vault {
     pub(super) async fn at(view: &View, at: Address) -> Result<Self> {
         let facts = async {
             try_join!(
+                view.read(at, IVault::versionCall {}),
                 view.read(at, IVault::collateralCall {}),
-                view.read(at, IVault::slasherCall {}),
+                view.try_read(at, IVault::slasherCall {}),
+                view.try_read(at, IERC20::balanceOfCall { owner: at }),
                 view.read(at, IVault::epochDurationInitCall {}),
                 view.read(at, IVault::epochDurationCall {}),
             )
         };
-        let (is_one, version, facts) =
-            join!(Self::is_one(view, at), view.read(at, IVault::versionCall {}), facts);
+        let (is_one, facts) = join!(Self::is_one(view, at), facts);
         if !is_one? {
             return Err(NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
         }
-        let version = version?;
-        if version > TOKENIZED {
-            return Err(NOT_A_VAULT.error(format!(
-                "{at} is a vault of version {version}. These tools know versions 1 and 2."
-            )));
-        }
-        let (collateral, slasher, first_epoch_at, epoch_seconds) = facts?;
+        let (version, collateral, slasher, as_token, first_epoch_at, epoch_seconds) = facts?;
         Ok(Self {
             vault: at.into(),
+            version,
             collateral: view.token_at(collateral).await?,
             epoch_seconds: epoch_seconds.to::<u64>().max(1),
-            slasher: (!slasher.is_zero()).then_some(slasher.into()),
-            tokenized: version == TOKENIZED,
+            slasher: slasher.filter(|slasher| !slasher.is_zero()).map(Into::into),
+            tokenized: as_token.is_some(),
             first_epoch_at: first_epoch_at.to(),
         })
+    }
+
+    pub(super) fn check_takes_deposits(&self) -> Result<()> {
+        let Self { vault, version, .. } = self;
+        if *version <= LAST_KNOWN {
+            return Ok(());
+        }
+        Err(NOT_A_VAULT.error(format!(
+            "{vault} is a vault of version {version}. These tools deposit only in versions 1 and 2."
+        )))
     }
 
     /// The epoch that a withdrawal joins if it is made at this time.
@@ -137,6 +146,9 @@ impl Vault {
 
     /// How much it takes from an account now. `None` if that is not on its whitelist.
     pub(super) async fn room(&self, view: &View, account: Address) -> Result<Option<U256>> {
+        if self.version > LAST_KNOWN {
+            return Ok(Some(U256::ZERO));
+        }
         let at = *self.vault;
         let (is_closed, is_member, is_limited, limit, staked) = try_join!(
             view.read(at, IVault::depositWhitelistCall {}),

@@ -4,6 +4,7 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::abi::{IQueue, IStEth};
 use crate::lido::Lido;
+use crate::listing::Listing;
 use crate::{Earnings, Request};
 
 /// What Lido pays, and how its ways in and out stand.
@@ -88,11 +89,16 @@ pub struct Stake {
     pub wsteth: Amount,
     /// The stETH that its wstETH stands for.
     pub wsteth_in_steth: Amount,
-    /// Its unclaimed withdrawals, oldest first.
+    /// Its unclaimed withdrawals, oldest first: the 200 largest.
     pub withdrawals: Vec<Request>,
-    /// The ether of those that are ready.
+    /// How many more it has of under a gwei. Anyone can make those in its name.
+    pub dust_withdrawals: usize,
+    /// Any others that are neither listed nor counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<Error>,
+    /// The ether of the listed ones that are ready.
     pub claimable: Amount,
-    /// Both tokens and every withdrawal, at one ether for one stETH.
+    /// Both tokens and every listed withdrawal, at one ether for one stETH.
     pub total: Amount,
 }
 
@@ -116,12 +122,13 @@ pub async fn lido_get_position(
         let wsteth = view.balance(&lido.wsteth, owner).await?;
         Ok((wsteth, lido.unwrapped(&view, wsteth.raw).await?))
     };
-    let (steth, shares, (wsteth, wsteth_in_steth), withdrawals) = try_join!(
+    let (steth, shares, (wsteth, wsteth_in_steth), listing) = try_join!(
         view.balance(&lido.steth, owner),
         view.read(*lido.steth.address, IStEth::sharesOfCall { owner }),
         wrapped,
         lido.requests(&view, owner),
     )?;
+    let Listing { requests: withdrawals, dust, gap } = listing;
     let ether = |ready| {
         withdrawals.iter().filter(|it| it.ready == ready).map(|it| it.ether.raw).sum::<U256>()
     };
@@ -136,5 +143,7 @@ pub async fn lido_get_position(
         claimable: lido.ether.amount(ether(true)),
         total: lido.ether.amount(steth.raw + wsteth_in_steth.raw + ether(true) + ether(false)),
         withdrawals,
+        dust_withdrawals: dust,
+        left_out: gap,
     })
 }

@@ -6,8 +6,8 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::Request;
 use crate::abi::{IQueue, IStEth, IWstEth};
-use crate::lido::{Lido, PAUSED, TOO_SMALL};
-use crate::positions::DUST;
+use crate::lido::{DUST, Lido, PAUSED, TOO_SMALL};
+use crate::listing::Listing;
 use crate::queue::MAX_AT_ONCE;
 
 const OVER_LIMIT: Code = Code::new("VALIDATION_DEPOSIT_LIMIT");
@@ -183,13 +183,11 @@ pub async fn lido_claim_withdrawal(
     Ok(plan.summary(format!("Claim {ether} {coin} from {count} of the wallet's Lido withdrawals")))
 }
 
-fn worth_claiming(mut requests: Vec<Request>) -> Result<Vec<Request>> {
+fn worth_claiming(Listing { mut requests, gap, .. }: Listing) -> Result<Vec<Request>> {
     requests.retain(|request| request.ether.raw >= DUST);
     // They are finalised in order, so if the oldest is not ready, none is.
-    let oldest = requests.first();
-    oldest
-        .ok_or_else(|| NOTHING_TO_DO.error("The wallet has no Lido withdrawal."))?
-        .check_ready()?;
+    let none = || gap.unwrap_or_else(|| NOTHING_TO_DO.error("The wallet has no Lido withdrawal."));
+    requests.first().ok_or_else(none)?.check_ready()?;
     requests.retain(|request| request.ready);
     requests.sort_by_key(|request| Reverse(request.ether.raw));
     requests.truncate(MAX_AT_ONCE);
