@@ -96,7 +96,7 @@ impl<'a> Row<'a> {
 
 fn table(title: &str, rows: &[Row<'_>]) {
     let columns = ["trips", "again", "call ms", "A2A", "MCP", "CLI"];
-    println!("\n{title:<44}{:<48}{}", "   on the usual devnet", "   on the tenfold one");
+    println!("\n{title:<44}{:<48}   on the tenfold one", "   on the usual devnet");
     println!("{:44}{}", "", columns.map(|name| format!("{name:>8}")).concat().repeat(2));
     for row in rows {
         let mark = if row.tool.write == Write::OnChain { " (preview)" } else { "" };
