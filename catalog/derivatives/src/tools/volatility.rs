@@ -51,18 +51,10 @@ pub async fn deriv_get_implied_volatility(
         .ok_or_else(|| TOO_LITTLE.error("This needs a window of an hour or more."))?;
     let implied = (8.0 * fee_yield / 100.0).sqrt();
 
-    // The logs are cached by now.
-    let realised = intel_compute_volatility(
-        ctx,
-        None,
-        None,
-        Some(pool),
-        chain,
-        None,
-        hours,
-        from_block,
-        to_block,
-    );
+    // The logs are cached by now, and the window's blocks need no second search.
+    let (first, last) = (Some(fees.period.from_block), Some(fees.period.to_block));
+    let realised =
+        intel_compute_volatility(ctx, None, None, Some(pool), chain, None, None, first, last);
     let realised = match realised.await {
         Err(error) if error.is(TOO_LITTLE) => None,
         realised => Some(realised?.annual_percent),
