@@ -169,7 +169,8 @@ async fn a_chain_without_the_deployer_gets_the_same_routes_from_plain_calls() {
         let (route, trips) = world.trips(world.route(pair, exact, amount)).await;
         assert_exact(&world.devnet, route.as_ref().unwrap()).await;
         assert_eq!(shape(&route.unwrap()), shape(&with_lens));
-        assert!(trips <= 6, "{trips} round trips");
+        // The first read of a pool finds that the relay cannot be created either, and is sent again.
+        assert!(trips <= 7, "{trips} round trips");
     }
     world.admin().mine(1).await.unwrap();
     assert_eq!(world.trips(world.route(pair, Exact::Input, 10_u128.pow(8))).await.1, 4);
