@@ -60,7 +60,10 @@ impl Client {
     pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Reply {
         match self {
             Self::Registry(registry) => {
-                registry.call(tool, arguments).await.map_err(|error| error.to_string())
+                // A task, as in a server: all lanes share this thread, and would hold the call up.
+                let (registry, tool) = (registry.clone(), tool.to_owned());
+                let call = tokio::spawn(async move { registry.call(&tool, arguments).await });
+                call.await.unwrap().map_err(|error| error.to_string())
             }
             Self::A2a(server) => {
                 let parts = json!([{ "data": { "tool": tool, "arguments": arguments } }]);
