@@ -68,7 +68,8 @@ pub async fn safety_get_portfolio_health(
     let (books, coverage) = Book::across(ctx, chain, ctx.account(account)?).await?;
     let mut concerns: Vec<_> = books.iter().flat_map(concerns).collect();
     let unseen = coverage.iter().filter(|chain| {
-        chain.error.is_some() || chain.protocols.iter().any(|protocol| protocol.error.is_some())
+        chain.error.is_some()
+            || chain.protocols.iter().any(|it| it.error.is_some() || it.gap.is_some())
     });
     concerns.extend(unseen.map(|gap| {
         warning(&gap.chain, "Some positions could not be read. See `coverage`.".into())

@@ -51,7 +51,7 @@ impl Earnings {
         };
         let growth: f64 = reports.iter().map(growth).product();
         let years = reports.iter().map(|it| f64::from(it.timeElapsed)).sum::<f64>() / YEAR as f64;
-        let percent = |fraction: f64| format!("{:.4}", fraction * 100.0).parse().ok();
+        let percent = |fraction: f64| Offer::apy(fraction * 100.0);
         Some(Self {
             last_report_at: reports.first()?.reportTimestamp.saturating_to(),
             apr_percent: percent((growth - 1.0) / years)?,
@@ -89,4 +89,23 @@ async fn offers(ctx: &ToolContext, view: &View, token: &Token) -> Result<Vec<Off
         tool: "lido_stake",
     });
     Ok(offer.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_losing_week_shows_as_a_loss() {
+        let report = TokenRebased {
+            reportTimestamp: U256::ZERO,
+            timeElapsed: U256::from(YEAR),
+            preTotalShares: U256::from(100),
+            preTotalEther: U256::from(100),
+            postTotalShares: U256::from(100),
+            postTotalEther: U256::from(99),
+            sharesMintedAsFees: U256::ZERO,
+        };
+        assert_eq!(Earnings::over(&[report]).unwrap().apr_percent.to_string(), "-1");
+    }
 }

@@ -40,13 +40,15 @@ static YIELDS: YieldSource = YieldSource {
 async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
     let own = oversight::venues(ctx, view).await?;
-    let (markets, mut coverage) = entered(ctx, view, morpho, owner, &own).await;
+    let (markets, coverage) = entered(ctx, view, morpho, owner, &own).await;
     let each = markets.into_iter().map(|(id, is_own)| positions(view, morpho, id, owner, is_own));
     let mut found = Found::default();
     // One market with a broken token or rate model must not hide the others.
     for positions in join_all(each).await {
-        coverage.complete &= positions.is_ok();
-        found.positions.extend(positions.unwrap_or_default());
+        match positions {
+            Ok(positions) => found.positions.extend(positions),
+            Err(error) => found.gap = Some(error.within("One market")),
+        }
     }
     Ok(Found { logs: Some(coverage), ..found })
 }
