@@ -66,3 +66,33 @@ async fn the_steps_after_a_failure_stay_dropped_if_it_is_mined_again_and_succeed
     assert_eq!(world.balance(world.usdc()).await, before);
     assert_eq!(world.left_to_permit2("USDC").await, U256::ZERO);
 }
+
+#[tokio::test]
+async fn transactions_that_are_mined_again_in_one_block_still_add_up_to_the_coins_change() {
+    let world = World::hasty().await;
+    let (admin, snapshot) = (world.devnet.admin(), world.devnet.admin().snapshot().await.unwrap());
+    let before = world.balance(Token::NATIVE).await;
+    let payment = and(pay("0.5"), "token", "ETH".into());
+    let swap = and(sell("USDC", 25), "token_out", "ETH".into());
+    let actions = [world.finish(TRANSFER, payment).await, world.finish(SWAP, swap).await];
+
+    admin.revert_to(snapshot).await.unwrap();
+    admin.command("evm_setAutomine", [false]).await.unwrap();
+    for signed in world.offered() {
+        admin.command(BROADCAST, signed).await.unwrap();
+    }
+    admin.mine(4).await.unwrap();
+
+    let mut recorded = 0;
+    for action in &actions {
+        until(async || world.status(action).await["actual"]["verified"] == false).await;
+        let actual = world.ends(action, "confirmed").await["actual"].take();
+        let own = actual["balance_changes"].as_array().unwrap().iter();
+        let own =
+            own.filter(|it| it["symbol"] == "ETH" && it["account"] == world.address().to_string());
+        let raw =
+            |amount: &bardo_tools::Value| amount["raw"].as_str().unwrap().parse::<i128>().unwrap();
+        recorded += own.map(|it| raw(&it["amount"])).sum::<i128>() - raw(&actual["fee"]);
+    }
+    assert_eq!(recorded, -(before - world.balance(Token::NATIVE).await).to::<i128>());
+}

@@ -11,6 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::try_join;
 use serde::Deserialize;
 
+use super::shared_block::Share;
 use crate::write::Action;
 use crate::write::action::Mined;
 use crate::write::assess::{Bounds, change_of};
@@ -36,12 +37,24 @@ pub(super) struct Receipt {
     logs: Vec<Log>,
 }
 
-/// What transaction number `index` of an action did.
+impl Receipt {
+    pub(super) fn succeeded(&self) -> bool {
+        !self.status.is_zero()
+    }
+
+    pub(super) fn fee(&self) -> U256 {
+        let gas = U256::from(self.gas_used).saturating_mul(self.effective_gas_price);
+        gas.saturating_add(self.l1_fee.unwrap_or_default())
+    }
+}
+
+/// What transaction number `index` of an action did. `shares` has the lane's mined transactions.
 pub(super) async fn measure(
     action: &Action,
     index: usize,
     view: &View,
     receipt: &Receipt,
+    shares: &[Share],
 ) -> Result<Mined> {
     let tx = &action.progress.txs[index];
     let mut mined = Mined {
@@ -49,14 +62,12 @@ pub(super) async fn measure(
         block: receipt.block_number.to(),
         block_hash: receipt.block_hash,
         gas_used: receipt.gas_used.to(),
-        fee: U256::from(receipt.gas_used)
-            .saturating_mul(receipt.effective_gas_price)
-            .saturating_add(receipt.l1_fee.unwrap_or_default()),
+        fee: receipt.fee(),
         cancelled: tx
             .attempts
             .iter()
             .any(|attempt| attempt.hash == receipt.transaction_hash && attempt.cancels),
-        success: !receipt.status.is_zero(),
+        success: receipt.succeeded(),
         changes: Vec::new(),
         other_changes: Vec::new(),
         verified: true,
@@ -84,9 +95,18 @@ pub(super) async fn measure(
         mined.success = !did_nothing || readings[0].after == Some(approval.amount);
         return Ok(mined);
     }
+    let share = Share::of(action, tx, receipt);
+    let senders_coin = Gauge::Balance { account: action.sender, token: view.spec().coin() };
     for reading in &readings {
-        let (change, verified) = change(reading, action.sender, view, receipt, mined.fee);
-        mined.verified &= verified;
+        let (in_state, is_own) = match reading.change() {
+            Some(of_block) if reading.gauge == senders_coin => {
+                let (part, is_certain) = share.part(of_block, shares);
+                (Some(part), is_certain)
+            }
+            other => (other, true),
+        };
+        let (change, verified) = change(&reading.gauge, in_state, receipt);
+        mined.verified &= verified && is_own;
         mined.changes.extend(
             change.filter(|change| !change.is_zero()).map(|change| (reading.gauge.clone(), change)),
         );
@@ -135,23 +155,11 @@ async fn around(
 
 /// One gauge's change, and whether it is certain. State covers the whole block and logs can lie, so
 /// a token's figure is certain only if the two do not disagree.
-fn change(
-    reading: &Reading,
-    sender: Address,
-    view: &View,
-    receipt: &Receipt,
-    fee: U256,
-) -> (Option<I256>, bool) {
-    let Gauge::Balance { account, token } = reading.gauge else {
-        return (reading.change(), reading.change().is_some());
+fn change(gauge: &Gauge, in_state: Option<I256>, receipt: &Receipt) -> (Option<I256>, bool) {
+    let (account, token) = match *gauge {
+        Gauge::Balance { account, token } if token != Token::NATIVE => (account, token),
+        _ => return (in_state, in_state.is_some()),
     };
-    let pays_gas = account == sender && token == view.spec().coin();
-    let in_state = reading
-        .change()
-        .map(|change| if pays_gas { change.saturating_add(signed(fee)) } else { change });
-    if token == Token::NATIVE {
-        return (in_state, in_state.is_some());
-    }
     let in_logs = receipt.logs.iter().filter(|log| log.address == token);
     let in_logs: Vec<_> = in_logs.filter_map(|log| logged(log, account)).collect();
     // A rebasing token logs what was asked for, and moves a little less.

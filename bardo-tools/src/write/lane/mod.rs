@@ -11,6 +11,7 @@ mod observe;
 mod post;
 mod reissue;
 mod send;
+mod shared_block;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -12,6 +12,7 @@ use futures_util::try_join;
 use serde_json::Value;
 
 use super::landed::{self, Receipt};
+use super::shared_block::Share;
 use crate::write::action::{Attempt, Mined, Tx};
 use crate::write::ledger::Lane;
 use crate::write::{Action, Fate, Pipeline, State};
@@ -67,19 +68,30 @@ impl Pipeline {
                 || tx.is_displaced() && receipt_of(tx, &receipts).is_some()
         };
 
-        let mut reopened = false;
+        let is_undone = |action: &Action| {
+            action.state != State::Pending && action.progress.txs.iter().any(has_moved)
+        };
+        if lane.actions.iter().any(is_undone) {
+            lane.actions.iter_mut().filter(|it| is_undone(it)).for_each(|it| reopen(it, has_moved));
+            return Ok(None);
+        }
+
+        let txs = lane.actions.iter().flat_map(|it| it.progress.txs.iter().map(move |tx| (it, tx)));
+        let mut shares: Vec<_> = txs
+            .filter_map(|(action, tx)| Some(Share::of(action, tx, receipt_of(tx, &receipts)?)))
+            .collect();
+        // A replacement has the nonce and the receipt of its original, which comes first.
+        shares.sort_by_key(|share| share.nonce);
+        shares.dedup_by_key(|share| share.nonce);
         for action in &mut lane.actions {
             if action.state == State::Pending {
-                self.update(action, view, nonce, &receipts).await?;
-            } else if action.progress.txs.iter().any(has_moved) {
-                reopen(action, has_moved);
-                reopened = true;
+                self.update(action, view, nonce, &receipts, &shares).await?;
             }
             if let Some(mined) = action.mined().last() {
                 self.chain(lane.id.chain_id)?.wrote_in(mined.block.min(view.block().number));
             }
         }
-        Ok((!reopened).then_some(nonce))
+        Ok(Some(nonce))
     }
 
     async fn update(
@@ -88,6 +100,7 @@ impl Pipeline {
         view: &View,
         next_nonce: u64,
         receipts: &[Receipt],
+        shares: &[Share],
     ) -> Result<()> {
         for index in 0..action.progress.txs.len() {
             let tx = &action.progress.txs[index];
@@ -97,7 +110,7 @@ impl Pipeline {
                     continue;
                 }
                 (Some(receipt), _) => {
-                    Fate::Mined(landed::measure(action, index, view, receipt).await?)
+                    Fate::Mined(landed::measure(action, index, view, receipt, shares).await?)
                 }
                 (None, _) if self.is_in_a_block(view, tx).await? => {
                     tx.mined().cloned().map_or(Fate::InFlight, Fate::Mined)

@@ -1,0 +1,65 @@
+//! Parts the native coin's change among transactions of ours that share a block.
+//!
+//! They are sent one at a time, but a reorganisation can mine them again together. The coin leaves
+//! no log, and the state shows only the whole block's change.
+
+use alloy_primitives::{B256, I256, U256};
+use bardo_tools_core::Token;
+use bardo_tools_runtime::rehearsal::{Gauge, signed};
+
+use super::landed::Receipt;
+use crate::write::Action;
+use crate::write::action::Tx;
+use crate::write::assess::Bounds;
+use crate::write::script::Role;
+
+/// What one mined transaction is known to have done to its sender's coin.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Share {
+    block: B256,
+    pub(super) nonce: u64,
+    fee: U256,
+    sent: U256,
+    /// The least that its plan brings in, if this is the plan's last step.
+    gained: U256,
+}
+
+impl Share {
+    pub(super) fn of(action: &Action, tx: &Tx, receipt: &Receipt) -> Self {
+        let attempt = tx.attempts.iter().find(|attempt| attempt.hash == receipt.transaction_hash);
+        let acted = attempt.filter(|attempt| receipt.succeeded() && !attempt.cancels);
+        let ends_plan = matches!(
+            action.op(tx).map(|op| &op.role),
+            Some(Role::Step { index, .. }) if index + 1 == action.plan.steps.len()
+        );
+        let coin = Gauge::Balance { account: action.sender, token: Token::NATIVE };
+        let bounds = Bounds::of(&action.plan);
+        let floor = bounds.get(&coin).filter(|_| acted.is_some() && ends_plan);
+        Self {
+            block: receipt.block_hash,
+            nonce: tx.nonce,
+            fee: receipt.fee(),
+            sent: acted.map_or(U256::ZERO, |attempt| attempt.call.value),
+            gained: floor.map_or(U256::ZERO, |bound| bound.inflow),
+        }
+    }
+
+    /// Its part of the block's change, gas aside, and whether that is certain. Where several moved the
+    /// coin, each gets what it declared, and the last that gained any gets the rest.
+    pub(super) fn part(&self, of_block: I256, all: &[Self]) -> (I256, bool) {
+        let others = || all.iter().filter(|it| it.block == self.block && it.nonce != self.nonce);
+        let fees: U256 = others().chain([self]).map(|it| it.fee).sum();
+        let is_alone = others().all(|it| it.sent.is_zero() && it.gained.is_zero());
+        let gains_last = !self.gained.is_zero()
+            && others().all(|it| it.gained.is_zero() || it.nonce < self.nonce);
+        if !is_alone && !gains_last {
+            return (self.declared(), false);
+        }
+        let rest = of_block.saturating_add(signed(fees));
+        (others().fold(rest, |rest, it| rest.saturating_sub(it.declared())), is_alone)
+    }
+
+    fn declared(&self) -> I256 {
+        signed(self.gained).saturating_sub(signed(self.sent))
+    }
+}
