@@ -179,7 +179,8 @@ pub async fn testnet_move_price(
 
     let partners = spec.tokens.iter().map(|listed| &listed.token);
     let partners: Vec<_> = partners.filter(|other| other.address != token.address).collect();
-    let (pools, mut pools_moved) = (Pools::new(ctx, view), 0);
+    // All is read before the first trade, since a node keeps the state of only so many blocks.
+    let (pools, mut moves) = (Pools::new(ctx, view), Vec::new());
     for partner in partners {
         let Some(other) = price::from_feed(view, partner).await? else { continue };
         for key in pools.keys([*token.address, *partner.address]).await? {
@@ -189,12 +190,16 @@ pub async fn testnet_move_price(
             let rate = if is_first { rate } else { rate.recip() };
             let now = pools.state(&key).await?.and_then(|state| state.price([0, 0]));
             if now.is_some_and(|now| (now.to_f64() / rate - 1.0).abs() > NEAR_ENOUGH) {
-                let traded = rig.admin.swap_to_price(&pool_of(key), sqrt_price_x96(rate)).await;
-                let so_far = format!("{pools_moved} other pools have been moved.");
-                traded.map_err(|cause| failed(cause).followed_by(so_far))?;
-                pools_moved += 1;
+                moves.push((pool_of(key), sqrt_price_x96(rate)));
             }
         }
+    }
+    let mut pools_moved = 0;
+    for (pool, price) in moves {
+        let so_far = format!("{pools_moved} other pools have been moved.");
+        let traded = rig.admin.swap_to_price(&pool, price).await;
+        traded.map_err(|cause| failed(cause).followed_by(so_far))?;
+        pools_moved += 1;
     }
     let feed = rig.feed(*token.address).filter(|_| move_feed);
     if let Some(feed) = feed {
