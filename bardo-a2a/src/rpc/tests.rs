@@ -50,14 +50,17 @@ async fn outsiders_fill_only_their_own_room() {
         streams
             .push(endpoint.answer(outsider.clone(), &head, subscribe.to_string().as_bytes()).await);
     }
-    assert_eq!(ask(outsider, "hello".into()).await["error"]["code"], -32000);
+    let one_more = rpc(endpoint, outsider, "SubscribeToTask", json!({ "id": id })).await;
+    assert_eq!(one_more["error"]["code"], -32000);
+    assert!(ask(outsider, "hello".into()).await["result"].is_object());
     assert!(ask(insider, "hello".into()).await["result"].is_object());
     assert_eq!(
         rpc(endpoint, insider, "GetTask", json!({ "id": kept })).await["result"]["id"],
         kept
     );
     drop(streams);
-    assert!(ask(outsider, "hello".into()).await["result"].is_object());
+    let reply = endpoint.answer(outsider.clone(), &head, subscribe.to_string().as_bytes()).await;
+    assert_eq!(reply.headers()["content-type"], "text/event-stream");
 }
 
 #[tokio::test]
