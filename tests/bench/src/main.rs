@@ -7,6 +7,7 @@ mod history;
 mod memory;
 mod pool_math;
 mod quotes;
+mod rebuild;
 mod report;
 mod server;
 #[cfg(feature = "registry-build")]
@@ -32,6 +33,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("call-overhead", |report| Box::pin(calls::run(report))),
     ("server-cpu", |report| Box::pin(server::cpu(report))),
     ("server-memory", |report| Box::pin(server::memory(report))),
+    ("rebuild", |report| Box::pin(async { rebuild::run(report) })),
     #[cfg(feature = "registry-build")]
     ("registry-build", |report| Box::pin(start_up::run(report))),
 ];

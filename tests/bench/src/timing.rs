@@ -15,7 +15,8 @@ impl fmt::Display for Nanos {
         match self.0 {
             time if time < 1e3 => write!(f, "{time:.0} ns"),
             time if time < 1e6 => write!(f, "{:.1} µs", time / 1e3),
-            time => write!(f, "{:.1} ms", time / 1e6),
+            time if time < 1e9 => write!(f, "{:.1} ms", time / 1e6),
+            time => write!(f, "{:.1} s", time / 1e9),
         }
     }
 }
