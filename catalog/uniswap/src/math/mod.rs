@@ -1,6 +1,6 @@
 //! Swap arithmetic, with no I/O.
 //!
-//! [`Ladder`] and [`Reserves`] agree with the contracts to the wei. [`Curve`] approximates both in
+//! [`Ladder`] and [`Reserves`] agree with the contracts to the wei. `Curve` approximates both in
 //! floating point; it ranks routes and never supplies an amount.
 
 mod book;
