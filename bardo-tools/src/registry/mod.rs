@@ -99,8 +99,11 @@ impl ToolRegistry {
         // All but the plain read are boxed, so that its future stays small.
         let result = if caller.is_outsider() {
             Box::pin(self.outsiders().spend_on(self.run(caller, loaded, call))).await
-        } else if loaded.kind == Kind::Plain {
-            self.run_function(caller, loaded.def, self.context(), call.arguments).await
+        } else if loaded.kind == Kind::Plain && caller.may_call(loaded.def).is_ok() {
+            // Going through `run_function` would add a sixth to a cheap call's overhead.
+            let limit = self.0.pipeline.tool_timeout;
+            let outcome = guard::run(loaded.def, self.context(), call.arguments, limit).await;
+            outcome.and_then(|outcome| outcome.into_output())
         } else {
             Box::pin(self.run(caller, loaded, call)).await
         };
