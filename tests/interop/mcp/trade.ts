@@ -23,6 +23,11 @@ export async function quoteAndSwap(call: Call): Promise<void> {
     return BigInt((result as { balance: Amount }).balance.raw);
   };
 
+  // Another process may just have traded, and a read may lag that by a second. A preview never does, nor a read after it.
+  const { action_id: dropped } = (await call("uniswap_execute_swap", swap)) as { action_id: string };
+  await call("cancel_action", { action_id: dropped });
+  assert.ok(Object.hasOwn((await call("commit_action", { action_id: dropped })) as object, "error"));
+
   const quote = (await call("uniswap_get_quote", swap)) as { amount_out: Amount };
   assert.ok(BigInt(quote.amount_out.raw) > 10_000000n);
 
