@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use bardo_tools_testkit::mutants::{mutants, peak_memory, unclear};
+use bardo_tools_testkit::memory;
+use bardo_tools_testkit::mutants::{mutants, unclear};
 use bardo_tools_testkit::{Devnet, devnet};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use crate::auth::{NO_RATES, TOKEN};
 use crate::client::{call, envelope};
 use crate::process::Process;
 
-const MOST_MIB: u64 = 256;
+const MOST_MIB: f64 = 256.0;
 const TOOL: &str = "data_get_chains";
 
 /// Sends `good` spoilt as JSON and as bytes, and fails unless every answer is prompt and clear.
@@ -38,7 +39,7 @@ pub(crate) async fn assert_survives(
     }
     assert!(faults.is_empty(), "{faults:#?}");
     assert!(!server.log().contains("panic"), "{}", server.log());
-    assert!(peak_memory(server.id()).is_none_or(|peak| peak <= MOST_MIB));
+    assert!(memory(server.id(), "VmHWM").is_none_or(|peak| peak <= MOST_MIB));
 }
 
 async fn fault(request: RequestBuilder) -> Option<String> {

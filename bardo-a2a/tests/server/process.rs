@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-use bardo_tools_testkit::{Reaped, isolated};
+use bardo_tools_testkit::{Reaped, isolated, served_at};
 use tempfile::TempDir;
 
 use crate::client::Client;
@@ -36,14 +36,17 @@ impl Process {
         let mut child = Reaped(command.spawn().unwrap());
         let (mut output, mut greeting) =
             (BufReader::new(child.0.stdout.take().unwrap()), String::new());
-        while !greeting.contains("Serving ") {
+        let url = loop {
             let ended = output.read_line(&mut greeting).unwrap() == 0;
             assert!(!ended, "it did not start: {}", fs::read_to_string(&log).unwrap());
-        }
+            if let Some(url) = greeting.lines().next_back().and_then(served_at) {
+                break url.to_owned();
+            }
+        };
         let made = greeting.split_whitespace().find(|word| word.starts_with("bardo_write_"));
         let token = command.get_envs().find(|(name, _)| *name == "BARDO_AUTH_TOKEN");
         let key = made.or_else(|| token?.1?.to_str()).unwrap_or_default();
-        let client = Client::new(greeting.split_whitespace().next_back().unwrap(), key);
+        let client = Client::new(&url, key);
         Self { child, client, greeting, home }
     }
 

@@ -31,7 +31,7 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
 
     toml! {
         public_endpoints = false
-        // Beside this file, so that play money never counts against the owner's real budget.
+        // Beside this file, so that the owner's own store keeps no trace of this chain.
         home = "."
 
         [wallet]

@@ -79,6 +79,17 @@ pub enum Listing {
     Compact,
 }
 
+impl Listing {
+    /// The most tools that OpenAI's API takes in one request.
+    pub const MOST_TOOLS: usize = 128;
+
+    /// `Flat`, unless that is more than [`Self::MOST_TOOLS`].
+    pub fn fitting(registry: &ToolRegistry) -> Self {
+        let count = model_tools().len() + registry.tools().len();
+        if count <= Self::MOST_TOOLS { Self::Flat } else { Self::Compact }
+    }
+}
+
 /// The files of an npm package.
 #[derive(Debug)]
 pub struct Plugin {

@@ -6,6 +6,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::pipeline;
 use crate::config::{AllowlistMode, Limit};
+use crate::write::Purse;
 use crate::{Allowed, Halt};
 
 /// What a write must stay within.
@@ -40,10 +41,14 @@ struct LimitReport {
 /// Get the owner's limits, how much of each rolling budget is left, the allowlists, and whether
 /// writes are halted. Check it before a large write.
 #[tool(category = Safety, write = false, keywords = ["budget", "cap", "policy", "how much can I spend"])]
-async fn safety_get_limits(ctx: &ToolContext) -> Result<PolicyReport> {
-    let pipeline = pipeline(ctx)?;
+async fn safety_get_limits(
+    ctx: &ToolContext,
+    /// A chain's name or id. All chains share one budget, except the devnet.
+    chain: Option<ChainRef>,
+) -> Result<PolicyReport> {
+    let (pipeline, purse) = (pipeline(ctx)?, Purse::chosen(ctx, chain)?);
     pipeline.review_orders().await?;
-    let (policy, spent) = try_join!(pipeline.policy(&[]), pipeline.ledger.spent())?;
+    let (policy, spent) = try_join!(pipeline.policy(&[]), pipeline.ledger.spent(purse))?;
     let spent = spent.by_limit();
     let report = |&limit: &Limit| {
         let value = policy.limits.get(limit).clone();

@@ -2,9 +2,11 @@
 
 use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::spec::DEVNET_ID;
 use bardo_tools_runtime::store::{failed, sqlx};
 
 use super::pipeline;
+use crate::write::Purse;
 
 const USDC_DECIMALS: u8 = 6;
 
@@ -65,11 +67,14 @@ async fn intel_get_agent_revenue(
     ctx: &ToolContext,
     /// Only the last so many days. Without it, all time.
     days: Option<u16>,
+    /// A chain's name or id. All chains are reported together, except the devnet.
+    chain: Option<ChainRef>,
 ) -> Result<Revenue> {
+    let purse = Purse::chosen(ctx, chain)?;
     let since = days.map(|days| clock::now().saturating_sub(u64::from(days) * DAY));
     let (pipeline, start) = (pipeline(ctx)?, since.unwrap_or(0));
-    let x402 = sales(pipeline.ledger.store.pool().await?, start.cast_signed()).await?;
-    let earned = pipeline.earnings(start).await?;
+    let x402 = sales(pipeline.ledger.store.pool().await?, purse, start.cast_signed()).await?;
+    let earned = pipeline.earnings(purse, start).await?;
     let [lp_fees_usd, realised_gains_usd, gas_usd] =
         [earned.lp_fees, earned.realised_gains, earned.gas].map(|usd| usd.round(USDC_DECIMALS));
     Ok(Revenue {
@@ -84,19 +89,21 @@ async fn intel_get_agent_revenue(
     })
 }
 
-async fn sales(pool: &sqlx::AnyPool, since: i64) -> Result<Sales> {
+async fn sales(pool: &sqlx::AnyPool, purse: Purse, since: i64) -> Result<Sales> {
+    let (devnet, play) = (format!("{DEVNET_ID}:%"), purse.column());
     let by_tool = sqlx::query_as(
-        "SELECT tool, COUNT(*), CAST(SUM(amount) AS BIGINT) FROM payments WHERE settled_at >= $1 \
-         GROUP BY tool ORDER BY 3 DESC, tool",
+        "SELECT tool, COUNT(*), CAST(SUM(amount) AS BIGINT) FROM payments \
+         WHERE settled_at >= $1 AND (token LIKE $2) = ($3 = 1) GROUP BY tool ORDER BY 3 DESC, tool",
     );
     let rows: Vec<(String, i64, i64)> =
-        by_tool.bind(since).fetch_all(pool).await.map_err(failed)?;
+        by_tool.bind(since).bind(&devnet).bind(play).fetch_all(pool).await.map_err(failed)?;
     let counts = sqlx::query_as(
-        "SELECT (SELECT COUNT(DISTINCT payer) FROM payments WHERE settled_at >= $1), \
-         (SELECT COUNT(*) FROM payments WHERE state = 'settling')",
+        "SELECT COUNT(DISTINCT payer) FILTER (WHERE settled_at >= $1), \
+         COUNT(*) FILTER (WHERE state = 'settling') FROM payments \
+         WHERE (settled_at >= $1 OR state = 'settling') AND (token LIKE $2) = ($3 = 1)",
     );
     let (payers, unsettled): (i64, i64) =
-        counts.bind(since).fetch_one(pool).await.map_err(failed)?;
+        counts.bind(since).bind(&devnet).bind(play).fetch_one(pool).await.map_err(failed)?;
     let tool_sales = |(tool, calls, raw): (String, i64, i64)| ToolSales {
         tool,
         calls: calls.unsigned_abs(),

@@ -7,9 +7,7 @@ use bardo_tools_core::plan::{Effect, Quantity};
 use bardo_tools_core::{Decimal, Result, Token};
 use bardo_tools_runtime::rehearsal::Gauge;
 
-use super::{Action, Page, Pipeline, State};
-
-const PAGE: u32 = 500;
+use super::{Action, Pipeline, Purse, State};
 
 /// Sums over actions, in USD.
 #[derive(Debug, Default)]
@@ -24,7 +22,6 @@ pub(crate) struct Earnings {
 
 /// As much of an action as the sums need.
 struct Deed {
-    at: u64,
     gas: Option<Decimal>,
     lp_fees: Option<Decimal>,
     is_swap: bool,
@@ -50,28 +47,20 @@ struct Lot {
 impl Pipeline {
     /// The sums over the actions that were made from `since` on. Earlier ones give the cost of what
     /// those sold.
-    pub(crate) async fn earnings(&self, since: u64) -> Result<Earnings> {
-        let (mut deeds, mut before) = (Vec::new(), None);
+    pub(crate) async fn earnings(&self, purse: Purse, since: u64) -> Result<Earnings> {
+        let (mut sums, mut lots, mut position) = (Earnings::default(), HashMap::new(), 0);
         loop {
-            let page = self.ledger.history(Page { before, limit: PAGE }).await?;
-            let Some((oldest, _)) = page.last() else { break };
-            before = Some(*oldest);
-            deeds.extend(page.iter().map(|(_, action)| self.deed(action)));
-        }
-        let (mut sums, mut lots) = (Earnings::default(), HashMap::new());
-        for deed in deeds.into_iter().rev() {
-            let gain = deed.realise(&mut lots);
-            if deed.at >= since {
-                let parts = [deed.lp_fees, gain, deed.gas];
-                sums.actions += 1;
-                sums.unpriced += u64::from(parts.contains(&None));
-                let totals = [&mut sums.lp_fees, &mut sums.realised_gains, &mut sums.gas];
-                for (total, part) in totals.into_iter().zip(parts) {
-                    *total = &*total + &part.unwrap_or_default();
+            let page = self.ledger.history_after(position, purse).await?;
+            let Some((newest, _)) = page.last() else { return Ok(sums) };
+            position = *newest;
+            for (_, action) in &page {
+                let deed = self.deed(action);
+                let gain = deed.realise(&mut lots);
+                if action.created_at >= since {
+                    sums.add([deed.lp_fees, gain, deed.gas]);
                 }
             }
         }
-        Ok(sums)
     }
 
     fn deed(&self, action: &Action) -> Deed {
@@ -101,7 +90,6 @@ impl Pipeline {
         });
         let is_done = action.state == State::Confirmed;
         Deed {
-            at: action.created_at,
             gas: assets.value(Quantity { token: Token::NATIVE, raw: action.fees_paid() }),
             lp_fees: if is_done { action.lp_fees() } else { Some(Decimal::default()) },
             is_swap: is_done
@@ -109,6 +97,18 @@ impl Pipeline {
                 && !plan.trades.is_empty()
                 && plan.crossing.is_none(),
             flows: changes.into_iter().filter(|(_, (_, net))| !net.is_zero()).map(flow).collect(),
+        }
+    }
+}
+
+impl Earnings {
+    /// Counts an action's fees, gain and gas.
+    fn add(&mut self, parts: [Option<Decimal>; 3]) {
+        self.actions += 1;
+        self.unpriced += u64::from(parts.contains(&None));
+        let totals = [&mut self.lp_fees, &mut self.realised_gains, &mut self.gas];
+        for (total, part) in totals.into_iter().zip(parts) {
+            *total = &*total + &part.unwrap_or_default();
         }
     }
 }

@@ -23,6 +23,7 @@ mod oversight;
 mod owner;
 mod policy;
 mod preview;
+mod purse;
 mod recall;
 mod rules;
 mod script;
@@ -50,6 +51,7 @@ pub(crate) use self::policy::Limits;
 use self::policy::Policy;
 pub(crate) use self::preview::Request;
 pub use self::preview::{Preview, Transaction};
+pub(crate) use self::purse::Purse;
 pub use self::rules::Rule;
 use crate::{Caller, Custody};
 

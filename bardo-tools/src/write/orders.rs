@@ -17,7 +17,7 @@ use tokio::time::timeout;
 
 use super::assess::Cost;
 use super::policy::Policy;
-use super::{Action, Pipeline, State};
+use super::{Action, Pipeline, Purse, State};
 
 /// How long a halt or a refusal waits for the chains.
 const REVIEW_WAIT: Duration = Duration::from_secs(10);
@@ -72,12 +72,13 @@ impl Pipeline {
     }
 
     /// Refuses a cost that the budget has no room for, even without the orders that have ended.
-    pub(super) async fn check_budget(&self, cost: &Cost, policy: &Policy) -> Result<()> {
-        if cost.check(&self.ledger.spent().await?, policy).is_ok() {
+    pub(super) async fn check_budget(&self, chain_id: u64, cost: &Cost, policy: &Policy) -> Result<()> {
+        let purse = Purse::of(chain_id);
+        if cost.check(&self.ledger.spent(purse).await?, policy).is_ok() {
             return Ok(());
         }
         self.review_orders().await?;
-        cost.check(&self.ledger.spent().await?, policy)
+        cost.check(&self.ledger.spent(purse).await?, policy)
     }
 
     /// Closes the orders that have ended, as far as their chains answer.

@@ -71,7 +71,7 @@ impl Overseer for Pipeline {
             };
             let (appraisal, expected) = assess(ctx, case).await?;
             if own.is_some() {
-                self.check_budget(&appraisal.reserved, &policy).await?;
+                self.check_budget(plan.chain_id, &appraisal.reserved, &policy).await?;
             }
             let transactions = appraisal.script.ops.iter().filter(|op| op.is_expected()).count();
             Ok(DryRun { expected, transactions, exit: appraisal.exit })

@@ -115,7 +115,7 @@ impl Pipeline {
             just_planned: true,
         };
         let (appraisal, expected) = assess(ctx, case).await?;
-        self.check_budget(&appraisal.reserved, &policy).await?;
+        self.check_budget(plan.chain_id, &appraisal.reserved, &policy).await?;
 
         let created_at = clock::now();
         let expires_at = created_at + policy.limits.seconds(Limit::PreviewSeconds);

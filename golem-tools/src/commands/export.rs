@@ -8,9 +8,6 @@ use clap::{Args, ValueEnum};
 
 use crate::session::Session;
 
-/// The most tools that OpenAI's API takes in one request.
-const MANY_TOOLS: usize = 128;
-
 #[derive(Args)]
 pub(crate) struct Export {
     /// The framework
@@ -25,6 +22,9 @@ pub(crate) struct Export {
     /// Show the framework's model only the model-facing tools, which reach all the others
     #[arg(long)]
     compact: bool,
+    /// Show it every tool of the profile too [default: where that makes at most 128]
+    #[arg(long, conflicts_with = "compact")]
+    flat: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,7 +45,11 @@ impl Export {
         let mut settings = session.settings()?;
         settings.tools.profile = self.profile.unwrap_or(settings.tools.profile);
         let registry = ToolRegistry::from_settings(settings)?;
-        let listing = if self.compact { Listing::Compact } else { Listing::Flat };
+        let listing = match (self.compact, self.flat) {
+            (true, _) => Listing::Compact,
+            (_, true) => Listing::Flat,
+            _ => Listing::fitting(&registry),
+        };
         let plugin = Plugin::new(framework, &registry, listing);
         let folder = self.out.unwrap_or_else(|| format!("bardo-tools-{}", framework.name).into());
         plugin.write(&folder)?;
@@ -56,8 +60,8 @@ impl Export {
             let mut text = format!(
                 "Wrote a plugin with {count} tools to {folder}. Build it there with `npm install`."
             );
-            if count > MANY_TOOLS {
-                text += "\nSome models take fewer tools. --compact reaches them all through a few.";
+            if listing == Listing::Compact {
+                text += &format!("\nThey reach all {} of the profile.", registry.tools().len());
             }
             text
         })

@@ -14,13 +14,17 @@ fn a_plugin_lists_its_profile_or_only_the_model_facing_tools() {
     assert_has!(flat, "commit_action", "uniswap_execute_swap");
     assert!(!flat.contains("vault_deposit"));
 
-    let compact = owner.json(&["export", "eliza", "--compact"]);
-    assert_eq!(compact["tools"].as_array().unwrap().len(), model_tools().len());
+    // Models refuse as many tools as the default profile has.
+    for flags in [&["--compact", "--profile", "trader"][..], &[]] {
+        let compact = owner.json(&[&["export", "eliza"], flags].concat());
+        assert_eq!(compact["tools"].as_array().unwrap().len(), model_tools().len());
+    }
     let types = fs::read_to_string(owner.home().join("bardo-tools-eliza/src/tools.ts")).unwrap();
     assert_has!(types, r#""vault_deposit": {"#);
 
-    let beside_its_own = owner.json(&["export", "openclaw"])["tools"].to_string();
-    assert!(beside_its_own.contains("query_grimoire") && !beside_its_own.contains("memory_search"));
+    let beside_its_own = owner.json(&["export", "openclaw", "--flat"])["tools"].to_string();
+    assert_has!(beside_its_own, "query_grimoire", "memory_store_episode");
+    assert!(!beside_its_own.contains("memory_search"));
 }
 
 #[test]

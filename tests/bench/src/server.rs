@@ -10,7 +10,7 @@ use std::{env, fmt, fs};
 
 use bardo_tools::prelude::join_all;
 use bardo_tools::{Value, json};
-use bardo_tools_testkit::{Reaped, isolated};
+use bardo_tools_testkit::{Reaped, isolated, memory, served_at};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader as AsyncReader};
 use tokio::net::TcpStream;
 
@@ -101,7 +101,7 @@ impl Server {
         let mut line = String::new();
         let output = process.0.stdout.take().expect("a pipe");
         BufReader::new(output).read_line(&mut line).expect("a greeting");
-        let (_, address) = line.trim().split_once("http://").expect("a URL in the greeting");
+        let address = served_at(&line).expect("a URL").trim_start_matches("http://");
         Self { process, address: address.to_owned() }
     }
 
@@ -147,9 +147,7 @@ impl Server {
     }
 
     fn memory(&self) -> Mebibytes {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()));
-        let status = status.expect("Linux");
-        Mebibytes(first_number(status.split_once("VmRSS:").expect("a size").1) / 1024.0)
+        Mebibytes(memory(self.process.0.id(), "VmRSS").expect("Linux"))
     }
 }
 

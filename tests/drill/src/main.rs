@@ -97,7 +97,8 @@ async fn drill(store: Store, options: &Options) -> bool {
         let intents: Vec<_> =
             (serial..serial + size).map(|n| Intent::new(n, &mut random)).collect();
         serial += size;
-        let cap = stage.fund(FUNDED * intents.iter().map(Intent::usd).sum::<f64>()).await;
+        let cap = FUNDED * intents.iter().map(Intent::usd).sum::<f64>();
+        stage.fund(cap).await;
 
         let calls = stream::iter(&intents).map(async |it| (it, callers::make(&stage, it).await));
         let answers = faults::during(

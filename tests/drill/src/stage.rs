@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use bardo_tools::{AllowKind, Limit, Settings, ToolRegistry, json};
-use bardo_tools_testkit::{Devnet, Postgres, Proxy, isolated, number};
+use bardo_tools_testkit::{Devnet, Postgres, Proxy, isolated, number, served_at};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -76,13 +76,12 @@ impl Stage {
         stage
     }
 
-    /// Lets the budget take so many USD more than it holds, and gives that room.
-    pub(crate) async fn fund(&self, usd: f64) -> f64 {
+    /// Lets the budget take so many USD more than it holds.
+    pub(crate) async fn fund(&self, usd: f64) {
         let limits = self.owner.call("safety_get_limits", json!({})).await.expect("the limits");
         let cap = number(&limits["limits"]["max_value_per_day"]["used"]) + usd;
         let cap = format!("{cap:.2}").parse().expect("a number");
         self.owner.owner().set_limit(Limit::MaxValuePerDay, Some(cap)).await.expect("a store");
-        usd
     }
 
     pub(crate) fn proxies(&self) -> impl Iterator<Item = &Proxy> {
@@ -117,8 +116,8 @@ impl Stage {
         let mut lines = BufReader::new(child.stdout.as_mut().expect("a pipe")).lines();
         let url = loop {
             let line = lines.next_line().await.ok().flatten().expect("the server serves");
-            if line.starts_with("Serving ") {
-                break line.split_whitespace().next_back().unwrap_or_default().to_owned();
+            if let Some(url) = served_at(&line) {
+                break url.to_owned();
             }
         };
         (*server.url.lock(), *process) = (url, Some(child));

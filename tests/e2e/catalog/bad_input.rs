@@ -1,12 +1,13 @@
 //! Wrong, huge and deeply nested arguments, put one at a time into an example that works.
 
 use bardo_tools::{IDEMPOTENCY_KEY, Value, Write, json};
-use bardo_tools_testkit::mutants::{bad_values, mutants, peak_memory, unclear};
+use bardo_tools_testkit::memory;
+use bardo_tools_testkit::mutants::{bad_values, mutants, unclear};
 
 use super::Scene;
 
 /// For the whole process, which runs other tests beside this.
-const MOST_MIB: u64 = 1024;
+const MOST_MIB: f64 = 1024.0;
 
 pub(super) async fn faults(scene: &Scene<'_>) -> Vec<String> {
     let (tool, mut faults) = (scene.tool, Vec::new());
@@ -28,7 +29,7 @@ pub(super) async fn faults(scene: &Scene<'_>) -> Vec<String> {
             }
         }
     }
-    let peak = peak_memory(std::process::id()).filter(|peak| *peak > MOST_MIB);
+    let peak = memory(std::process::id(), "VmHWM").filter(|peak| *peak > MOST_MIB);
     faults.extend(peak.map(|peak| format!("the process has held {peak} MiB")));
     faults
 }

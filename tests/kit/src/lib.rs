@@ -26,7 +26,7 @@ use bardo_tools_runtime::{History, Networks};
 pub use crate::desk::{Desk, assert_near, call, number, raw};
 pub use crate::log_source::LogSource;
 pub use crate::postgres::Postgres;
-pub use crate::process::{Reaped, isolated};
+pub use crate::process::{Reaped, isolated, memory, served_at};
 pub use crate::proxy::{Proxy, Request, Verdict};
 pub use crate::swaps::{SWAP_CASES, SwapCase};
 pub use crate::vendors::{FAR_CHAIN_ID, Vendors, far_chain};

@@ -101,10 +101,3 @@ pub fn unclear(code: &str, message: &str) -> Option<&'static str> {
         _ => None,
     }
 }
-
-/// The most memory that a process has held, in MiB, from Linux's `/proc`. `None` on other systems.
-pub fn peak_memory(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
-}

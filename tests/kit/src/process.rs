@@ -26,3 +26,16 @@ impl Drop for Reaped {
         self.0.wait().ok();
     }
 }
+
+/// The URL in the line with which a server ends its greeting. `None` for any other line.
+pub fn served_at(line: &str) -> Option<&str> {
+    line.strip_prefix("Serving ")?.split_whitespace().next_back()
+}
+
+/// A size in Linux's `/proc/PID/status`, in MiB, such as `VmRSS` or its peak, `VmHWM`. `None` on
+/// other systems.
+pub fn memory(process: u32, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with(field))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+}

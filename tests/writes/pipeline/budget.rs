@@ -2,7 +2,7 @@
 
 use bardo_tools::prelude::*;
 use bardo_tools::{AllowKind, Call, Limit, Rule, json};
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{FAR_CHAIN_ID, assert_has, far_chain};
 
 use super::fixtures::*;
 use crate::support::World;
@@ -20,6 +20,31 @@ async fn a_refusal_names_its_limit_and_the_owner_changes_that_without_a_restart(
     assert_eq!(world.used("max_value_per_day").await, 25_000.0);
     cli.owner().set_limit(Limit::MaxValuePerTx, None).await.unwrap();
     world.refused("CAP_VALUE_PER_TX", TRANSFER, pay(15_000)).await;
+}
+
+#[tokio::test]
+async fn play_money_stays_out_of_the_real_budget_and_revenue() {
+    let world = World::friendly(|_| {}).await;
+    world.set_limit(Limit::MaxValuePerDay, "100").await;
+    world.write(TRANSFER, pay(60)).await;
+
+    let far = far_chain(&[]).await;
+    let real = world.another(|settings| {
+        let mut chain = settings.chains["devnet"].clone();
+        (chain.id, chain.rpc) = (Some(FAR_CHAIN_ID), vec![far.rpc_url().parse().unwrap()]);
+        settings.chains.insert("far".into(), chain);
+    });
+    real.owner().allow(AllowKind::Recipient, FRIEND.into(), Some(&"far".parse().unwrap())).await.unwrap();
+    let pay_far = |amount| real.call(TRANSFER, and(pay(amount), "chain", json!("far")));
+    assert_eq!(pay_far(70).await.unwrap()["status"], "confirmed");
+    assert_eq!(code(pay_far(40).await), "CAP_VALUE_PER_DAY");
+    world.write(TRANSFER, pay(30)).await;
+
+    for (chain, used, actions) in [(None, "70", 1), (Some("far"), "70", 1), (Some("devnet"), "90", 2)] {
+        let report = async |tool| real.call(tool, json!({ "chain": chain })).await.unwrap();
+        assert_eq!(report("safety_get_limits").await["limits"]["max_value_per_day"]["used"], used);
+        assert_eq!(report("intel_get_agent_revenue").await["actions"], actions);
+    }
 }
 
 #[tokio::test]

@@ -17,6 +17,7 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (6, "payments", include_str!("migrations/0006_payments.sql")),
     (7, "memory", include_str!("migrations/0007_memory.sql")),
     (8, "identity", include_str!("migrations/0008_identity.sql")),
+    (9, "play money", include_str!("migrations/0009_play_money.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

@@ -8,7 +8,7 @@ use bardo_tools_runtime::store::{bigint, failed, from_json, to_json};
 
 use super::{Event, Ledger, Page};
 use crate::write::assess::{Cost, USD_DECIMALS};
-use crate::write::{Action, State};
+use crate::write::{Action, Purse, State};
 
 const HOUR: u64 = 3600;
 /// A billion USD in millionths. No sum of rows that are capped at this can overflow.
@@ -42,10 +42,21 @@ impl Ledger {
             "SELECT position, record FROM actions WHERE position < $1 ORDER BY position DESC LIMIT $2",
         );
         let list = list.bind(bigint(page.before.unwrap_or(u64::MAX))).bind(i64::from(page.limit));
-        let rows: Vec<(i64, String)> = list.fetch_all(self.pool().await?).await.map_err(failed)?;
-        rows.iter()
-            .map(|(position, record)| Ok((position.unsigned_abs(), from_json(record)?)))
-            .collect()
+        placed(&list.fetch_all(self.pool().await?).await.map_err(failed)?)
+    }
+
+    /// The next of a purse's committed actions, oldest first, each with its position.
+    pub(in crate::write) async fn history_after(
+        &self,
+        position: u64,
+        purse: Purse,
+    ) -> Result<Vec<(u64, Action)>> {
+        let list = sqlx::query_as(
+            "SELECT position, record FROM actions WHERE position > $1 AND play = $2 \
+             ORDER BY position LIMIT 500",
+        );
+        let list = list.bind(bigint(position)).bind(purse.column());
+        placed(&list.fetch_all(self.pool().await?).await.map_err(failed)?)
     }
 
     /// Every action whose outcome is not known yet, oldest first.
@@ -58,8 +69,8 @@ impl Ledger {
     }
 
     /// What the rolling budgets hold now.
-    pub(crate) async fn spent(&self) -> Result<Cost> {
-        spent(&mut *self.pool().await?.acquire().await.map_err(failed)?).await
+    pub(crate) async fn spent(&self, purse: Purse) -> Result<Cost> {
+        spent(&mut *self.pool().await?.acquire().await.map_err(failed)?, purse).await
     }
 
     /// Stores a preview, and clears out those that lapsed over a day ago.
@@ -69,13 +80,14 @@ impl Ledger {
         event: Event<'_>,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
-        sqlx::query("INSERT INTO actions (id, state, lane, caller, created_at, record) VALUES ($1, $2, $3, $4, $5, $6)")
+        sqlx::query("INSERT INTO actions (id, state, lane, caller, created_at, record, play) VALUES ($1, $2, $3, $4, $5, $6, $7)")
             .bind(&action.id)
             .bind(action.state.name())
             .bind(action.lane().to_string())
             .bind(&action.caller)
             .bind(bigint(action.created_at))
             .bind(to_json(action)?)
+            .bind(Purse::of(action.plan.chain_id).column())
             .execute(&mut *tx)
             .await
             .map_err(failed)?;
@@ -100,6 +112,10 @@ impl Ledger {
         tx.commit().await.map_err(failed)?;
         Ok(changed)
     }
+}
+
+fn placed(rows: &[(i64, String)]) -> Result<Vec<(u64, Action)>> {
+    rows.iter().map(|(position, record)| Ok((position.unsigned_abs(), from_json(record)?))).collect()
 }
 
 /// Rewrites an action that is in state `was`, and logs a change of state. False if it is not.
@@ -145,18 +161,19 @@ pub(super) async fn update(
 
 /// An action whose outcome is unknown keeps its budget, however old it is. An order's day starts
 /// when it ends.
-pub(super) async fn spent(connection: &mut AnyConnection) -> Result<Cost> {
+pub(super) async fn spent(connection: &mut AnyConnection, purse: Purse) -> Result<Cost> {
     let now = clock::now();
     let (writes, value, loss, exit_gas): (i64, i64, i64, i64) = sqlx::query_as(
         "SELECT CAST(COALESCE(SUM(CASE WHEN committed_at > $1 THEN writes ELSE 0 END), 0) AS BIGINT), \
          CAST(COALESCE(SUM(value_usd), 0) AS BIGINT), CAST(COALESCE(SUM(loss_usd), 0) AS BIGINT), \
          CAST(COALESCE(SUM(exit_gas_usd), 0) AS BIGINT) \
-         FROM actions WHERE committed_at > $2 OR state = 'pending' OR id IN (\
+         FROM actions WHERE play = $3 AND (committed_at > $2 OR state = 'pending' OR id IN (\
            SELECT action_id FROM orders WHERE expires_at > $2 AND COALESCE(closed_at, expires_at) > $2\
-         )",
+         ))",
     )
     .bind(bigint(now - HOUR))
     .bind(bigint(now - DAY))
+    .bind(purse.column())
     .fetch_one(connection)
     .await
     .map_err(failed)?;

@@ -10,7 +10,7 @@ use bardo_tools_runtime::store::{STORE_UNAVAILABLE, bigint, failed, from_json};
 use super::actions::{spent, update};
 use super::{Ledger, next};
 use crate::write::policy::Policy;
-use crate::write::{Action, LaneId, State};
+use crate::write::{Action, LaneId, Purse, State};
 
 /// Another process changed the lane first. Read it again.
 pub(in crate::write) const RACED: Code = Code::retryable("EXECUTION_WALLET_BUSY");
@@ -128,7 +128,8 @@ impl Ledger {
         // The budget spans all lanes, and this counter is its lock.
         let position = next(&mut tx, "commits").await?;
         claim(&mut tx, lane).await?;
-        action.appraisal.reserved.check(&spent(&mut tx).await?, policy)?;
+        let purse = Purse::of(lane.id.chain_id);
+        action.appraisal.reserved.check(&spent(&mut tx, purse).await?, policy)?;
 
         let placed = sqlx::query(
             "UPDATE actions SET position = $1, committed_at = $2, idempotency_key = $3 WHERE id = $4",
