@@ -18,7 +18,6 @@ use url::Url;
 use crate::mcp::serve_stdio;
 use crate::{Server, ServerSettings, X402Settings, logging};
 
-const DEVNET_FAILED: Code = Code::new("CONFIG_DEVNET_FAILED");
 /// The variables that apply under `--devnet`. The others name the owner's wallet, store or nodes.
 const DEVNET_VARIABLES: [&str; 4] =
     ["BARDO_A2A_RATE_LIMIT", "BARDO_AUTH_TOKEN", "BARDO_LOG_LEVEL", "BARDO_PROFILE"];
@@ -91,8 +90,8 @@ async fn start(flags: Flags) -> Result<()> {
     let Selection(protocols) = flags.with.clone().unwrap_or_default();
     let options =
         Options { protocols, ..Options::default() }.on_progress(|step| eprintln!("{step}"));
-    let devnet = Devnet::start(options).await.map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
-    let home = tempfile::tempdir().map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
+    let devnet = Devnet::start(options).await.map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
+    let home = tempfile::tempdir().map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
     serve(flags, &devnet_environment(&environment, home.path()), Some(&devnet)).await
 }
 
@@ -130,7 +129,7 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
     };
     let devnet_died = async {
         let Some(devnet) = devnet else { return pending().await };
-        DEVNET_FAILED.error(devnet.exited().await.to_string())
+        Code::DEVNET_FAILED.error(devnet.exited().await.to_string())
     };
     tokio::select! {
         served = serving => served,
@@ -141,7 +140,7 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
 /// Payments are settled for as long as the result is kept.
 async fn take_payments(devnet: &Devnet, server: &mut ServerSettings) -> Result<Facilitator> {
     let facilitator = Facilitator::start(devnet).await;
-    let facilitator = facilitator.map_err(|e| DEVNET_FAILED.error(e.to_string()))?;
+    let facilitator = facilitator.map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
     let wallet = devnet.account(0).address;
     server.x402 = Some(X402Settings::new(facilitator.url().parse()?, wallet.into()));
     Ok(facilitator)

@@ -8,8 +8,6 @@ use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
 
 use crate::Rule;
 
-pub(crate) const FORBIDDEN: Code = Code::new("AUTH_FORBIDDEN");
-
 /// Someone who calls tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Caller {
@@ -138,7 +136,7 @@ impl Caller {
         match &self.rights {
             Rights::Write => Ok(()),
             Rights::Scopes(scopes) if scopes.iter().any(|scope| scope.write) => Ok(()),
-            _ => Err(FORBIDDEN
+            _ => Err(Code::FORBIDDEN
                 .error("This needs a write key from the owner, or a token with a write scope.")),
         }
     }
@@ -148,7 +146,7 @@ impl Caller {
         match self.rights {
             Rights::Read | Rights::Feedback | Rights::Write => Ok(()),
             Rights::Public | Rights::Scopes(_) => {
-                Err(FORBIDDEN.error("Monitoring needs a read key from the owner."))
+                Err(Code::FORBIDDEN.error("Monitoring needs a read key from the owner."))
             }
         }
     }
@@ -156,7 +154,7 @@ impl Caller {
     fn may(&self, tool: &ToolDef, effect: Write) -> Result<()> {
         let ToolDef { name, category, .. } = *tool;
         if self.origin == Origin::Remote && category == Category::Bootstrap {
-            return Err(FORBIDDEN.error(format!("`{name}` never runs over the network.")));
+            return Err(Code::FORBIDDEN.error(format!("`{name}` never runs over the network.")));
         }
         let reads = effect == Write::No;
         let allowed = match &self.rights {
@@ -172,7 +170,7 @@ impl Caller {
             return Ok(());
         }
         let level = if reads { "read" } else { "write" };
-        Err(FORBIDDEN.error(format!(
+        Err(Code::FORBIDDEN.error(format!(
             "`{name}` needs a {level} key from the owner, or a token with the scope `{category}:{level}`."
         )))
     }

@@ -7,7 +7,7 @@ use bardo_tools::{Code, Error, Result, json};
 use serde::Serialize;
 
 const CANNOT_PRINT: Code = Code::new("EXECUTION_OUTPUT_FAILED");
-const NO_ANSWER: Code = Code::new("VALIDATION_DECLINED");
+pub(crate) const DECLINED: Code = Code::new("VALIDATION_DECLINED");
 
 /// Prints for people, or for programs under `--json`.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl Console {
         mut read: impl FnMut(&str) -> Result<T>,
     ) -> Result<Option<T>> {
         loop {
-            let answer = prompt(question).ok_or_else(|| NO_ANSWER.error("The input has ended."))?;
+            let answer = prompt(question).ok_or_else(|| DECLINED.error("The input has ended."))?;
             match Some(answer.trim()).filter(|it| !it.is_empty()).map(&mut read).transpose() {
                 Err(error) => self.note(error.message()),
                 accepted => return accepted,

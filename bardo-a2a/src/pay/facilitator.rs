@@ -1,5 +1,6 @@
 //! The service that checks signatures and puts payments on the chain. It proves nothing.
 
+use bardo_tools::runtime::http;
 use bardo_tools::runtime::rpc::SecretUrl;
 use bardo_tools::{Code, Error, Result};
 use secrecy::{ExposeSecret, SecretString};
@@ -36,7 +37,7 @@ struct Word {
 impl Facilitator {
     pub(super) fn new(settings: &X402Settings) -> Result<Self> {
         let url = settings.facilitator.clone();
-        if url.expose().scheme() != "https" && !url.is_loopback() {
+        if !url.is_secure() {
             return Err(invalid("`facilitator` must begin with https://, or be on loopback."));
         }
         let (client, token) = (url.client(settings.timeout())?, settings.facilitator_token.clone());
@@ -78,14 +79,9 @@ impl Facilitator {
         let mut status = None;
         let asking = async {
             // reqwest's errors hold the URL, so they go nowhere.
-            let (mut response, mut answer) = (request.send().await.ok()?, Vec::new());
+            let response = request.send().await.ok()?;
             status = Some(response.status().as_u16());
-            while answer.len() <= MAX_ANSWER_BYTES
-                && let Some(chunk) = response.chunk().await.ok()?
-            {
-                answer.extend(chunk);
-            }
-            serde_json::from_slice(&answer).ok()
+            serde_json::from_slice(&http::body(response, MAX_ANSWER_BYTES).await.ok()??).ok()
         };
         let word = asking.await;
         if word.is_none() {

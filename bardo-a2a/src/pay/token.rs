@@ -3,6 +3,7 @@
 use alloy_sol_types::SolEvent;
 use bardo_tools::prelude::{Addr, B256, ChainRef, Result, U256, View, sol, try_join};
 use bardo_tools::runtime::Chain;
+use bardo_tools::runtime::chain::erc20::IERC20::Transfer;
 use bardo_tools::runtime::chain::{Filter, Log};
 use bardo_tools::{ToolRegistry, json};
 use serde_json::Value;
@@ -17,7 +18,6 @@ sol! {
 
     event AuthorizationUsed(address indexed authorizer, bytes32 indexed nonce);
     event AuthorizationCanceled(address indexed authorizer, bytes32 indexed nonce);
-    event Transfer(address indexed from, address indexed to, uint256 value);
 }
 
 /// The token that payments are made in.

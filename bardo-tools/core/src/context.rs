@@ -10,7 +10,6 @@ use parking_lot::RwLock;
 use crate::{Addr, Code, Result};
 
 const NO_SERVICE: Code = Code::new("CONFIG_SERVICE_MISSING");
-const NO_WALLET: Code = Code::new("WALLET_NOT_CONFIGURED");
 
 type ByType = HashMap<TypeId, Arc<dyn Any + Send + Sync>>;
 
@@ -82,7 +81,7 @@ impl ToolContext {
     /// The account that this call acts for.
     pub fn wallet(&self) -> Result<Address> {
         self.wallet.ok_or_else(|| {
-            NO_WALLET.error(
+            Code::WALLET_NOT_CONFIGURED.error(
                 "No wallet is configured. Name an account in the call, or have the owner set up \
                  `[wallet]` in golem.toml.",
             )

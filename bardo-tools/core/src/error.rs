@@ -39,13 +39,6 @@ pub struct Code {
 }
 
 impl Code {
-    /// An argument is missing, unknown or malformed.
-    pub const INVALID_ARGUMENT: Self = Self::new("VALIDATION_INVALID_ARGUMENT");
-    /// A setting is unknown or malformed.
-    pub const INVALID_CONFIG: Self = Self::new("CONFIG_INVALID");
-    /// A fault of the program, not of the caller.
-    pub const INTERNAL: Self = Self::new("EXECUTION_INTERNAL");
-
     /// A failure that the same call will meet again.
     ///
     /// # Panics

@@ -6,6 +6,7 @@ extern crate self as bardo_tools;
 
 pub mod argument;
 mod category;
+mod codes;
 mod context;
 mod error;
 pub mod plan;

@@ -8,6 +8,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::http;
 use crate::rpc::SecretUrl;
 
 const NO_API: Code = Code::new("CONFIG_API_MISSING");
@@ -29,7 +30,7 @@ pub struct HostedApi {
 
 impl HostedApi {
     pub(crate) fn new(chain: &str, setting: &'static str, url: Option<SecretUrl>) -> Result<Self> {
-        if url.as_ref().is_some_and(|url| url.expose().scheme() != "https" && !url.is_loopback()) {
+        if url.as_ref().is_some_and(|url| !url.is_secure()) {
             let message =
                 format!("`{setting}` must begin with https://, unless it is on loopback.");
             return Err(Code::INVALID_CONFIG.error(message));
@@ -88,14 +89,10 @@ impl HostedApi {
     async fn answer<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         // reqwest's errors hold the URL.
         let lost = |_| self.error(UNANSWERED, "did not answer");
-        let (mut response, mut body) = (request.send().await.map_err(lost)?, Vec::new());
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            body.extend(chunk);
-            if body.len() > MAX_ANSWER_BYTES {
-                return Err(self.error(UNANSWERED, "gave too long an answer"));
-            }
-        }
+        let response = request.send().await.map_err(lost)?;
         let (status, url) = (response.status(), self.url()?);
+        let body = http::body(response, MAX_ANSWER_BYTES).await.map_err(lost)?;
+        let body = body.ok_or_else(|| self.error(UNANSWERED, "gave too long an answer"))?;
         if !status.is_success() {
             let may_pass = status.is_server_error()
                 || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);

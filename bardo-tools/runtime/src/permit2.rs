@@ -25,6 +25,7 @@ sol! {
         function allowance(address owner, address token, address spender)
             external view returns (uint160 amount, uint48 expiration, uint48 nonce);
         function approve(address token, address spender, uint160 amount, uint48 expiration) external;
+        function permit(address owner, PermitSingle permit, bytes signature) external;
     }
 }
 

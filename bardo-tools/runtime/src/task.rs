@@ -1,14 +1,23 @@
-//! Work that must finish even if whoever started it gives up.
+//! Work that must finish even if whoever started it gives up, or that would hold up other calls.
 
-use bardo_tools::{Code, Result};
+use bardo_tools::{Code, Error, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use tokio::task::JoinError;
 
 /// Runs `work` as a task of its own. Dropping the result does not stop it.
 pub fn detached<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> BoxFuture<'static, Result<T>> {
-    let stopped = |_| Err(Code::INTERNAL.error("A background task stopped unexpectedly."));
     let task = tokio::spawn(crate::budget::inherit(work));
-    task.map(move |joined| joined.unwrap_or_else(stopped)).boxed()
+    task.map(move |joined| joined.map_err(stopped)?).boxed()
+}
+
+/// Runs a long computation, or file I/O, on a thread where it holds up no other call.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(stopped)
+}
+
+fn stopped(_: JoinError) -> Error {
+    Code::INTERNAL.error("A background task stopped unexpectedly.")
 }

@@ -1,13 +1,13 @@
 //! Changes `golem.toml`, and keeps its comments and all its other settings.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, mem};
 
 use bardo_tools_core::text::is_name;
 use bardo_tools_core::{Error, Result};
+use bardo_tools_runtime::files::private_folder;
 use bardo_tools_runtime::rpc::SecretUrl;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
@@ -125,7 +125,7 @@ fn replace(item: &mut Item, mut value: Value) {
 }
 
 fn lock(folder: &Path) -> io::Result<File> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    private_folder(folder)?;
     let folder = File::open(folder)?;
     folder.lock().map(|()| folder)
 }

@@ -3,10 +3,9 @@
 //! alloy's own support writes a weak key derivation and no address, and cannot read ethers' files.
 
 use std::fmt;
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroU32;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use alloy_primitives::{Address, B128, B256, Bytes, hex, keccak256};
@@ -14,6 +13,7 @@ use alloy_signer_local::PrivateKeySigner;
 use aws_lc_rs::cipher::{AES_128, EncryptingKey, EncryptionContext, UnboundCipherKey};
 use aws_lc_rs::pbkdf2::{self, PBKDF2_HMAC_SHA256};
 use bardo_tools_core::{Code, Error, Result};
+use bardo_tools_runtime::files::private_folder;
 use secrecy::zeroize::Zeroizing;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -215,7 +215,7 @@ fn save(path: &Path, key: &PrivateKeySigner, password: &SecretString) -> Result<
 fn write_new(path: &Path, text: &str) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    private_folder(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;

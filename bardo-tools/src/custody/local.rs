@@ -7,6 +7,7 @@ use alloy_primitives::{Address, B256, Signature};
 use alloy_signer::SignerSync;
 use alloy_signer_local::PrivateKeySigner;
 use bardo_tools_core::{Addr, Code, Error, Result};
+use bardo_tools_runtime::task::blocking;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
 
@@ -72,9 +73,7 @@ impl LocalKey {
             Self::Plain(key) => Ok(key),
             Self::Encrypted { locked, key } => {
                 let locked = Arc::clone(locked);
-                let unlock = || async {
-                    tokio::task::spawn_blocking(move || locked.open()).await.map_err(failed)?
-                };
+                let unlock = || async { blocking(move || locked.open()).await? };
                 key.get_or_try_init(unlock).await
             }
         }

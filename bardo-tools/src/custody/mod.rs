@@ -28,8 +28,6 @@ use self::privy::Privy;
 use crate::Capability;
 use crate::config::{invalid, read_text};
 
-const NO_WALLET: Code = Code::new("WALLET_NOT_CONFIGURED");
-
 /// The wallet, and the means to sign for it.
 #[derive(Debug)]
 pub struct Custody {
@@ -161,7 +159,7 @@ impl Key {
 
 /// Something that the owner has yet to set up. It stops writes, but not the start.
 fn missing(what: impl Display) -> Error {
-    NO_WALLET.error(format!(
+    Code::WALLET_NOT_CONFIGURED.error(format!(
         "Nothing can be signed. {what} For unsigned transactions, call `preview_action` with `from`."
     ))
 }

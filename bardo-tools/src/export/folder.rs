@@ -10,7 +10,6 @@ use bardo_tools_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 const IN_USE: Code = Code::new("VALIDATION_FOLDER_IN_USE");
-const FILE_FAILED: Code = Code::new("EXECUTION_FILE_FAILED");
 const RECORD: &str = ".bardo-export.json";
 
 /// What the last export left in a folder.
@@ -77,5 +76,5 @@ fn is_empty(folder: &Path) -> io::Result<bool> {
 }
 
 fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |error| FILE_FAILED.error(format!("{}: {error}.", path.display()))
+    move |error| Code::FILE_FAILED.error(format!("{}: {error}.", path.display()))
 }

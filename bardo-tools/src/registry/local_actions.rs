@@ -11,7 +11,6 @@ use serde_json::Value;
 use super::{Call, ToolRegistry};
 use crate::{Caller, Limit};
 
-const UNKNOWN_ACTION: Code = Code::new("VALIDATION_UNKNOWN_ACTION");
 const PREFIX: &str = "loc_";
 /// How long after its expiry a committed one still gives its outcome.
 const KEPT_SECONDS: u64 = 24 * 3600;
@@ -122,7 +121,7 @@ impl ToolRegistry {
 }
 
 fn unknown(id: &str) -> Error {
-    UNKNOWN_ACTION.error(format!(
+    Code::UNKNOWN_ACTION.error(format!(
         "No preview {} is waiting: it expired, was cancelled or committed, or never was.",
         echo(id)
     ))

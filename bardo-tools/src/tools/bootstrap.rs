@@ -8,7 +8,7 @@ use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rpc::{Node, SecretUrl};
 use bardo_tools_runtime::spec::rpc_variable;
-use tokio::task::spawn_blocking;
+use bardo_tools_runtime::task::blocking;
 
 use crate::config::{ChainSettings, ConfigFile, Environment, WalletSettings, invalid};
 use crate::{Custody, CustodyConfig, Keystore, Settings};
@@ -69,7 +69,7 @@ async fn bootstrap_setup_wallet(ctx: &ToolContext) -> Result<WalletSetup> {
              `password_file` under [wallet], and restart.",
         )
     })?;
-    let address = blocking(move || Keystore::create(&path, &password)).await?.into();
+    let address = blocking(move || Keystore::create(&path, &password)).await??.into();
     let next_steps = vec![
         "Back up the keystore and its password: nothing can recover either.",
         "Restart, so that the tools use the wallet.",
@@ -105,10 +105,7 @@ async fn bootstrap_configure_rpc(
     /// The endpoint: https, or http on this machine. No result repeats it.
     url: String,
 ) -> Result<EndpointSetup> {
-    let url = url
-        .parse()
-        .ok()
-        .filter(|url: &SecretUrl| url.expose().scheme() == "https" || url.is_loopback());
+    let url = url.parse().ok().filter(SecretUrl::is_secure);
     let url = url.ok_or_else(|| {
         Code::INVALID_ARGUMENT.error("`url` begins with https://, or with http:// on this machine.")
     })?;
@@ -129,7 +126,7 @@ async fn bootstrap_configure_rpc(
         ChainSpec::resolve(&spec.name, saved.chain_mut(&spec.name).clone(), &[])?;
         if is_new { file.save().map(|()| true) } else { Ok(false) }
     });
-    let (added, variable) = (added.await?, rpc_variable(&chain));
+    let (added, variable) = (added.await??, rpc_variable(&chain));
     let mut next_steps = Vec::new();
     if Environment::of_process().get(&variable).is_some() {
         next_steps.push(format!("Unset {variable}, which outranks the file."));
@@ -150,14 +147,6 @@ fn spec_at(ctx: &ToolContext, chain: &ChainRef, url: &SecretUrl) -> Result<Chain
         }
         (Err(unknown), ChainRef::Id(_)) => Err(unknown),
     }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    spawn_blocking(work)
-        .await
-        .map_err(|_| Code::INTERNAL.error("The set-up stopped unexpectedly."))?
 }
 
 fn no_home() -> Error {

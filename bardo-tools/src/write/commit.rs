@@ -16,10 +16,8 @@ use super::{Action, Pipeline, State, once};
 use crate::Caller;
 use crate::config::Limit;
 
-const UNKNOWN_ACTION: Code = Code::new("VALIDATION_UNKNOWN_ACTION");
 const CANCELLED: Code = Code::new("VALIDATION_ACTION_CANCELLED");
 const NOT_CANCELLABLE: Code = Code::new("VALIDATION_ALREADY_COMMITTED");
-const WRONG_WALLET: Code = Code::new("WALLET_MISMATCH");
 const PUBLIC_ENDPOINT: Code = Code::new("CONFIG_OWN_ENDPOINT_REQUIRED");
 const QUEUE_FULL: Code = Code::retryable("CAP_PENDING_ACTIONS");
 
@@ -184,14 +182,14 @@ impl Pipeline {
                 action.plan.wallet,
                 custody.wallet()
             );
-            return Err(WRONG_WALLET.error(message));
+            return Err(Code::WALLET_MISMATCH.error(message));
         }
         Ok(custody)
     }
 }
 
 fn unknown_action(id: &str) -> bardo_tools_core::Error {
-    UNKNOWN_ACTION.error(format!(
+    Code::UNKNOWN_ACTION.error(format!(
         "You have no action {}. Pass the `action_id` of your own preview.",
         echo(id)
     ))

@@ -16,6 +16,7 @@ mod commit;
 mod earnings;
 mod lane;
 mod ledger;
+mod limits;
 mod once;
 mod orders;
 mod outcome;
@@ -35,7 +36,8 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bardo_tools_core::{ChainRef, Code, Error, Result, ToolDef};
+use bardo_tools_core::plan::ActionResult;
+use bardo_tools_core::{ChainRef, Code, Error, Result, ToolContext, ToolDef};
 use bardo_tools_runtime::metrics::Sample;
 use bardo_tools_runtime::{Chain, Metrics, Networks};
 
@@ -44,10 +46,10 @@ pub use self::capability::Capability;
 use self::lane::Followers;
 pub use self::ledger::{AuditEntry, Halt};
 pub(crate) use self::ledger::{Event, Ledger, Page};
+pub(crate) use self::limits::Limits;
 pub use self::orders::LiveOrder;
 pub use self::owner::{Allowed, Halted, Owner};
 pub use self::policy::AllowKind;
-pub(crate) use self::policy::Limits;
 use self::policy::Policy;
 pub(crate) use self::preview::Request;
 pub use self::preview::{Preview, Transaction};
@@ -71,6 +73,54 @@ pub(crate) struct Pipeline {
 }
 
 impl Pipeline {
+    /// All six steps, for a write tool that is called by name. A key among the arguments outranks
+    /// the interface's own, such as a message id.
+    pub(crate) async fn execute(
+        self: &Arc<Self>,
+        ctx: &ToolContext,
+        mut request: Request<'_>,
+        key: Option<&str>,
+    ) -> Result<ActionResult> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = once::identify(&mut request, key)?;
+        if let Some(first) = self.earlier(caller, once.as_ref()).await? {
+            return self.commit(ctx, caller, &first.id).await;
+        }
+        let outcome = async {
+            let (action, _) = self.preview_once(ctx, request, once.clone()).await?;
+            self.commit(ctx, caller, &action.id).await
+        };
+        let refusal = match outcome.await {
+            Err(refusal) => refusal,
+            outcome => return outcome,
+        };
+        // The same call may have won a race with this one.
+        match self.earlier(caller, once.as_ref()).await {
+            Ok(Some(first)) => self.commit(ctx, caller, &first.id).await,
+            Err(conflict) if conflict.is(once::KEY_REUSED) => Err(conflict),
+            _ => Err(refusal),
+        }
+    }
+
+    /// The first four steps. An idempotency key among the arguments is taken at the commit.
+    pub(crate) async fn preview(
+        &self,
+        ctx: &ToolContext,
+        mut request: Request<'_>,
+    ) -> Result<Preview> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = once::identify(&mut request, None)?;
+        if let Some(Action { id, .. }) = self.earlier(caller, once.as_ref()).await? {
+            let message = format!(
+                "This idempotency key has already made action {id}. Commit that id for its outcome."
+            );
+            return Err(once::TWIN.error(message));
+        }
+        Ok(self.preview_once(ctx, request, once).await?.1)
+    }
+
     pub(crate) fn custody(&self) -> Result<&Custody> {
         self.custody.as_ref().map_err(Error::clone)
     }

@@ -1,74 +1,23 @@
 //! Keeps a write from happening twice: by its idempotency key, or by being the twin of one that is
 //! still pending.
 
-use std::sync::Arc;
-
 use alloy_primitives::{B256, U256, keccak256};
-use bardo_tools_core::plan::ActionResult;
 use bardo_tools_core::text::is_name;
-use bardo_tools_core::{Code, Decimal, IDEMPOTENCY_KEY, Plan, Result, ToolContext, decode};
+use bardo_tools_core::{Code, Decimal, IDEMPOTENCY_KEY, Plan, Result, decode};
 use serde_json::Value;
 
 use super::assess::{Bound, Bounds};
 use super::ledger::Lane;
 use super::preview::Request;
-use super::{Action, Pipeline, Preview};
+use super::{Action, Pipeline};
 use crate::Caller;
 
-const KEY_REUSED: Code = Code::new("VALIDATION_IDEMPOTENCY_CONFLICT");
-const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
+pub(super) const KEY_REUSED: Code = Code::new("VALIDATION_IDEMPOTENCY_CONFLICT");
+pub(super) const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
 
 const MAX_KEY_LEN: usize = 256;
 
 impl Pipeline {
-    /// All six steps, for a write tool that is called by name. A key among the arguments outranks
-    /// the interface's own, such as a message id.
-    pub(crate) async fn execute(
-        self: &Arc<Self>,
-        ctx: &ToolContext,
-        mut request: Request<'_>,
-        key: Option<&str>,
-    ) -> Result<ActionResult> {
-        let caller = request.caller;
-        caller.may_call(request.tool)?;
-        let once = identify(&mut request, key)?;
-        if let Some(first) = self.earlier(caller, once.as_ref()).await? {
-            return self.commit(ctx, caller, &first.id).await;
-        }
-        let outcome = async {
-            let (action, _) = self.preview_once(ctx, request, once.clone()).await?;
-            self.commit(ctx, caller, &action.id).await
-        };
-        let refusal = match outcome.await {
-            Err(refusal) => refusal,
-            outcome => return outcome,
-        };
-        // The same call may have won a race with this one.
-        match self.earlier(caller, once.as_ref()).await {
-            Ok(Some(first)) => self.commit(ctx, caller, &first.id).await,
-            Err(conflict) if conflict.is(KEY_REUSED) => Err(conflict),
-            _ => Err(refusal),
-        }
-    }
-
-    /// The first four steps. An idempotency key among the arguments is taken at the commit.
-    pub(crate) async fn preview(
-        &self,
-        ctx: &ToolContext,
-        mut request: Request<'_>,
-    ) -> Result<Preview> {
-        let caller = request.caller;
-        caller.may_call(request.tool)?;
-        let once = identify(&mut request, None)?;
-        if let Some(Action { id, .. }) = self.earlier(caller, once.as_ref()).await? {
-            let message = format!(
-                "This idempotency key has already made action {id}. Commit that id for its outcome."
-            );
-            return Err(TWIN.error(message));
-        }
-        Ok(self.preview_once(ctx, request, once).await?.1)
-    }
-
     pub(super) async fn earlier(
         &self,
         caller: &Caller,

@@ -72,7 +72,12 @@ impl Pipeline {
     }
 
     /// Refuses a cost that the budget has no room for, even without the orders that have ended.
-    pub(super) async fn check_budget(&self, chain_id: u64, cost: &Cost, policy: &Policy) -> Result<()> {
+    pub(super) async fn check_budget(
+        &self,
+        chain_id: u64,
+        cost: &Cost,
+        policy: &Policy,
+    ) -> Result<()> {
         let purse = Purse::of(chain_id);
         if cost.check(&self.ledger.spent(purse).await?, policy).is_ok() {
             return Ok(());

@@ -9,44 +9,8 @@ use bardo_tools_runtime::ChainSpec;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Decision;
-use super::{Allowed, Halt, Rule};
+use super::{Allowed, Halt, Limits, Rule};
 use crate::config::{AllowlistMode, Limit};
-use crate::{Profile, SafetyConfig};
-
-/// The value of every limit.
-#[derive(Clone, Debug)]
-pub(crate) struct Limits {
-    values: Vec<Decimal>,
-    pub(crate) tokens: AllowlistMode,
-}
-
-impl Limits {
-    /// Each limit is the strictest that any source sets. A profile only ever tightens.
-    pub(crate) fn new(sources: [&SafetyConfig; 2], profiles: &[&Profile]) -> Self {
-        let value = |&limit: &Limit| {
-            let stricter = if limit.is_floor() { Ord::max } else { Ord::min };
-            let configured = sources.iter().filter_map(|source| source.get(limit)).reduce(stricter);
-            let of_profile = profiles.iter().filter_map(|profile| match limit {
-                Limit::MaxWritesPerHour => profile.max_writes_per_hour,
-                Limit::MinRangeTicks => profile.min_range_ticks,
-                _ => None,
-            });
-            of_profile
-                .map(Decimal::from)
-                .fold(configured.unwrap_or_else(|| limit.default_value()), stricter)
-        };
-        let tokens = sources.iter().filter_map(|source| source.token_allowlist).min();
-        Self { values: Limit::ALL.iter().map(value).collect(), tokens: tokens.unwrap_or_default() }
-    }
-
-    pub(crate) fn get(&self, limit: Limit) -> &Decimal {
-        &self.values[limit as usize]
-    }
-
-    pub(crate) fn seconds(&self, limit: Limit) -> u64 {
-        self.get(limit).to_units(0).map_or(0, |seconds| seconds.saturating_to())
-    }
-}
 
 /// One of the three allowlists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -94,7 +58,7 @@ impl Policy {
         for decision in decisions {
             match decision {
                 Decision::Halt(halt) => policy.halt = Some(halt),
-                Decision::Limit(limit, value) => policy.limits.values[limit as usize] = value,
+                Decision::Limit(limit, value) => policy.limits.set(limit, value),
                 Decision::Allow(allowed) => policy.allowed.push(allowed),
             }
         }
@@ -178,12 +142,8 @@ impl Policy {
             AllowKind::Token => {
                 (Rule::TokenAllowlist, const { Code::new("SAFETY_TOKEN_NOT_ALLOWED") })
             }
-            AllowKind::Venue => {
-                (Rule::VenueAllowlist, const { Code::new("SAFETY_VENUE_NOT_ALLOWED") })
-            }
-            AllowKind::Recipient => {
-                (Rule::RecipientAllowlist, const { Code::new("SAFETY_RECIPIENT_NOT_ALLOWED") })
-            }
+            AllowKind::Venue => (Rule::VenueAllowlist, Code::VENUE_NOT_ALLOWED),
+            AllowKind::Recipient => (Rule::RecipientAllowlist, Code::RECIPIENT_NOT_ALLOWED),
         };
         if self.waives(rule) || self.allows(kind, chain, address) {
             return Ok(());

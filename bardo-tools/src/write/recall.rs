@@ -9,7 +9,6 @@ use bardo_tools_core::{Code, Error, Result, ToolContext, Write};
 use super::{Pipeline, Request, State, once};
 use crate::registry::local_id;
 
-const INTERRUPTED: Code = Code::retryable("EXECUTION_INTERRUPTED");
 const OUTCOME_UNKNOWN: Code = Code::new("EXECUTION_OUTCOME_UNKNOWN");
 
 impl Pipeline {
@@ -37,7 +36,7 @@ impl Pipeline {
         };
         match action.filter(|action| !matches!(action.state, State::Previewed | State::Cancelled)) {
             Some(committed) => self.commit(ctx, caller, &committed.id).await,
-            None => Err(INTERRUPTED.error(
+            None => Err(Code::INTERRUPTED.error(
                 "The server stopped before it had committed this write. To try again, repeat the \
                  call with the same idempotency key or message id.",
             )),

@@ -7,7 +7,6 @@ use bardo_tools_runtime::price::{self, Price};
 use jiff::Timestamp;
 use serde_json::Value;
 
-const BEFORE_THE_CHAIN: Code = Code::new("DATA_BLOCK_NOT_FOUND");
 const GWEI: u8 = 9;
 /// Typical transactions, each with its gas and the bytes of its calldata that do not compress.
 const TYPICAL: [(&str, u64, usize); 3] =
@@ -63,7 +62,8 @@ pub async fn data_get_block(
         }
         (number, None) => view.block_at(number.unwrap_or(view.block().number)).await?,
         (None, Some(Moment(time))) => view.block_at_time(time).await?.ok_or_else(|| {
-            BEFORE_THE_CHAIN.error(format!("{} had no block yet at that time.", view.spec().name))
+            Code::BLOCK_NOT_FOUND
+                .error(format!("{} had no block yet at that time.", view.spec().name))
         })?,
     };
     Ok(BlockInfo {

@@ -1,7 +1,7 @@
 //! A price feed's own answer.
 
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{NO_PRICE, from_feed, read_feed};
+use bardo_tools_runtime::price::{from_feed, read_feed};
 use bardo_tools_runtime::spec::PriceHint;
 
 sol! {
@@ -39,7 +39,7 @@ pub async fn data_get_oracle_price(
             let token = view.token(&token).await?;
             let address = spec.as_erc20(&token).address;
             let listing = known.find(|(_, own, _)| own.address == address).ok_or_else(|| {
-                NO_PRICE.error(format!(
+                Code::NO_PRICE.error(format!(
                     "No feed is listed for {token} on {}. Pass a `feed`, or use `data_get_token_price`.",
                     spec.name
                 ))
@@ -57,7 +57,7 @@ pub async fn data_get_oracle_price(
     let (round, description, fresh) =
         try_join!(read_feed(&view, *feed), view.try_read(*feed, descriptionCall {}), is_fresh)?;
     let round = round.ok_or_else(|| {
-        NO_PRICE.error(format!(
+        Code::NO_PRICE.error(format!(
             "{feed} gives no positive answer on {}. Check the address and the chain.",
             spec.name
         ))

@@ -3,6 +3,7 @@
 extern crate bardo_tools_core as bardo_tools;
 
 pub mod abi;
+pub mod account_type;
 pub mod approvals;
 pub mod blocks;
 pub mod chains;
@@ -13,6 +14,7 @@ pub mod migration;
 pub mod prices;
 pub mod search;
 pub mod simulation;
+pub mod token_transfers;
 pub mod tokens;
 pub mod transactions;
 pub mod transfers;

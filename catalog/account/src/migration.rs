@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::chain::erc20::{IERC20, transfer_call};
 use bardo_tools_runtime::oversight::dry_run;
 use bardo_tools_runtime::positions::{self, Position};
 use bardo_tools_runtime::prelude::*;
@@ -10,10 +10,9 @@ use bardo_tools_runtime::price;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, rounding, signed};
 
 use crate::simulation::counted_in;
-use crate::transfers::{add_transfer, transfer_call};
+use crate::transfers::add_transfer;
 use crate::trial::{MAX_TRANSACTIONS, Skipped, collections, left_out, trial};
 
-const NOTHING_TO_MOVE: Code = Code::new("WALLET_NOTHING_TO_MOVE");
 /// Anyone can give the wallet positions that cannot be passed on.
 const MAX_TRIED: usize = 3 * MAX_TRANSACTIONS;
 const MAX_NAMED: usize = 200;
@@ -97,7 +96,7 @@ pub async fn wallet_migrate(
                 (plan, fees) = (position.handle.transfer(plan, *recipient)?, fees + fee);
                 moved.push(what);
             }
-            Err(error) if error.code() == "SAFETY_RECIPIENT_NOT_ALLOWED" => return Err(error),
+            Err(error) if error.is(Code::RECIPIENT_NOT_ALLOWED) => return Err(error),
             Err(error) => left.push(Skipped::because(what, &error)),
         }
     }
@@ -135,7 +134,9 @@ pub async fn wallet_migrate(
     }
 
     if moved.is_empty() {
-        return Err(NOTHING_TO_MOVE.error(format!("There is nothing to move{}.", left_out(&left))));
+        return Err(
+            Code::NOTHING_TO_MOVE.error(format!("There is nothing to move{}.", left_out(&left)))
+        );
     }
     let summary = format!("Move {} to {recipient}{}", moved.join(", "), left_out(&left));
     let plan = plan.summary(summary).details(&Details { cannot_move: &left, more });

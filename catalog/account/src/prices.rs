@@ -2,7 +2,7 @@
 
 use bardo_tools::text::is_name;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 
 /// The price of one whole token.
 #[output]
@@ -58,7 +58,7 @@ pub async fn data_get_token_price(
         Some((quote, price)) => (token_price.usd.checked_div(&price.usd), quote.to_string()),
     };
     Ok(TokenPrice {
-        price: price.ok_or_else(|| NO_PRICE.error("The quote currency is worth nothing."))?,
+        price: price.ok_or_else(|| Code::NO_PRICE.error("The quote currency is worth nothing."))?,
         quote_currency,
         token,
         token_price,

@@ -2,7 +2,6 @@
 
 use bardo_tools::decode;
 use bardo_tools::plan::{BalanceChange, OtherChange, SignedAmount};
-use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall, Simulated};
 use serde_json::Value;
@@ -175,10 +174,7 @@ pub(crate) async fn counted_in(view: &View, gauge: &Gauge) -> Result<Option<Toke
         Gauge::Allowance(allowance) => allowance.token,
         _ => return Ok(None),
     };
-    match view.token_at(address).await {
-        Err(error) if error.is(NOT_A_TOKEN) => Ok(None),
-        token => token.map(Some),
-    }
+    view.token_if_any(address).await
 }
 
 fn balance_change(reading: &Reading, token: &Token) -> Option<BalanceChange> {

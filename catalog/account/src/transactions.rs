@@ -6,9 +6,8 @@ use bardo_tools_runtime::history::Record;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi::DecodedCall;
-use crate::logs::{TokenTransfer, describe, transfers_in};
+use crate::token_transfers::{TokenTransfer, describe, transfers_in};
 
-const NOT_FOUND: Code = Code::new("DATA_TRANSACTION_NOT_FOUND");
 const MAX_TRANSFERS: usize = 200;
 
 /// Look up any transaction by its hash: whether it is pending, succeeded or reverted, its sender,
@@ -32,7 +31,7 @@ pub async fn data_get_transaction(
     let view = chain.current_view().await?;
     let (transaction, receipt) = view.transaction(*hash).await?.ok_or_else(|| {
         let chain = &view.spec().name;
-        NOT_FOUND.error(format!(
+        Code::TRANSACTION_NOT_FOUND.error(format!(
             "The node of {chain} knows no transaction with that hash. Check the chain. It may also \
              be too new, too old for this node, or replaced."
         ))

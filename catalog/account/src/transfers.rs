@@ -1,6 +1,6 @@
 //! Sending tokens to another account.
 
-use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::chain::erc20;
 use bardo_tools_runtime::prelude::*;
 
 /// Send a token or the native coin to another account. The owner must have allowed the recipient.
@@ -29,14 +29,5 @@ pub async fn wallet_transfer_token(
 }
 
 pub(crate) fn add_transfer(plan: Plan, token: &Token, to: Address, amount: Amount) -> Plan {
-    let call = transfer_call(*token.address, to, amount.raw);
-    let plan = plan.step(Step::new(format!("Send {amount} {token} to {to}"), call));
-    plan.spends(*token.address, amount.raw).pays(to, *token.address, amount.raw)
-}
-
-pub(crate) fn transfer_call(token: Address, to: Address, value: U256) -> Call {
-    match token {
-        Token::NATIVE => Call::payment(to, value),
-        erc20 => Call::new(erc20, &IERC20::transferCall { to, value }),
-    }
+    erc20::send(plan, format!("Send {amount} {token} to {to}"), *token.address, to, amount.raw)
 }

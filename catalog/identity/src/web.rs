@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use bardo_tools_runtime::http;
 use bardo_tools_runtime::outbound::{Outbound, URL_REFUSED};
 use bardo_tools_runtime::prelude::*;
 use base64::Engine;
@@ -98,7 +99,7 @@ impl Web {
         // reqwest's errors hold the URL, which is outside text.
         let lost = |_| UNREACHABLE.error("Its host is private or down, or did not answer in time.");
         let request = self.guard.request(Method::GET, url.as_str())?.timeout(TIME_LIMIT);
-        let (mut response, mut body) = (request.send().await.map_err(lost)?, Vec::new());
+        let response = request.send().await.map_err(lost)?;
         let status = response.status();
         if status.is_redirection() {
             return Err(URL_REFUSED.error("The URL redirects, and no redirect is followed."));
@@ -106,26 +107,24 @@ impl Web {
         if !status.is_success() {
             return Err(UNREACHABLE.error(format!("Its host answered {}.", status.as_u16())));
         }
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            body.extend(chunk);
-            check_size(&body)?;
-        }
-        Ok(body.into())
+        Ok(http::body(response, MAX_BYTES).await.map_err(lost)?.ok_or_else(too_long)?.into())
     }
 }
 
 /// The JSON object in a `data:` URI; `None` for any other URI.
 pub(crate) fn embedded(uri: &str) -> Option<Result<Value>> {
     let (kind, content) = after_scheme(uri, "data:")?.split_once(',').unwrap_or_default();
-    Some(check_size(content.as_bytes()).and_then(|()| {
-        let mut bytes: Vec<u8> = percent_decode_str(content).collect();
-        if kind.to_ascii_lowercase().ends_with(";base64") {
-            bytes.retain(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
-            let decoded = STANDARD_NO_PAD.decode(bytes);
-            bytes = decoded.map_err(|_| MALFORMED.error("The file is not valid base64."))?;
-        }
-        parse(&bytes)
-    }))
+    if content.len() > MAX_BYTES {
+        return Some(Err(too_long()));
+    }
+    let mut bytes: Vec<u8> = percent_decode_str(content).collect();
+    if !kind.to_ascii_lowercase().ends_with(";base64") {
+        return Some(parse(&bytes));
+    }
+    bytes.retain(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
+    let decoded = STANDARD_NO_PAD.decode(bytes);
+    let decoded = decoded.map_err(|_| MALFORMED.error("The file is not valid base64."));
+    Some(decoded.and_then(|bytes| parse(&bytes)))
 }
 
 /// What follows `ipfs://`; `None` for any other URI. It cannot lead out of the gateway's `/ipfs/`.
@@ -144,11 +143,8 @@ fn after_scheme<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {
     start.eq_ignore_ascii_case(scheme).then_some(rest)
 }
 
-fn check_size(bytes: &[u8]) -> Result<()> {
-    match bytes.len() {
-        ..=MAX_BYTES => Ok(()),
-        _ => Err(MALFORMED.error(format!("The file is over {} KiB.", MAX_BYTES >> 10))),
-    }
+fn too_long() -> Error {
+    MALFORMED.error(format!("The file is over {} KiB.", MAX_BYTES >> 10))
 }
 
 fn parse(bytes: &[u8]) -> Result<Value> {

@@ -9,4 +9,4 @@ pub mod tools;
 
 pub use crate::model::holding::{Holding, PriceRange};
 pub use crate::model::{TOO_LITTLE, require};
-pub use crate::tools::support::{figure, percent};
+pub use crate::tools::figures::{figure, percent};

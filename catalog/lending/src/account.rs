@@ -11,10 +11,8 @@ use bardo_tools_runtime::rehearsal::signed;
 
 use crate::sheet::{Line, Sheet, with_margin};
 
-pub(crate) const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 pub(crate) const NO_COLLATERAL: Code = Code::new("VALIDATION_INSUFFICIENT_COLLATERAL");
 pub(crate) const NO_LIQUIDITY: Code = Code::new("EXECUTION_INSUFFICIENT_LIQUIDITY");
-const OVER_DEPOSIT: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {
@@ -144,7 +142,7 @@ impl Account {
         let (token, least) = (&line.token, with_margin(&floor.clone().max(1_u32.into())));
         match self.sheet.withdrawable(index, &least) {
             _ if line.supplied.is_zero() => {
-                Err(NOTHING_TO_DO.error(format!("The account has no {token} in {lender}.")))
+                Err(Code::NOTHING_TO_DO.error(format!("The account has no {token} in {lender}.")))
             }
             _ if line.liquidity.is_zero() => Err(self.short_of_liquidity(line)),
             U256::ZERO => Err(NO_COLLATERAL.error(format!(
@@ -172,7 +170,9 @@ impl Account {
     pub(crate) fn check_owes(&self, index: usize) -> Result<()> {
         let (Line { token, borrowed, .. }, lender) = (&self.sheet.lines[index], &self.lender);
         match borrowed.is_zero() {
-            true => Err(NOTHING_TO_DO.error(format!("The account owes no {token} to {lender}."))),
+            true => {
+                Err(Code::NOTHING_TO_DO.error(format!("The account owes no {token} to {lender}.")))
+            }
             false => Ok(()),
         }
     }
@@ -192,7 +192,7 @@ impl Account {
         let (Move { index, verb, size, .. }, before) = (step, step.line());
         if verb == Verb::Withdraw && size.now > before.supplied {
             let (held, lender) = (before.show(before.supplied), &self.lender);
-            return Err(OVER_DEPOSIT
+            return Err(Code::INSUFFICIENT_BALANCE
                 .error(format!("The account has {held} in {lender}. Ask for less, or \"max\".")));
         }
         let mut after = self.sheet.clone();

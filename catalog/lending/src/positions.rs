@@ -10,7 +10,6 @@ use bardo_tools_runtime::prelude::*;
 use crate::account::{Account, Verb, accrual};
 use crate::sheet::Line;
 
-const CANNOT_EXIT: Code = Code::new("EXECUTION_CANNOT_EXIT");
 
 /// What one position is of an account.
 #[derive(Clone, Copy, Debug)]
@@ -117,7 +116,7 @@ impl Stake {
             return Ok(plan);
         }
         Err(refusal.unwrap_or_else(|| {
-            CANNOT_EXIT.error(
+            Code::CANNOT_EXIT.error(
                 "The wallet holds nothing to repay this loan with. `lending_unwind_loop` sells its \
                  collateral to do so.",
             )
@@ -185,6 +184,6 @@ impl Handle for Planted {
         _: Bps,
     ) -> BoxFuture<'a, Result<Plan>> {
         let why = "Another account opened it, in an unlisted token. Use its protocol's tool.";
-        Box::pin(async move { Err(CANNOT_EXIT.error(why)) })
+        Box::pin(async move { Err(Code::CANNOT_EXIT.error(why)) })
     }
 }

@@ -5,7 +5,6 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::rates::Rates;
 
-const NO_PRICE: Code = Code::retryable("DATA_NO_PRICE");
 
 /// One token's side of a [`Sheet`].
 #[derive(Clone, Debug)]
@@ -84,7 +83,7 @@ impl Sheet {
         };
         let unpriced = self.lines.iter().filter(matters).find(|line| line.price.is_zero());
         unpriced.filter(|_| self.has_debt()).map_or(Ok(()), |Line { token, .. }| {
-            Err(NO_PRICE.error(format!(
+            Err(Code::NO_PRICE.error(format!(
                 "The lender's oracle gives no price for {token}. Until it does, a loan can only be \
                  repaid."
             )))

@@ -9,8 +9,6 @@ use bardo_tools_uniswap::tools::{self, PoolRef};
 
 use crate::range::{self, Range};
 
-pub(crate) const NO_POOL: Code = Code::new("DATA_POOL_NOT_FOUND");
-
 /// A version of Uniswap with concentrated liquidity.
 #[input]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +58,7 @@ impl Market {
             pools.state(&key)
         )?;
         let Some(State::Concentrated(slot)) = state else {
-            return Err(NO_POOL.error(format!(
+            return Err(Code::POOL_NOT_FOUND.error(format!(
                 "That pool of {zero} and {one} has not been created on {}. List the pair's pools \
                  with `data_get_pools_by_token_pair`, or call `uniswap_lp_create_pool`.",
                 view.spec().name
@@ -132,14 +130,10 @@ impl Market {
             version: key.into(),
             token0,
             token1,
-            fee: (!key.has_dynamic_fee()).then_some(key.fee),
-            hooks: self.hook().map(Addr::from),
+            fee: key.fixed_fee(),
+            hooks: key.hook().map(Addr::from),
             price: self.shown_price(self.price()),
         }
-    }
-
-    pub(crate) fn hook(&self) -> Option<Address> {
-        (!self.key.hooks.is_zero()).then_some(self.key.hooks)
     }
 
     /// The declaration of `liquidity` on `range`, at this price.

@@ -14,7 +14,7 @@ use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, State, contract};
 
 use crate::abi::{V2Factory, V2Pair, V2Router};
-use crate::market::{NO_POOL, worth};
+use crate::market::worth;
 use crate::withdrawal::floor;
 
 pub(crate) const ROUTER: &str = "v2_router";
@@ -36,7 +36,7 @@ pub(crate) struct Stake {
 impl Stake {
     pub(crate) async fn read(pools: &Pools, key: &PoolKey, owner: Address) -> Result<Self> {
         let (view, PoolId::V2(pair)) = (pools.view(), key.id) else {
-            return Err(NO_POOL.error("That is not a v2 pair."));
+            return Err(Code::POOL_NOT_FOUND.error("That is not a v2 pair."));
         };
         let (zero, one, state, shares, supply, last, fee_to) = try_join!(
             view.token_at(key.currency0),
@@ -89,7 +89,7 @@ impl Stake {
             }
             let stake = async { Self::read(pools, &pools.at_address(address).await?, owner).await };
             match stake.await {
-                Err(error) if error.is(NO_POOL) || error.is(NOT_A_TOKEN) => Ok(None),
+                Err(error) if error.is(Code::POOL_NOT_FOUND) || error.is(NOT_A_TOKEN) => Ok(None),
                 stake => stake.map(Some),
             }
         });

@@ -8,8 +8,6 @@ use crate::abi::{V3Factory, V3Manager, V4Manager};
 use crate::market::Version;
 use crate::range::Range;
 
-const NO_POSITION: Code = Code::new("DATA_POSITION_NOT_FOUND");
-
 /// The pool and the ticks of a position that one of Uniswap's position managers holds.
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
@@ -77,7 +75,7 @@ pub(crate) async fn v3_pool(view: &View, [a, b]: [Address; 2], fee: u32) -> Resu
 }
 
 pub(crate) fn missing(view: &View, version: Version, id: u64) -> Error {
-    NO_POSITION.error(format!(
+    Code::NO_POSITION.error(format!(
         "Uniswap {} has no position {id} on {}. Check the id, its version and the chain, or list \
          positions with `data_get_positions_by_owner`.",
         version.name(),

@@ -57,7 +57,7 @@ impl<'a> Withdrawal<'a> {
         plan.step(Step::new(format!("{label} {}", self.nft), call))
             .effect(effect)
             .effect(Effect::Pools(pooled))
-            .venues(market.hook())
+            .venues(market.key.hook())
     }
 
     /// The side that the wallet gets in the other form of the coin than the pool holds.

@@ -8,7 +8,7 @@ use bardo_tools_uniswap::pool::{self, Pools, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
 use crate::market::Market;
-use crate::survey::{self, NO_POOL};
+use crate::survey::{self};
 
 const MAX_CANDLES: u64 = 1_000;
 
@@ -103,7 +103,7 @@ pub async fn choose(
         (Some(pool), _) => Market::named(pools, pool).await?,
         (None, Some(token)) => {
             let key = survey::main_pool(pools, token, quote.as_ref()).await?.ok_or_else(|| {
-                NO_POOL.error(format!(
+                Code::POOL_NOT_FOUND.error(format!(
                     "No pool with liquidity was found for {token}. Find one with \
                      `data_get_pools_by_token`, and pass it as `pool`."
                 ))

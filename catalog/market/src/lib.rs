@@ -4,7 +4,6 @@ extern crate bardo_tools_core as bardo_tools;
 
 pub mod activity;
 pub mod candles;
-pub mod creation;
 pub mod depth;
 pub mod discovery;
 pub mod health;

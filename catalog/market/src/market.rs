@@ -54,8 +54,8 @@ impl Market {
             version: (&key).into(),
             token0,
             token1,
-            fee: (!key.has_dynamic_fee()).then_some(key.fee),
-            hooks: (!key.hooks.is_zero()).then(|| key.hooks.into()),
+            fee: key.fixed_fee(),
+            hooks: key.hook().map(Addr::from),
             key,
         })
     }

@@ -10,8 +10,6 @@ use bardo_tools_uniswap::pool::{self, Pool, PoolKey, Pools};
 use crate::depth::Side;
 use crate::market::{Market, Valuation};
 
-pub(crate) const NO_POOL: Code = Code::new("DATA_POOL_NOT_FOUND");
-
 /// Pools are ranked by what they trade within this move of their price.
 pub const NEAR: Bps = Bps::saturating(200);
 /// The most listed tokens that are probed. A token list may hold thousands.

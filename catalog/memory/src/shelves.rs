@@ -12,7 +12,6 @@ use bardo_tools_runtime::store::{failed, from_json, to_json};
 use crate::{Entry, EntryId, Kind};
 
 const NO_ENTRY: Code = Code::new("DATA_NO_MEMORY");
-const NOT_THEIRS: Code = Code::new("AUTH_FORBIDDEN");
 const FULL: Code = Code::new("CAP_MEMORY_FULL");
 const MAX_ENTRIES_OF_A_GUEST: i64 = 10_000;
 const ROWS_PER_INSERT: usize = 100;
@@ -70,7 +69,9 @@ impl Grimoire {
     pub(crate) async fn changeable(&mut self, id: EntryId, author: &Author) -> Result<Entry> {
         let entry = self.get(id).await?;
         if author.guest && !(entry.guest && entry.author == author.id) {
-            return Err(NOT_THEIRS.error("A feedback key changes only the entries that it wrote."));
+            return Err(
+                Code::FORBIDDEN.error("A feedback key changes only the entries that it wrote.")
+            );
         }
         Ok(entry)
     }

@@ -4,8 +4,6 @@ use bardo_tools::text::{echo, is_name};
 use bardo_tools_runtime::positions::{self, Position, Searched};
 use bardo_tools_runtime::prelude::*;
 
-const NO_POSITION: Code = Code::new("DATA_NO_POSITION");
-
 /// Give one of the wallet's positions to another account, whole. The owner must have allowed the
 /// recipient, and the limits on value apply. `data_get_portfolio` lists the positions.
 #[tool(
@@ -70,7 +68,7 @@ pub(crate) fn choose<'a>(
     };
     match all.iter().filter(is_meant).collect::<Vec<_>>()[..] {
         [only] => Ok(only),
-        [] => Err(NO_POSITION.error(format!(
+        [] => Err(Code::NO_POSITION.error(format!(
             "The account has no position {}{}. `data_get_portfolio` gives each one's `protocol` and `id`.",
             echo(id),
             if searched.iter().all(Searched::is_complete) { "" } else { " in what could be searched" },

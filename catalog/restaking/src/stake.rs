@@ -8,12 +8,6 @@ use bardo_tools::plan::{Probe, Quantity};
 use bardo_tools_runtime::oversight::Venues;
 use bardo_tools_runtime::prelude::*;
 
-pub(crate) const NOT_READY: Code = Code::new("VALIDATION_WITHDRAWAL_NOT_READY");
-pub(crate) const NO_POSITION: Code = Code::new("DATA_NO_POSITION");
-pub(crate) const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
-pub(crate) const OVER_LIMIT: Code = Code::new("VALIDATION_DEPOSIT_LIMIT");
-const TOO_LITTLE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
-
 /// The withdrawals that one transaction collects.
 pub(crate) const MAX_AT_ONCE: usize = 20;
 
@@ -35,7 +29,7 @@ pub(crate) async fn deposit_size(
     let raw = if *asked == AmountOrMax::Max { amount.raw.min(room) } else { amount.raw };
     if raw > room || room.is_zero() {
         let room = token.amount(room);
-        return Err(OVER_LIMIT
+        return Err(Code::DEPOSIT_LIMIT
             .error(format!("{place} takes at most {room} {token} now. Use less, or \"max\".")));
     }
     Ok(token.amount(raw))
@@ -55,7 +49,7 @@ impl Portion {
         let AmountOrMax::Exact(asked) = asked else { return Ok(self) };
         let (worth, all) = (asked.of(token)?, self.worth);
         if worth.raw > all.raw {
-            return Err(TOO_LITTLE
+            return Err(Code::INSUFFICIENT_BALANCE
                 .error(format!("The stake is worth {all} {token}. Use less, or \"max\".")));
         }
         let shares = self.shares.widening_mul::<256, 4, 512, 8>(worth.raw);

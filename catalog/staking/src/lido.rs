@@ -5,8 +5,6 @@ use bardo_tools_runtime::prelude::*;
 use crate::abi::IStEth;
 
 pub(crate) const PROTOCOL: &str = "lido";
-pub(crate) const PAUSED: Code = Code::new("EXECUTION_PROTOCOL_PAUSED");
-pub(crate) const TOO_SMALL: Code = Code::new("VALIDATION_AMOUNT_TOO_SMALL");
 
 /// One gwei. Rounding leaves a few wei behind a whole balance, and strangers can send more.
 pub(crate) const DUST: U256 = U256::from_limbs([1_000_000_000, 0, 0, 0]);

@@ -5,10 +5,8 @@ use bardo_tools_runtime::prelude::*;
 use jiff::Timestamp;
 
 use crate::abi::IQueue;
-use crate::lido::{Lido, PAUSED, TOO_SMALL};
+use crate::lido::{Lido,  };
 
-const NOT_READY: Code = Code::new("VALIDATION_WITHDRAWAL_NOT_READY");
-const NO_REQUEST: Code = Code::new("DATA_NO_POSITION");
 
 /// The requests that one transaction makes or claims.
 pub(crate) const MAX_AT_ONCE: usize = 50;
@@ -39,7 +37,7 @@ pub struct Request {
 impl Request {
     pub(crate) fn check_ready(&self) -> Result<()> {
         let Self { id, requests_ahead, ready: false, .. } = self else { return Ok(()) };
-        Err(NOT_READY.error(format!(
+        Err(Code::WITHDRAWAL_NOT_READY.error(format!(
             "Lido has not finalised request {id}, which has {requests_ahead} ahead of it. It does \
              so in a daily report, usually 1 to 5 days after a request."
         )))
@@ -84,7 +82,7 @@ impl Lido {
             self.progress(view),
         )?;
         let not_owned = |id| {
-            NO_REQUEST.error(format!(
+            Code::NO_POSITION.error(format!(
                 "{owner} has no unclaimed request {id}. `lido_get_position` lists its requests."
             ))
         };
@@ -159,7 +157,7 @@ impl Lido {
         )?;
         if steth.raw < least {
             let least = self.steth.amount(least);
-            return Err(TOO_SMALL.error(format!("Lido withdraws no less than {least} stETH.")));
+            return Err(Code::AMOUNT_TOO_SMALL.error(format!("Lido withdraws no less than {least} stETH.")));
         }
         let each = if is_wrapped { REBASE.below(most) } else { most };
         let amounts = split(amount.raw, steth.raw.div_ceil(each.max(U256::ONE))).ok_or_else(|| {
@@ -191,7 +189,7 @@ impl Lido {
             return Ok(());
         }
         let until = Timestamp::from_second(until.saturating_to());
-        Err(PAUSED.error(format!(
+        Err(Code::PROTOCOL_PAUSED.error(format!(
             "Lido takes no withdrawal requests until {}. Finalised ones can still be claimed, and \
              stETH can be sold.",
             until.map_or("further notice".into(), |time| time.to_string())

@@ -8,8 +8,6 @@ use bardo_tools_uniswap::events::{self, Action, LiquidityChange, PoolEvent, Swap
 use bardo_tools_uniswap::pool::{self, PoolKey, Pools};
 use bardo_tools_uniswap::tools::{PoolRef, Version};
 
-const NO_POOL: Code = Code::new("DATA_POOL_NOT_FOUND");
-
 /// Subscribe to every swap, deposit and withdrawal in one Uniswap v2, v3 or v4 pool.
 #[tool(
     category = Streaming,
@@ -58,7 +56,7 @@ pub async fn stream_trades(
     let pairs = Pools::new(ctx, &view).pairs(&[assets]).await?;
     let keys: Vec<_> = pairs.iter().flat_map(|pair| pair.pools()).map(|pool| *pool.key()).collect();
     if keys.is_empty() {
-        return Err(NO_POOL.error(format!(
+        return Err(Code::POOL_NOT_FOUND.error(format!(
             "No pool trades {a} for {b}. To hear when one opens, use `stream_new_pools`."
         )));
     }

@@ -1,19 +1,10 @@
 //! Pools as they are created.
 
-use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::history::{Filter, Record};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::events::abi::{V2, V3, V4};
-use bardo_tools_uniswap::pool::{self, PoolKey, contract};
+use bardo_tools_uniswap::events::creation;
+use bardo_tools_uniswap::pool::{self, PoolKey};
 use bardo_tools_uniswap::tools::{PoolRef, Version};
-
-const NO_UNISWAP: Code = Code::new("CONFIG_CONTRACT_MISSING");
-
-const CREATIONS: [(&str, B256); 3] = [
-    (contract::V2_FACTORY, V2::PairCreated::SIGNATURE_HASH),
-    (contract::V3_FACTORY, V3::PoolCreated::SIGNATURE_HASH),
-    (contract::V4_POOL_MANAGER, V4::Initialize::SIGNATURE_HASH),
-];
 
 /// Subscribe to the creation of Uniswap v2, v3 and v4 pools. Anyone can create one, of any token
 /// under any symbol, and it starts empty.
@@ -66,12 +57,11 @@ pub struct NewPool {
 }
 
 fn filters(view: &View) -> Result<Vec<Filter>> {
-    let filters = CREATIONS.iter().filter_map(|&(name, event)| {
-        Some(Filter::new().address(view.spec().find_contract(name)?).event_signature(event))
-    });
-    let filters: Vec<_> = filters.collect();
+    let filters = creation::filters(view.spec(), None);
     if filters.is_empty() {
-        return Err(NO_UNISWAP.error(format!("{} has no Uniswap contracts.", view.spec().name)));
+        return Err(
+            Code::CONTRACT_MISSING.error(format!("{} has no Uniswap contracts.", view.spec().name))
+        );
     }
     Ok(filters)
 }
@@ -86,21 +76,10 @@ async fn created(
         let currency0 = if key.currency0 == Token::NATIVE { coin } else { key.currency0 };
         asset.is_none_or(|asset| asset == currency0 || asset == key.currency1)
     };
-    let wanted = logs.iter().filter_map(|log| Some((log, key_of(log).filter(is_wanted)?)));
+    let wanted =
+        logs.iter().filter_map(|log| Some((log, creation::decode(log).filter(is_wanted)?)));
     let reads: Vec<_> = wanted.map(|(log, key)| describe(&view, log, key)).collect();
     try_join_all(reads).await
-}
-
-fn key_of(log: &Record) -> Option<PoolKey> {
-    if let Some(v2) = log.decode::<V2::PairCreated>() {
-        return Some(PoolKey::v2(v2.pair, [v2.token0, v2.token1]));
-    }
-    if let Some(v3) = log.decode::<V3::PoolCreated>() {
-        let tokens = [v3.token0, v3.token1];
-        return Some(PoolKey::v3(v3.pool, tokens, v3.fee.to(), v3.tickSpacing.as_i32()));
-    }
-    let v4 = log.decode::<V4::Initialize>()?;
-    Some(PoolKey::v4([v4.currency0, v4.currency1], v4.fee.to(), v4.tickSpacing.as_i32(), v4.hooks))
 }
 
 async fn describe(view: &View, log: &Record, key: PoolKey) -> Result<(u64, NewPool)> {
@@ -117,9 +96,9 @@ async fn describe(view: &View, log: &Record, key: PoolKey) -> Result<(u64, NewPo
         currency1: key.currency1.into(),
         token0: known(token0)?,
         token1: known(token1)?,
-        fee: (!key.has_dynamic_fee()).then_some(key.fee),
+        fee: key.fixed_fee(),
         tick_spacing: (key.tick_spacing != 0).then_some(key.tick_spacing),
-        hooks: (!key.hooks.is_zero()).then(|| key.hooks.into()),
+        hooks: key.hook().map(Addr::from),
         tx_hash: log.transaction.into(),
     };
     Ok((log.block, pool))

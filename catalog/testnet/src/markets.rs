@@ -12,7 +12,6 @@ use bardo_tools_uniswap::tools::PoolRef;
 use crate::rig::{Rig, failed};
 use crate::tokens::MAKER;
 
-const POOL_EXISTS: Code = Code::new("VALIDATION_POOL_EXISTS");
 const CONTRACTS: [&str; 5] = [MAKER, V2_FACTORY, V3_FACTORY, V4_POOL_MANAGER, V4_STATE_VIEW];
 const V2_FEE: u32 = 3_000;
 /// Within what a pool of any version and fee holds.
@@ -96,7 +95,7 @@ pub async fn testnet_deploy_mock_pool(
             == (version, sides[0].0, sides[1].0, fee, Address::ZERO)
     };
     if Pools::new(ctx, &rig.view).keys(wrapped).await?.iter().any(is_same) {
-        return Err(POOL_EXISTS.error(
+        return Err(Code::POOL_EXISTS.error(
             "That pool exists. Choose another `fee` or `version`, or use `testnet_move_price`.",
         ));
     }

@@ -12,7 +12,6 @@ use bardo_tools_runtime::spec::{DEVNET_ID, PriceHint};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 const NOT_A_DEVNET: Code = Code::new("SAFETY_NOT_A_DEVNET");
-const FAILED: Code = Code::new("EXECUTION_DEVNET_FAILED");
 
 sol! {
     function decimals() external view returns (uint8);
@@ -57,7 +56,8 @@ impl<'a> Rig<'a> {
         };
         let (url, turn) = (endpoint(chain)?, turn(ctx).await);
         let admin = attach(chain, url).await?.ok_or_else(|| {
-            FAILED.error("The devnet does not answer. Start it with `testnet_setup_local`.")
+            Code::DEVNET_FAILED
+                .error("The devnet does not answer. Start it with `testnet_setup_local`.")
         })?;
         Ok(Self { admin, view: chain.current_view().await?, chain, _turn: turn })
     }
@@ -131,14 +131,14 @@ fn not_a_devnet(chain: &Chain) -> Error {
 
 pub(crate) fn failed(failure: Failure) -> Error {
     match failure {
-        Failure::Reverted { action, reason } => {
-            FAILED.error(format!("`{action}` reverted on the devnet.")).with_outside_text(&reason)
-        }
-        Failure::Rpc { method, message } => {
-            FAILED.error(format!("The devnet refused `{method}`.")).with_outside_text(&message)
-        }
+        Failure::Reverted { action, reason } => Code::DEVNET_FAILED
+            .error(format!("`{action}` reverted on the devnet."))
+            .with_outside_text(&reason),
+        Failure::Rpc { method, message } => Code::DEVNET_FAILED
+            .error(format!("The devnet refused `{method}`."))
+            .with_outside_text(&message),
         // Its text holds the URL.
-        Failure::Transport(_) => FAILED.error("The devnet stopped answering."),
-        other => FAILED.error(format!("The devnet failed: {other}")),
+        Failure::Transport(_) => Code::DEVNET_FAILED.error("The devnet stopped answering."),
+        other => Code::DEVNET_FAILED.error(format!("The devnet failed: {other}")),
     }
 }

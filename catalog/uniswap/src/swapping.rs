@@ -9,8 +9,6 @@ use crate::pool::{PoolId, PoolKey, Pools};
 use crate::route::{self, NO_ROUTE, Route, Trade};
 use crate::universal_router::{self, Swap};
 
-const HOOK_NOT_ALLOWED: Code = Code::new("SAFETY_VENUE_NOT_ALLOWED");
-
 /// The best route that a write may take. A hook runs its own code with the funds, so a hooked pool
 /// is used only if the owner has allowed its hook.
 pub async fn allowed_route(ctx: &ToolContext, view: &View, trade: &Trade<'_>) -> Result<Route> {
@@ -38,7 +36,7 @@ pub async fn allowed_route_avoiding(
     let mut hops = route.iter().flat_map(|route| &route.paths).flat_map(|path| &path.hops);
     Err(hops.find(|hop| !is_allowed(&hop.pool)).map_or(error, |hop| {
         let (hook, chain) = (hop.pool.hooks, &spec.name);
-        HOOK_NOT_ALLOWED.error(format!(
+        Code::VENUE_NOT_ALLOWED.error(format!(
             "The only route runs the hook {hook}. Only the owner can allow that, with `golem-tools \
              allow venue {hook} --chain {chain}`."
         ))

@@ -7,8 +7,6 @@ use crate::vault::Stake;
 use crate::{Vault, abi};
 
 const OVER_LIMIT: Code = Code::new("VALIDATION_VAULT_LIMIT");
-const TOO_SMALL: Code = Code::new("VALIDATION_AMOUNT_TOO_SMALL");
-const TOO_FEW_SHARES: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
 
 /// A vault's yield fills its cap too. In five minutes at 100% a year, that is one part in this many.
 const ACCRUAL: u64 = 100_000;
@@ -118,7 +116,7 @@ impl Move {
         }
         let quoted = quoted?;
         if quoted.assets.is_zero() || quoted.shares.is_zero() {
-            return Err(TOO_SMALL.error(format!(
+            return Err(Code::AMOUNT_TOO_SMALL.error(format!(
                 "In vault {} this amount rounds to nothing. See `vault_check_safety`.",
                 vault.share
             )));
@@ -132,7 +130,8 @@ impl Move {
         let stake = vault.stake(view, owner).await?;
         let Stake { shares, assets, max_withdraw, max_redeem } = stake;
         if shares.is_zero() {
-            return Err(TOO_FEW_SHARES.error(format!("{owner} has no shares of {}.", vault.share)));
+            return Err(Code::INSUFFICIENT_BALANCE
+                .error(format!("{owner} has no shares of {}.", vault.share)));
         }
         if max_withdraw.is_zero() && max_redeem.is_zero() {
             return Err(OVER_LIMIT.error(format!("Vault {} lets nothing out now.", vault.share)));

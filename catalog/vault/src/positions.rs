@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bardo_tools_runtime::chain::erc20;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource, tokens_received,
@@ -116,7 +117,6 @@ impl Handle for Shares {
     fn transfer(&self, plan: Plan, to: Address) -> Result<Plan> {
         let (share, value) = (&self.vault.share, self.count);
         let label = format!("Send {} shares of vault {share} to {to}", share.amount(value));
-        let step = Step::new(label, Call::new(*share.address, &IERC20::transferCall { to, value }));
-        Ok(plan.step(step).spends(*share.address, value).pays(to, *share.address, value))
+        Ok(erc20::send(plan, label, *share.address, to, value))
     }
 }

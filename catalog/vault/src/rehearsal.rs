@@ -55,8 +55,5 @@ async fn gain(
         ..Rehearsal::default()
     };
     let rehearsed = view.rehearse(rehearsal).await?;
-    let balance = &rehearsed.readings[0];
-    let gained =
-        balance.after.zip(balance.before).map(|(after, before)| after.saturating_sub(before));
-    Ok(gained.filter(|_| rehearsed.calls[0].success))
+    Ok(rehearsed.readings[0].gain().filter(|_| rehearsed.calls[0].success))
 }

@@ -1,13 +1,11 @@
 //! One vault: its two tokens, what it holds, and what it lets an account do.
 
-use bardo_tools::text::{is_name, unknown};
+use bardo_tools::text::unknown;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi;
-
-const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
 
 /// A vault's address, its name in the chain's address book, or its shares' listed symbol.
 #[input]
@@ -18,7 +16,7 @@ pub struct VaultRef(pub String);
 impl VaultRef {
     fn address(&self, view: &View) -> Result<Address> {
         let (spec, typed) = (view.spec(), self.0.trim());
-        if let Some((_, address)) = spec.spenders().find(|(name, _)| is_name(typed, name)) {
+        if let Some(address) = spec.find_spender(typed) {
             return Ok(address);
         }
         match typed.parse()? {
@@ -72,7 +70,7 @@ impl Vault {
     pub(crate) async fn named(view: &View, named: &VaultRef) -> Result<Self> {
         let address = named.address(view)?;
         Self::at(view, address).await?.ok_or_else(|| {
-            NOT_A_VAULT.error(format!(
+            Code::NOT_A_VAULT.error(format!(
                 "{address} does not answer as an ERC-4626 vault on {}. `vault_list` shows the known ones.",
                 view.spec().name
             ))

@@ -5,7 +5,7 @@ use bardo_tools_runtime::positions::Part;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi::{self, Router, Sy, Yt};
-use crate::market::{Kind, MAX_TOKENS, Market, token_if_any};
+use crate::market::{Kind, MAX_TOKENS, Market};
 use crate::router::ROUTER;
 use crate::worth::is_dust;
 
@@ -60,7 +60,7 @@ fn no_interest(rewards: Vec<U256>) -> (Option<U256>, Vec<U256>) {
 }
 
 async fn part(view: &View, token: Address, raw: U256) -> Result<Option<Part>> {
-    Ok(token_if_any(view, token).await?.map(|token| Part::new(token, raw)))
+    Ok(view.token_if_any(token).await?.map(|token| Part::new(token, raw)))
 }
 
 /// A call that changes state cannot share a batch. `None` if it fails.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bardo_tools::text::{is_name, unknown};
+use bardo_tools::text::unknown;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
@@ -29,10 +29,12 @@ impl MarketRef {
         if typed.starts_with('0') {
             return typed.parse::<Addr>().map(Into::into);
         }
-        let named = view.spec().spenders();
-        let found = named.clone().find(|(name, _)| is_name(typed, name));
-        found.map(|(_, address)| address).ok_or_else(|| {
-            let names = named.map(|(name, _)| name).filter(|name| name.ends_with("_market"));
+        view.spec().find_spender(typed).ok_or_else(|| {
+            let names = view
+                .spec()
+                .spenders()
+                .map(|(name, _)| name)
+                .filter(|name| name.ends_with("_market"));
             let why = unknown("market", typed, names);
             Code::INVALID_ARGUMENT.error(why).followed_by("Or give its address.")
         })
@@ -152,7 +154,7 @@ impl Market {
     pub(crate) async fn asset(&self, view: &View) -> Result<Option<Token>> {
         let info = view.try_read(self.address_of(Kind::Sy), abi::Sy::assetInfoCall {}).await?;
         let Some(info) = info.filter(|info| info.kind == 0) else { return Ok(None) };
-        Ok(token_if_any(view, info.asset).await?.filter(|asset| asset.decimals == info.decimals))
+        Ok(view.token_if_any(info.asset).await?.filter(|asset| asset.decimals == info.decimals))
     }
 
     /// The tokens that its SY takes or pays.
@@ -163,7 +165,7 @@ impl Market {
             Way::Out => view.try_read(sy, abi::Sy::getTokensOutCall {}).await?,
         };
         let addresses = addresses.into_iter().flatten().take(MAX_TOKENS);
-        let tokens = try_join_all(addresses.map(|address| token_if_any(view, address))).await?;
+        let tokens = try_join_all(addresses.map(|address| view.token_if_any(address))).await?;
         Ok(tokens.into_iter().flatten().collect())
     }
 
@@ -193,12 +195,5 @@ impl Market {
 impl fmt::Display for Market {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Pendle market {}", self.address())
-    }
-}
-
-pub(crate) async fn token_if_any(view: &View, address: Address) -> Result<Option<Token>> {
-    match view.token_at(address).await {
-        Err(error) if error.is(NOT_A_TOKEN) => Ok(None),
-        token => token.map(Some),
     }
 }

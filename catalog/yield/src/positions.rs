@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::chain::erc20;
 use bardo_tools_runtime::history::Coverage;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource,
@@ -17,9 +17,6 @@ use crate::market::{Kind, Market, Way};
 use crate::moves::{Moves, Traded};
 use crate::router::ROUTER;
 use crate::worth::{Backing, asset_rate, is_dust, times};
-
-const UNKNOWN_MARKET: Code = Code::new("SAFETY_VENUE_NOT_ALLOWED");
-const NO_AVERAGE: Code = Code::new("SAFETY_NO_REFERENCE_PRICE");
 
 #[linkme::distributed_slice(POSITION_SOURCES)]
 static HOLDINGS: PositionSource = PositionSource {
@@ -131,7 +128,7 @@ impl Holding {
         let Self { market, kind, count, income, .. } = self;
         // Its price is whatever its maker likes, and its SY could stop the other exits of the plan.
         if market.trust == Trust::Stranger {
-            return Err(UNKNOWN_MARKET.error(format!(
+            return Err(Code::VENUE_NOT_ALLOWED.error(format!(
                 "The owner never allowed the {market}. Use `pendle_remove_lp` or `pendle_redeem`."
             )));
         }
@@ -140,7 +137,7 @@ impl Holding {
         let sell = async |plan, what| {
             let sale = moves.sell_to_exit(plan, what, *count).await?;
             sale.map(|(plan, _)| plan).ok_or_else(|| {
-                NO_AVERAGE.error(format!(
+                Code::NO_REFERENCE_PRICE.error(format!(
                     "The {market} has no 30-minute average, so its {kind} is not sold. Try later, or \
                      use `pendle_redeem`."
                 ))
@@ -181,11 +178,6 @@ impl Handle for Holding {
         }
         let (token, amount) = (market.address_of(*kind), market.token(*kind).amount(value));
         let label = format!("Send {amount} {kind} of the {market} to {to}");
-        let step = Step::new(label, Call::new(token, &IERC20::transferCall { to, value }));
-        Ok(plan
-            .step(step)
-            .spends(token, value)
-            .pays(to, token, value)
-            .issued_by(market.address(), token))
+        Ok(erc20::send(plan, label, token, to, value).issued_by(market.address(), token))
     }
 }

@@ -8,7 +8,7 @@ use bardo_tools_runtime::price::{self, PRICE_SOURCES, Price, PriceSource};
 
 use crate::abi::{self, Oracle, Sy};
 use crate::known::{self, Trust};
-use crate::market::{Kind, Market, token_if_any};
+use crate::market::{Kind, Market};
 
 const ORACLE: &str = "pendle_twap_oracle";
 const WINDOW_SECONDS: u32 = 30 * 60;
@@ -145,7 +145,7 @@ async fn payout(view: &View, market: &Market) -> Result<Option<(Token, U256, U25
         return Ok(None);
     };
     let (token, paid, rate) = try_join!(
-        token_if_any(view, token),
+        view.token_if_any(token),
         view.try_read(*sy.address, Sy::previewRedeemCall { token, shares }),
         view.try_read(*sy.address, Sy::exchangeRateCall {}),
     )?;

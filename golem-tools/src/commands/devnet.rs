@@ -10,8 +10,6 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::render;
 use crate::session::Session;
 
-const DEVNET_FAILED: Code = Code::new("EXECUTION_DEVNET_FAILED");
-
 #[derive(Args)]
 pub(crate) struct Serve {
     /// The loopback port to listen on [default: any free one]
@@ -64,5 +62,5 @@ fn welcome(info: &Info, facilitator: &Facilitator) -> String {
 }
 
 fn failed(cause: impl Display) -> Error {
-    DEVNET_FAILED.error(format!("The devnet failed: {cause}"))
+    Code::DEVNET_FAILED.error(format!("The devnet failed: {cause}"))
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use bardo_tools::identity::contract::IDENTITY;
 use bardo_tools::identity::{Agent, WELL_KNOWN_PATH, agents_of, own};
 use bardo_tools::runtime::Chain;
+use bardo_tools::runtime::files::private_folder;
 use bardo_tools::runtime::rpc::SecretUrl;
 use bardo_tools::{Addr, ChainRef, Code, Result, Settings, ToolRegistry, Value, decode, json};
 use clap::Args;
@@ -17,7 +18,6 @@ use crate::session::{Session, with_tools};
 
 const REGISTER: &str = "identity_register_agent";
 const UPDATE: &str = "identity_update_metadata";
-const NOT_OURS: Code = Code::new("VALIDATION_NOT_AGENT_OWNER");
 const BUSY: Code = Code::retryable("EXECUTION_REGISTER_BUSY");
 
 #[derive(Args)]
@@ -134,11 +134,12 @@ async fn find(
     match known {
         Some(agent) if agent.owner == wallet => Ok(Some(agent)),
         // After a change of key, the old one may still hold it, with all its reputation.
-        Some(Agent { id, owner, uri: its, .. }) if named.is_some() || its == uri => Err(NOT_OURS
-            .error(format!(
+        Some(Agent { id, owner, uri: its, .. }) if named.is_some() || its == uri => {
+            Err(Code::NOT_AGENT_OWNER.error(format!(
                 "Agent {id} belongs to {owner}. Move it to the wallet; or give --agent-id with \
                  one that the wallet holds, which `golem-tools call {REGISTER}` can make."
-            ))),
+            )))
+        }
         _ => {
             let held = agents_of(registry.context(), &view, wallet).await;
             let held = held.map_err(|error| error.followed_by("Or give --agent-id."))?;
@@ -148,8 +149,7 @@ async fn find(
 }
 
 fn lock(home: &Path) -> Result<File> {
-    let file =
-        std::fs::create_dir_all(home).and_then(|()| File::create(home.join("register.lock")));
+    let file = private_folder(home).and_then(|()| File::create(home.join("register.lock")));
     let file = file.map_err(|error| {
         Code::INVALID_CONFIG.error(format!("Cannot write in {}: {error}.", home.display()))
     })?;

@@ -10,7 +10,7 @@ use std::{env, fmt, fs};
 
 use bardo_tools::prelude::join_all;
 use bardo_tools::{Value, json};
-use bardo_tools_testkit::{Reaped, isolated, memory, served_at};
+use bardo_tools_testkit::{Reaped, isolated, served_at};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader as AsyncReader};
 use tokio::net::TcpStream;
 
@@ -147,7 +147,7 @@ impl Server {
     }
 
     fn memory(&self) -> Mebibytes {
-        Mebibytes(memory(self.process.0.id(), "VmRSS").expect("Linux"))
+        Mebibytes(bardo_tools_testkit::memory(self.process.0.id(), "VmRSS").expect("Linux"))
     }
 }
 

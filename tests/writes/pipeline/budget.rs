@@ -34,13 +34,18 @@ async fn play_money_stays_out_of_the_real_budget_and_revenue() {
         (chain.id, chain.rpc) = (Some(FAR_CHAIN_ID), vec![far.rpc_url().parse().unwrap()]);
         settings.chains.insert("far".into(), chain);
     });
-    real.owner().allow(AllowKind::Recipient, FRIEND.into(), Some(&"far".parse().unwrap())).await.unwrap();
+    real.owner()
+        .allow(AllowKind::Recipient, FRIEND.into(), Some(&"far".parse().unwrap()))
+        .await
+        .unwrap();
     let pay_far = |amount| real.call(TRANSFER, and(pay(amount), "chain", json!("far")));
     assert_eq!(pay_far(70).await.unwrap()["status"], "confirmed");
     assert_eq!(code(pay_far(40).await), "CAP_VALUE_PER_DAY");
     world.write(TRANSFER, pay(30)).await;
 
-    for (chain, used, actions) in [(None, "70", 1), (Some("far"), "70", 1), (Some("devnet"), "90", 2)] {
+    for (chain, used, actions) in
+        [(None, "70", 1), (Some("far"), "70", 1), (Some("devnet"), "90", 2)]
+    {
         let report = async |tool| real.call(tool, json!({ "chain": chain })).await.unwrap();
         assert_eq!(report("safety_get_limits").await["limits"]["max_value_per_day"]["used"], used);
         assert_eq!(report("intel_get_agent_revenue").await["actions"], actions);

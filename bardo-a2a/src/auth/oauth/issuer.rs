@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bardo_tools::runtime::http;
 use bardo_tools::runtime::outbound::Outbound;
 use bardo_tools::text::echo;
 use bardo_tools::{Code, Error, Result};
@@ -11,7 +12,7 @@ use reqwest::{Method, Response};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::settings::invalid;
 
@@ -35,7 +36,7 @@ impl Issuer {
         let usual = format!("{}/.well-known/openid-configuration", name.trim_end_matches('/'));
         let usual = usual.parse().map_err(|_| invalid("`issuer` is not a URL."))?;
         let urls = [metadata_url.unwrap_or_else(|| Url::clone(&usual)), usual];
-        if !urls.iter().all(is_tamper_proof) {
+        if !urls.iter().all(http::is_secure) {
             return Err(invalid("Only an issuer on loopback may do without https://."));
         }
         // The owner named these origins, so they may be private. What their documents name may not.
@@ -74,16 +75,13 @@ impl Issuer {
 
     async fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T> {
         let sent = self.outbound.request(Method::GET, url)?.send().await;
-        let mut response = sent.and_then(Response::error_for_status).map_err(unreachable)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_DOCUMENT_BYTES {
-                return Err(UNREADABLE.error(format!("It has over {MAX_DOCUMENT_BYTES} bytes.")));
-            }
-        }
+        let response = sent.and_then(Response::error_for_status).map_err(unreachable)?;
+        let status = response.status();
+        let body = http::body(response, MAX_DOCUMENT_BYTES).await.map_err(unreachable)?;
+        let body = body
+            .ok_or_else(|| UNREADABLE.error(format!("It has over {MAX_DOCUMENT_BYTES} bytes.")))?;
         serde_json::from_slice(&body).map_err(|error| {
-            let message = format!("HTTP {} brought no such document.", response.status());
+            let message = format!("HTTP {status} brought no such document.");
             UNREADABLE.error(message).with_outside_text(&error.to_string())
         })
     }
@@ -99,15 +97,6 @@ impl KeySet {
         };
         self.0.iter().find(fits).map(|(_, key)| key.clone())
     }
-}
-
-fn is_tamper_proof(url: &Url) -> bool {
-    let on_loopback = url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    });
-    url.scheme() == "https" || (url.scheme() == "http" && on_loopback)
 }
 
 fn unreachable(error: reqwest::Error) -> Error {

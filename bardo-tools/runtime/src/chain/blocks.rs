@@ -6,8 +6,6 @@ use futures_util::future::try_join_all;
 
 use super::{Block, View};
 
-const NO_BLOCK: Code = Code::new("DATA_BLOCK_NOT_FOUND");
-
 impl View {
     /// The block at this height, which is at most the view's own.
     pub async fn block_at(&self, number: u64) -> Result<Block> {
@@ -24,7 +22,7 @@ impl View {
         let block: Option<Block> = self.node().request_at_height(METHOD, params, number).await?;
         block.ok_or_else(|| {
             let chain = &self.spec().name;
-            NO_BLOCK.error(format!(
+            Code::BLOCK_NOT_FOUND.error(format!(
                 "The node of {chain} no longer has block {number}. Ask for a later one."
             ))
         })
@@ -34,7 +32,8 @@ impl View {
     pub fn check_reached(&self, number: u64) -> Result<()> {
         let (chain, head) = (&self.spec().name, self.block().number);
         if number > head {
-            return Err(NO_BLOCK.error(format!("{chain} has reached block {head}, not {number}.")));
+            return Err(Code::BLOCK_NOT_FOUND
+                .error(format!("{chain} has reached block {head}, not {number}.")));
         }
         Ok(())
     }

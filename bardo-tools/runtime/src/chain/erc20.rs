@@ -1,7 +1,9 @@
-//! The ERC-20 interface.
+//! The ERC-20 interface, and transfers.
 #![allow(missing_docs, reason = "the bindings are generated")]
 
-bardo_tools::sol! {
+use bardo_tools::prelude::*;
+
+sol! {
     #[derive(Debug)]
     interface IERC20 {
         event Transfer(address indexed from, address indexed to, uint256 value);
@@ -16,4 +18,18 @@ bardo_tools::sol! {
         function transfer(address to, uint256 value) external returns (bool);
         function approve(address spender, uint256 value) external returns (bool);
     }
+}
+
+/// The call that sends a token, or the native coin.
+pub fn transfer_call(token: Address, to: Address, value: U256) -> Call {
+    match token {
+        Token::NATIVE => Call::payment(to, value),
+        erc20 => Call::new(erc20, &IERC20::transferCall { to, value }),
+    }
+}
+
+/// Adds that call to `plan`, and declares its effects.
+pub fn send(plan: Plan, label: String, token: Address, to: Address, value: U256) -> Plan {
+    let step = Step::new(label, transfer_call(token, to, value));
+    plan.step(step).spends(token, value).pays(to, token, value)
 }

@@ -15,7 +15,6 @@ use crate::rpc::RpcError;
 
 /// The node does not give the logs of a block.
 pub const LOGS_REFUSED: Code = Code::new("DATA_LOGS_UNAVAILABLE");
-const TOO_MANY_LOGS: Code = Code::new("DATA_TOO_MANY_LOGS");
 
 const FIRST_SPAN: u64 = 10_000;
 /// Pages that must succeed after a refusal before a larger one is tried.
@@ -128,7 +127,7 @@ impl LogScan {
             logs.extend(page.logs);
             if logs.len() > limit {
                 let block = page.blocks.end();
-                return Err(TOO_MANY_LOGS.error(format!(
+                return Err(Code::TOO_MANY_LOGS.error(format!(
                     "There are over {limit} logs by block {block}. Ask for fewer blocks."
                 )));
             }

@@ -6,8 +6,6 @@ use futures_util::future::try_join;
 
 use super::View;
 
-const NOTHING_TO_SPEND: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
-
 /// Gas to keep back from `"max"` of the native coin: enough for a split swap, with the margins.
 const GAS_KEPT_BACK: u64 = 1_500_000;
 
@@ -33,7 +31,7 @@ impl View {
         let (balance, kept) = try_join(self.raw_balance(*token.address, account), kept).await?;
         match balance.saturating_sub(kept) {
             U256::ZERO => {
-                Err(NOTHING_TO_SPEND.error(format!("{account} has no {token} to spare.")))
+                Err(Code::INSUFFICIENT_BALANCE.error(format!("{account} has no {token} to spare.")))
             }
             raw => Ok(token.amount(raw)),
         }

@@ -59,6 +59,14 @@ impl View {
         Ok(if address == Token::NATIVE { spec.coin() } else { address })
     }
 
+    /// The token at an address, or `None` if that does not answer as one.
+    pub async fn token_if_any(&self, address: Address) -> Result<Option<Token>> {
+        match self.token_at(address).await {
+            Err(error) if error.is(NOT_A_TOKEN) => Ok(None),
+            token => token.map(Some),
+        }
+    }
+
     /// The token at an address. Decimals are never assumed.
     pub async fn token_at(&self, address: Address) -> Result<Token> {
         let listed = self.listing(address);

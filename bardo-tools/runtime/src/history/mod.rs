@@ -38,7 +38,6 @@ use bardo_tools::{Result, ToolContext, output};
 use self::branch::Branches;
 use self::cache::Cache;
 pub use self::page::{Cursor, Limit, PageInfo, Paging, Place};
-pub use self::progress::{Progress, with_progress};
 pub use self::record::Record;
 pub use self::scan::{MAX_LOGS, MAX_REQUESTS, Scan, TOO_LONG};
 pub use self::window::{Hours, Period, Window};

@@ -11,9 +11,6 @@ pub use self::feed::{FeedRound, from_feed, read_feed};
 pub use self::jump::has_jumped;
 use crate::View;
 
-/// No source has a price for the token.
-pub const NO_PRICE: Code = Code::new("DATA_NO_PRICE");
-
 /// Every linked way to price a token. A family adds its own with `#[linkme::distributed_slice]`.
 #[linkme::distributed_slice]
 pub static PRICE_SOURCES: [PriceSource];
@@ -59,7 +56,7 @@ impl Price {
 pub async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Price> {
     find(ctx, view, token).await?.ok_or_else(|| {
         let chain = &view.spec().name;
-        NO_PRICE
+        Code::NO_PRICE
             .error(format!("{token} has no fresh feed and no liquid pool to price it on {chain}."))
     })
 }

@@ -63,6 +63,11 @@ impl Reading {
         let size = signed(after.abs_diff(before));
         Some(if after < before { -size } else { size })
     }
+
+    /// The same, with a loss as zero.
+    pub fn gain(&self) -> Option<U256> {
+        Some(self.after?.saturating_sub(self.before?))
+    }
 }
 
 /// An amount as a signed number. One that is too large for that becomes the largest.

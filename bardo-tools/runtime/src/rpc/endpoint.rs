@@ -16,6 +16,7 @@ use tokio::sync::OnceCell;
 use super::SecretUrl;
 use super::breaker::Breaker;
 use super::failure::{Failure, Refusal};
+use crate::http;
 
 /// Larger replies are refused unread. Log pages and Multicall batches then split themselves.
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -99,19 +100,14 @@ impl Endpoint {
         let client = client.as_ref().map_err(|error| Failure::Down(error.message().to_owned()))?;
         crate::budget::count_request();
         let request = client.post(self.url.expose().clone());
-        let mut response = request.json(body).send().await.map_err(transport_failure)?;
+        let response = request.json(body).send().await.map_err(transport_failure)?;
 
         let status = response.status();
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(Failure::Throttled(retry_after(response.headers())));
         }
-        let mut reply = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(transport_failure)? {
-            reply.extend_from_slice(&chunk);
-            if reply.len() > MAX_REPLY_BYTES {
-                return Err(too_large());
-            }
-        }
+        let reply = http::body(response, MAX_REPLY_BYTES).await.map_err(transport_failure)?;
+        let reply = reply.ok_or_else(too_large)?;
         match serde_json::from_slice(&reply) {
             Ok(parsed) if status.is_success() => Ok(parsed),
             _ => Err(self.explain(status, &reply)),

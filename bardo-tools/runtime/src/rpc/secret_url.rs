@@ -7,7 +7,9 @@ use std::time::Duration;
 use bardo_tools::{Code, Error, Result};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, de};
-use url::{Host, Url};
+use url::Url;
+
+use crate::http;
 
 /// Shorter parts of a URL are words such as `v2` or `mainnet`, not keys.
 const SHORTEST_KEY: usize = 8;
@@ -24,12 +26,12 @@ impl SecretUrl {
 
     /// Whether it names this machine.
     pub fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(ip)) => ip.is_loopback(),
-            Some(Host::Ipv6(ip)) => ip.is_loopback(),
-            None => false,
-        }
+        http::is_loopback(&self.0)
+    }
+
+    /// Whether it uses HTTPS, or stays on this machine.
+    pub fn is_secure(&self) -> bool {
+        http::is_secure(&self.0)
     }
 
     /// `text` without any part of this URL that could be a key. Servers repeat them in errors.

@@ -24,7 +24,6 @@ use crate::rpc::SecretUrl;
 /// The chain id of a devnet.
 pub const DEVNET_ID: u64 = 31_337;
 
-const NO_CONTRACT: Code = Code::new("CONFIG_CONTRACT_MISSING");
 const READ_ONLY: Code = Code::new("SAFETY_READ_ONLY_CHAIN");
 const CANONICAL_MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
 const NATIVE_DECIMALS: u8 = 18;
@@ -183,7 +182,7 @@ impl ChainSpec {
     pub fn contract(&self, name: &str) -> Result<Address> {
         self.find_contract(name).ok_or_else(|| {
             let chain = &self.name;
-            NO_CONTRACT.error(format!(
+            Code::CONTRACT_MISSING.error(format!(
                 "{chain} has no known `{name}` contract. Use another chain, or have the owner add \
                  it under [chains.{chain}.contracts]."
             ))

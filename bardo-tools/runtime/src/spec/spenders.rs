@@ -18,11 +18,15 @@ impl ChainSpec {
         if typed.trim_start().starts_with('0') {
             return typed.parse::<Addr>().map(Into::into);
         }
-        let found = self.spenders().find(|(name, _)| is_name(typed, name));
-        found.map(|(_, address)| address).ok_or_else(|| {
+        self.find_spender(typed).ok_or_else(|| {
             let names = self.spenders().map(|(name, _)| name);
             Code::INVALID_ARGUMENT.error(unknown("spender", typed, names))
         })
+    }
+
+    /// The known spender of this name.
+    pub fn find_spender(&self, typed: &str) -> Option<Address> {
+        self.spenders().find(|(name, _)| is_name(typed, name)).map(|(_, address)| address)
     }
 
     /// The name of a known spender.

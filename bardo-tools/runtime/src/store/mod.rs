@@ -21,6 +21,8 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 pub use self::columns::{bigint, from_json, now, to_json};
+use crate::files::private_folder;
+use crate::task::blocking;
 
 /// The store cannot be read or written. Nothing that depends on it goes ahead.
 pub const STORE_UNAVAILABLE: Code = Code::retryable("EXECUTION_STORE_UNAVAILABLE");
@@ -84,8 +86,8 @@ impl Store {
             Location::Postgres(url) => connect(url.expose_secret(), POSTGRES_SETUP).await,
             Location::Sqlite(path) => {
                 let path = path.clone();
-                let prepared = tokio::task::spawn_blocking(move || prepare_sqlite(&path)).await;
-                let (url, _lock) = prepared.map_err(failed)?.map_err(failed)?;
+                let prepared = blocking(move || prepare_sqlite(&path)).await?;
+                let (url, _lock) = prepared.map_err(failed)?;
                 // A pool would retry a damaged file for its whole timeout, and then hide the cause.
                 let mut first = AnyConnection::connect(&url).await.map_err(failed)?;
                 first.execute(SQLITE_SETUP).await.map_err(failed)?;
@@ -102,7 +104,7 @@ impl Store {
 fn prepare_sqlite(path: &Path) -> std::io::Result<(String, File)> {
     let path = std::path::absolute(path)?;
     let private = |path: &Path| File::options().append(true).create(true).mode(0o600).open(path);
-    DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(&path))?;
+    private_folder(path.parent().unwrap_or(&path))?;
     let lock = private(&path.with_extension("lock"))?;
     lock.lock()?;
     // Closing any handle of a file drops this process's SQLite locks on it, so never open it again.

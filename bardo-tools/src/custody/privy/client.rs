@@ -8,6 +8,7 @@ use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
 use bardo_tools_core::{Code, Error, Result};
 use bardo_tools_runtime::clock;
+use bardo_tools_runtime::http;
 use bardo_tools_runtime::rpc::{SecretUrl, retry_after};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
@@ -57,7 +58,7 @@ impl Client {
         let api = settings.api_url.as_ref().map_or(API, |url| url.expose().as_str());
         let url: SecretUrl =
             format!("{}/v1/wallets/{wallet_id}/rpc", api.trim_end_matches('/')).parse()?;
-        if url.expose().scheme() != "https" && !url.is_loopback() {
+        if !url.is_secure() {
             return Err(invalid("Privy's `api_url` must start with https://: it gets the secret."));
         }
         Ok(Self {
@@ -148,15 +149,9 @@ impl Client {
 }
 
 /// The body as JSON, or null if it is anything else.
-async fn read_json(mut response: Response) -> Result<Value> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_REPLY_BYTES {
-            return Ok(Value::Null);
-        }
-    }
-    Ok(serde_json::from_slice(&body).unwrap_or_default())
+async fn read_json(response: Response) -> Result<Value> {
+    let body = http::body(response, MAX_REPLY_BYTES).await.map_err(unreachable)?;
+    Ok(serde_json::from_slice(&body.unwrap_or_default()).unwrap_or_default())
 }
 
 fn unreachable(error: reqwest::Error) -> Error {

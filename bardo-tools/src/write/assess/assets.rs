@@ -39,10 +39,7 @@ impl Assets {
         let tokens: BTreeSet<Address> =
             bounds.tokens().chain(traded).chain(approved).chain([Token::NATIVE]).collect();
         let priced = try_join_all(tokens.into_iter().map(|address| async move {
-            let token = match view.token_at(address).await {
-                Err(error) if error.is(bardo_tools_runtime::chain::NOT_A_TOKEN) => return Ok(None),
-                token => token?,
-            };
+            let Some(token) = view.token_if_any(address).await? else { return Ok(None) };
             let price = price::reference_or_unsettled(ctx, view, &token).await?;
             let has_source =
                 price.is_some() || view.spec().has_price_source(address) || plan.is_issued(address);

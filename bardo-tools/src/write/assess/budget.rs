@@ -10,8 +10,6 @@ use crate::config::Limit;
 use crate::write::policy::Policy;
 use crate::write::{AllowKind, Rule};
 
-const NO_REFERENCE: Code = Code::new("SAFETY_NO_REFERENCE_PRICE");
-
 /// The store counts USD in millionths.
 pub(crate) const USD_DECIMALS: u8 = 6;
 
@@ -74,7 +72,7 @@ impl Cost {
                 let why = format!(
                     "{token} has no fresh feed and no deep pool on {chain}, so this cannot be valued."
                 );
-                policy.refuse(Rule::ReferencePrice, NO_REFERENCE, why)?;
+                policy.refuse(Rule::ReferencePrice, Code::NO_REFERENCE_PRICE, why)?;
             }
         }
         let value: Decimal = outflows.into_iter().filter_map(|out| assets.value(out)).sum();

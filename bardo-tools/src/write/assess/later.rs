@@ -20,9 +20,7 @@ use crate::config::Limit;
 use crate::write::AllowKind::Recipient;
 use crate::write::script::Actor;
 
-const FIELD_MISMATCH: Code = Code::new("SAFETY_FIELD_MISMATCH");
 const CANNOT_SIGN: Code = Code::new("WALLET_CANNOT_SIGN_ORDERS");
-const TOO_LITTLE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
 
 const LONGEST_ORDER_SECONDS: u64 = 7 * 24 * 3600;
 /// A deposit that nobody fills is locked until its fill deadline.
@@ -98,7 +96,7 @@ async fn check_order(case: Case<'_>, declared: &Order) -> Result<(String, String
     let (amount, floor) = (sold.amount(sells.raw), bought.amount(output.endAmount));
     if held < amount.raw {
         let held = sold.amount(held);
-        return Err(TOO_LITTLE
+        return Err(Code::INSUFFICIENT_BALANCE
             .error(format!("The order sells {amount} {sold}, but the wallet has {held}.")));
     }
     let terms = format!("sells {amount} {sold} for at least {floor} {bought}, paid to {recipient}");
@@ -160,7 +158,7 @@ async fn check_far_recipient(case: Case<'_>, far: &ChainSpec, recipient: Address
         return Ok(());
     }
     let chain = &far.name;
-    Err(const { Code::new("SAFETY_RECIPIENT_NOT_ALLOWED") }.error(format!(
+    Err(Code::RECIPIENT_NOT_ALLOWED.error(format!(
         "{recipient} is a smart account, which may not exist on {chain}. If the owner controls it \
          there, they can say so with `golem-tools allow recipient {recipient} --chain {chain}`."
     )))
@@ -189,7 +187,8 @@ impl Fields {
 
     fn refuse(&self, name: &str, found: impl Display, due: impl Display) -> Error {
         let of = self.0;
-        FIELD_MISMATCH.error(format!("The {of}'s `{name}` is {found}, where it must be {due}."))
+        Code::FIELD_MISMATCH
+            .error(format!("The {of}'s `{name}` is {found}, where it must be {due}."))
     }
 }
 

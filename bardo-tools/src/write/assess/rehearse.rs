@@ -9,12 +9,10 @@ use bardo_tools_runtime::rehearsal::{
 use futures_util::future::try_join3;
 
 use super::{Bounds, Case, fills, health};
-use crate::access::FORBIDDEN;
 use crate::write::lane::Reissue;
 use crate::write::script::Script;
 
 const REHEARSAL_REVERTED: Code = Code::new("EXECUTION_REHEARSAL_REVERTED");
-const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 const TOO_MANY_STEPS: Code = Code::new("VALIDATION_TOO_MANY_STEPS");
 
 /// Each transaction waits for a block, so a longer script could not meet any deadline.
@@ -52,7 +50,7 @@ pub(super) async fn whole_plan(case: Case<'_>, bounds: &Bounds) -> Result<Perfor
         let Reissue { call, needs_owner, .. } =
             Reissue::of(replacement, lane, view, actor.sender()).await?;
         if needs_owner && !case.by_owner {
-            return Err(FORBIDDEN.error("Only the owner can cancel this transaction."));
+            return Err(Code::FORBIDDEN.error("Only the owner can cancel this transaction."));
         }
         let gas = view.estimate_gas(&call).await?;
         return Ok(Performance { calls: vec![(gas, call.call.data)], ..Performance::default() });
@@ -64,7 +62,7 @@ pub(super) async fn whole_plan(case: Case<'_>, bounds: &Bounds) -> Result<Perfor
     let earlier = earlier.collect::<Result<Vec<_>>>()?.concat();
     let script = Script::write(view, plan, actor, &earlier).await?;
     match script.ops.iter().filter(|op| op.is_expected()).count() {
-        0 => Err(NOTHING_TO_DO.error("There is nothing to send.")),
+        0 => Err(Code::NOTHING_TO_DO.error("There is nothing to send.")),
         1..=MAX_TRANSACTIONS => perform(case, bounds, script, 0, earlier, &[]).await,
         _ => Err(TOO_MANY_STEPS
             .error(format!("This takes over {MAX_TRANSACTIONS} transactions. Do less at once."))),

@@ -115,7 +115,9 @@ impl Ledger {
 }
 
 fn placed(rows: &[(i64, String)]) -> Result<Vec<(u64, Action)>> {
-    rows.iter().map(|(position, record)| Ok((position.unsigned_abs(), from_json(record)?))).collect()
+    rows.iter()
+        .map(|(position, record)| Ok((position.unsigned_abs(), from_json(record)?)))
+        .collect()
 }
 
 /// Rewrites an action that is in state `was`, and logs a change of state. False if it is not.

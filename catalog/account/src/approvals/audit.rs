@@ -124,7 +124,7 @@ async fn from_logs(
     while let Some(page) = scan.next_page().await? {
         for gauge in page.iter().flat_map(|record| gauges_of_log(view.spec(), owner, &record.log)) {
             if seen.len() == MAX_FROM_LOGS {
-                return Err(const { Code::new("DATA_TOO_MANY_LOGS") }
+                return Err(Code::TOO_MANY_LOGS
                     .error(format!("Only the newest {MAX_FROM_LOGS} approvals were looked at.")));
             }
             gauges.extend(seen.insert(gauge.clone()).then_some(gauge));

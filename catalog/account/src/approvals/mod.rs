@@ -11,8 +11,6 @@ pub use self::revocation::{Revocations, add_revocations};
 use crate::simulation::counted_in;
 pub use crate::trial::{Skipped, left_out};
 
-const NOTHING_TO_REVOKE: Code = Code::new("VALIDATION_NOTHING_TO_DO");
-
 const MAX_NAMED: usize = 50;
 const MAX_SHOWN: usize = 200;
 
@@ -129,7 +127,7 @@ pub async fn safety_batch_revoke_approvals(
     let gap = if coverage.is_complete() { "" } else { ". Older approvals may be missing" };
     let rest = format!("{}{gap}", left_out(&revocations.cannot_revoke));
     if revocations.revoked.is_empty() {
-        return Err(NOTHING_TO_REVOKE.error(format!("Found no approval to revoke{rest}.")));
+        return Err(Code::NOTHING_TO_DO.error(format!("Found no approval to revoke{rest}.")));
     }
     let summary =
         format!("Revoke {} of {} approvals{rest}", revocations.revoked.len(), grants.len());

@@ -17,7 +17,6 @@ use bardo_tools_runtime::spec::DEVNET_ID;
 use crate::Agent;
 use crate::web::{embedded, ipfs_path};
 
-const NOT_MANAGER: Code = Code::new("VALIDATION_NOT_AGENT_OWNER");
 /// About six million gas, if it is stored.
 const MAX_URI_BYTES: usize = 8_192;
 
@@ -47,7 +46,7 @@ fn publishable(view: &View, parameter: &str, uri: &str) -> Result<String> {
 async fn managed(view: &View, plan: &Plan, id: u64) -> Result<Agent> {
     let agent = Agent::read(view, id).await?;
     if !agent.obeys(view, plan.wallet).await? {
-        return Err(NOT_MANAGER.error(format!(
+        return Err(Code::NOT_AGENT_OWNER.error(format!(
             "Agent {id} belongs to {}, and the wallet is not its operator.",
             agent.owner
         )));

@@ -1,6 +1,7 @@
 //! A pool's trades and prices, seen from one of its two tokens.
 
 use alloy_primitives::{I256, U256, U512};
+use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::events::Swap;
 use bardo_tools_uniswap::math::WHOLE_FEE;
 
@@ -53,8 +54,4 @@ impl Flow {
 /// The price that a swap left. Where there is no liquidity, it moves for nothing and means nothing.
 pub(crate) fn price_after(swap: &Swap) -> Option<U256> {
     (swap.after.liquidity > 0).then_some(swap.after.sqrt_price)
-}
-
-pub(crate) fn signed(amount: U256) -> I256 {
-    I256::try_from(amount).unwrap_or(I256::MAX)
 }

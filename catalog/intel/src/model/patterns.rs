@@ -2,9 +2,10 @@
 
 use alloy_primitives::{I256, U256, U512};
 use bardo_tools::Bps;
+use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::events::{Action, LiquidityChange, PoolEvent, Swap};
 
-use super::base::{Flow, signed};
+use super::base::Flow;
 
 /// The most events from the opening of a pattern to its close. It keeps the search linear.
 const REACH: usize = 32;

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use bardo_tools_market::survey;
 use bardo_tools_runtime::history::Limit;
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::blocking;
 use bardo_tools_uniswap::pool::{self, Pools};
 use bardo_tools_uniswap::tools::{PoolRef, Version};
 
-use super::support::{Rates, amount, aside};
+use super::figures::amount;
+use super::rates::Rates;
 use crate::model::cycles::{self, Cycle, Leg};
 
 /// Find arbitrage among Uniswap's v2, v3 and v4 pools on one chain: rounds of two or three swaps that
@@ -51,7 +53,7 @@ pub async fn intel_find_arbitrage(
 
     let search = || {
         let loaded = Arc::clone(&loaded);
-        aside(move || cycles::search(&loaded, start, wrapped))
+        blocking(move || cycles::search(&loaded, start, wrapped))
     };
     let mut found = search().await?;
     let short: HashSet<_> = found

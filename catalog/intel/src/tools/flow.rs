@@ -5,8 +5,8 @@ use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::PoolRef;
 
+use super::figures::{figure, whole};
 use super::subject::{Pair, Subject, swaps};
-use super::support::{figure, whole};
 use crate::model::base::Flow;
 use crate::model::markout::Marker;
 use crate::model::vpin::Buckets;

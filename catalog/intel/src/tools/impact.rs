@@ -7,7 +7,8 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::route::{Hop, Route};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use super::support::{Sale, amount, books, is_unfillable, percent, pools_of};
+use super::figures::{amount, percent};
+use super::sales::{Sale, books, is_unfillable, pools_of};
 use crate::model::attack::Books;
 use crate::model::base::Base;
 

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use bardo_tools_market::{creation, survey};
+use bardo_tools_market::survey;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::history::{Hours, Limit, Period, Place, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, Price};
 use bardo_tools_uniswap::events;
+use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::pool::{self, PoolId, PoolKey, Pools};
 use bardo_tools_uniswap::tools::PoolRef;
 
@@ -76,7 +77,7 @@ pub async fn intel_discover_tokens(
             token,
             quote_token,
             pool,
-            hooks: (!launch.key.hooks.is_zero()).then(|| launch.key.hooks.into()),
+            hooks: launch.key.hook().map(Addr::from),
             volume_usd,
             depth_usd,
             buys,

@@ -1,10 +1,13 @@
 //! The sandwich that a swap invites.
 
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::blocking;
 use bardo_tools_uniswap::route::gas;
 use bardo_tools_uniswap::tools::PoolRef;
 
-use super::support::{self, Rates, Sale, aside, books, pools_of};
+use super::figures;
+use super::rates::Rates;
+use super::sales::{Sale, books, pools_of};
 use crate::model::attack::{self, Attack};
 
 /// Assess the MEV risk of a swap before making it: work out the most profitable sandwich in any one
@@ -38,13 +41,14 @@ pub async fn intel_assess_mev_risk(
     let route = sale.route(&amount).await?;
     let books = books(&sale.pools, &pools_of(&route).collect::<Vec<_>>()).await?;
     let (quoted, floor) = (route.amount_out(), route.limit(slippage_bps));
-    let sandwich = match aside(move || attack::best(&route, &books, floor.saturating_to())).await? {
-        Some(attack) => {
-            let loss = support::amount(&sale.token_out, quoted.saturating_sub(attack.left));
-            Some(BestSandwich::new(ctx, &view, attack, loss).await?)
-        }
-        None => None,
-    };
+    let sandwich =
+        match blocking(move || attack::best(&route, &books, floor.saturating_to())).await? {
+            Some(attack) => {
+                let loss = figures::amount(&sale.token_out, quoted.saturating_sub(attack.left));
+                Some(BestSandwich::new(ctx, &view, attack, loss).await?)
+            }
+            None => None,
+        };
     let risk = match sandwich.as_ref().map(|sandwich| &sandwich.net_profit_usd) {
         None => Risk::None,
         Some(Some(net)) if *net <= Decimal::default() => Risk::Low,
@@ -52,7 +56,7 @@ pub async fn intel_assess_mev_risk(
     };
     Ok(MevRisk {
         risk,
-        amount_out: support::amount(&sale.token_out, quoted),
+        amount_out: figures::amount(&sale.token_out, quoted),
         min_amount_out: sale.token_out.amount(floor),
         sandwich,
         chain: view.chain_name(),
@@ -119,7 +123,7 @@ impl BestSandwich {
         let gas = [attack.front, attack.back]
             .map(|fill| gas::TRANSACTION + gas::hop(pool, fill.ticks_crossed));
         let [front_run, profit] =
-            [attack.front.amount_in, attack.profit()].map(|raw| support::amount(&token, raw));
+            [attack.front.amount_in, attack.profit()].map(|raw| figures::amount(&token, raw));
         let net_profit_usd = Rates::of(ctx, view, &token).await?.net_usd(profit, gas[0] + gas[1]);
         Ok(Self { pool: pool.into(), token, front_run, profit, net_profit_usd, your_loss })
     }

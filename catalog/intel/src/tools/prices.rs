@@ -4,8 +4,8 @@ use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::PoolRef;
 
+use super::figures::{figure, percent};
 use super::subject::{Pair, Subject};
-use super::support::{figure, percent};
 use crate::model::returns::Z_95;
 
 /// Compute a token's realised volatility and largest drawdown from the swaps of one Uniswap pool.

@@ -5,8 +5,8 @@ use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::PoolRef;
 
+use super::figures::{figure, percent, whole};
 use super::subject::{Pair, Subject};
-use super::support::{figure, percent, whole};
 use crate::model::holding::PriceRange;
 
 /// Compute a Uniswap pool's loss-versus-rebalancing (LVR) and set it against its fees: did providing

@@ -8,8 +8,8 @@ use bardo_tools_uniswap::pool::{PoolId, Pools};
 use bardo_tools_uniswap::route::NOT_ENOUGH_LIQUIDITY;
 use bardo_tools_uniswap::tools::PoolRef;
 
+use super::sales::books;
 use super::subject::Pair;
-use super::support::books;
 
 const MAX_STEPS: usize = 50;
 

@@ -7,6 +7,8 @@ use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::Book;
+use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
+use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
@@ -83,11 +85,9 @@ impl Pair {
 
     /// The inverse of [`price_at`](Self::price_at), if a pool can have that price.
     pub(super) fn sqrt_price_of(&self, price: &Decimal) -> Option<U256> {
-        let unit = |token: &Token| token.amount(U256::ONE).to_decimal();
-        let [one, zero] = self.base.orient([price * &unit(&self.token), unit(&self.quote_token)]);
-        let q128 =
-            (one * Decimal::scaled(U256::ONE << 128_usize, 0)).checked_div(&zero)?.to_units(0)?;
-        Some(q128.root(2) << 32).filter(|_| q128 > U256::ONE)
+        let decimals = self.currencies().map(|token| token.decimals);
+        let root = sqrt_price_of(price, decimals, self.base.orient([0, 1])[0]);
+        Some(root).filter(|root| (MIN_SQRT_PRICE..MAX_SQRT_PRICE).contains(root))
     }
 }
 

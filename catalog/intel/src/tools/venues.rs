@@ -7,7 +7,9 @@ use bardo_tools_runtime::Chain;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::tools::Version;
 
-use super::support::{self, Rates, Sale, is_unfillable};
+use super::figures;
+use super::rates::Rates;
+use super::sales::{Sale, is_unfillable};
 
 const MAX_CHAINS: usize = 16;
 const VERSIONS: [Option<Version>; 4] =
@@ -93,7 +95,7 @@ async fn survey(
             Err(error) if version.is_some() && is_unfillable(&error) => continue,
             route => route?,
         };
-        let amount_out = support::amount(&sale.token_out, route.amount_out());
+        let amount_out = figures::amount(&sale.token_out, route.amount_out());
         venues.push(Venue {
             chain: view.chain_name(),
             version,

@@ -4,7 +4,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::user::Holding;
 use super::{Mode, Reserve, User};
-use crate::account::{Move, NOTHING_TO_DO, Verb, check_solvent};
+use crate::account::{Move, Verb, check_solvent};
 
 const CLOSED: Code = Code::new("EXECUTION_RESERVE_CLOSED");
 const OVER_CAP: Code = Code::new("EXECUTION_RESERVE_CAP");
@@ -148,10 +148,12 @@ impl User {
         let (token, state) = (&reserve.token, if enabled { "on" } else { "off" });
         reserve.check_open()?;
         if supplied.is_zero() {
-            return Err(NOTHING_TO_DO.error(format!("The account has no {token} in Aave.")));
+            return Err(Code::NOTHING_TO_DO.error(format!("The account has no {token} in Aave.")));
         }
         if *is_collateral == enabled {
-            return Err(NOTHING_TO_DO.error(format!("{token} is {state} as collateral already.")));
+            return Err(
+                Code::NOTHING_TO_DO.error(format!("{token} is {state} as collateral already."))
+            );
         }
         if enabled {
             self.check_can_back(reserve)?;
@@ -164,7 +166,9 @@ impl User {
     pub(crate) fn set_mode(&mut self, mode: Option<Mode>) -> Result<()> {
         let [old, id] = [&self.mode, &mode].map(|mode| mode.as_ref().map_or(0, |mode| mode.id));
         if old == id {
-            return Err(NOTHING_TO_DO.error(format!("The account is in e-mode {id} already.")));
+            return Err(
+                Code::NOTHING_TO_DO.error(format!("The account is in e-mode {id} already."))
+            );
         }
         if let Some(Reserve { token, .. }) = self.debts().find(|it| !it.is_lent_in(mode.as_ref())) {
             return Err(NOT_BORROWABLE

@@ -12,7 +12,7 @@ use bardo_tools_uniswap::pool::{PoolId, Pools, assets};
 use super::choice::{self, Tier};
 use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
-use crate::market::{Amounts, Market, NO_POOL, PoolFacts, Span, Version};
+use crate::market::{Amounts, Market, PoolFacts, Span, Version};
 use crate::range::{Range, minus, value};
 
 /// Backtest a Uniswap v3 or v4 position: replay the pool's real swaps over a window, and report its
@@ -138,7 +138,7 @@ pub async fn uniswap_lp_recommend_fee_tier(
     let keys = keys.into_iter().filter(|key| !matches!(key.id, PoolId::V2(_)));
     let replays = keys.map(|key| async move {
         let mut market = match Market::read(pools, key).await {
-            Err(error) if error.is(NO_POOL) => return Ok(None),
+            Err(error) if error.is(Code::POOL_NOT_FOUND) => return Ok(None),
             market => market?,
         };
         market.base = market.side(view.spec(), base)?;
@@ -162,7 +162,8 @@ pub async fn uniswap_lp_recommend_fee_tier(
     });
     let mut tiers: Vec<_> = try_join_all(replays).await?.into_iter().flatten().collect();
     if tiers.is_empty() {
-        return Err(NO_POOL.error(format!("No Uniswap v3 or v4 pool holds {base} and {quote}.")));
+        return Err(Code::POOL_NOT_FOUND
+            .error(format!("No Uniswap v3 or v4 pool holds {base} and {quote}.")));
     }
     tiers.sort_by(|a, b| b.fees_value.cmp(&a.fees_value));
     Ok(TierComparison { tiers, period, chain: view.chain_name() })

@@ -4,9 +4,10 @@ use bardo_tools::argument::invalid;
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE, tick_at};
+use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, Slot, TIERS, asset, assets};
 
-use crate::market::{Market, NO_POOL, Version};
+use crate::market::{Market, Version};
 use crate::nft::Nft;
 use crate::placement::v3_pool;
 use crate::range::Range;
@@ -64,7 +65,7 @@ impl Tier {
     pub(super) async fn market(self, pools: &Pools, named: [Token; 2]) -> Result<Market> {
         let key = self.key(pools.view(), &named).await?;
         if crate::nft::word_of(&key).is_zero() {
-            return Err(NO_POOL.error(format!(
+            return Err(Code::POOL_NOT_FOUND.error(format!(
                 "Uniswap v3 has no pool of {} and {} with the fee {}. List the pair's pools with \
                  `data_get_pools_by_token_pair`, or call `uniswap_lp_create_pool`.",
                 named[0], named[1], self.fee
@@ -106,22 +107,6 @@ pub(super) async fn own(pools: &Pools, plan: &Plan, version: Version, id: u64) -
     Ok(nft)
 }
 
-/// The pool's form of a price of token number `base`, in whole units of the other. It is not held
-/// to the prices that a pool can have.
-pub(super) fn sqrt_price(price: &Decimal, decimals: [u8; 2], base: usize) -> U256 {
-    let [zero, one] = decimals.map(|decimals| Decimal::scaled(U256::ONE, decimals));
-    let ratio = if base == 0 {
-        (price * &zero).checked_div(&one)
-    } else {
-        zero.checked_div(&(price * &one))
-    };
-    let root = |bits: usize| {
-        let scaled = (ratio.as_ref()? * &Decimal::scaled(U256::ONE << bits, 0)).to_units(0)?;
-        Some(scaled.root(2) << (96 - bits / 2))
-    };
-    root(192).or_else(|| root(64)).unwrap_or(U256::MAX)
-}
-
 impl Market {
     /// The same pool at another price.
     pub(super) fn at(&self, sqrt_price: U256) -> Self {
@@ -144,7 +129,7 @@ impl Market {
     /// The tick nearest to one of the caller's prices.
     pub(super) fn tick_of(&self, price: &Decimal) -> i32 {
         let decimals = self.tokens.each_ref().map(|token| token.decimals);
-        let root = sqrt_price(price, decimals, self.base).clamp(MIN_SQRT_PRICE, MAX_SQRT_PRICE);
+        let root = sqrt_price_of(price, decimals, self.base).clamp(MIN_SQRT_PRICE, MAX_SQRT_PRICE);
         // Half a tick is a 40,000th of the root.
         tick_at(root + root / U256::from(40_000))
     }

@@ -11,8 +11,6 @@ use crate::nft::Nft;
 use crate::tools::PositionFacts;
 use crate::withdrawal::Withdrawal;
 
-pub(super) const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
-
 /// Take some or all of the liquidity out of one of the wallet's Uniswap v3 or v4 positions, with
 /// all its fees. The NFT stays; `uniswap_lp_close_position` burns it too.
 #[tool(
@@ -102,7 +100,7 @@ fn shown(plan: Plan, withdrawal: &Withdrawal<'_>, summary: String) -> Plan {
 /// The withdrawal of a position's fees alone.
 pub(super) fn collecting(nft: &Nft) -> Result<Withdrawal<'_>> {
     if nft.fees == [U256::ZERO; 2] {
-        return Err(NOTHING_TO_DO.error(format!("{nft} has no uncollected fees.")));
+        return Err(Code::NOTHING_TO_DO.error(format!("{nft} has no uncollected fees.")));
     }
     Ok(Withdrawal { nft, liquidity: 0, burns: false, slippage: Bps::default() })
 }
@@ -114,7 +112,7 @@ pub(super) fn share(size: U256, percent: &Decimal) -> Result<U256> {
     let part = percent.to_units(DECIMALS).filter(|part| !part.is_zero() && *part <= whole);
     let part = part.ok_or_else(|| invalid("`percent` must be more than 0 and at most 100."))?;
     match mul_div(size, part, whole) {
-        U256::ZERO => Err(NOTHING_TO_DO.error("There is no liquidity to take out.")),
+        U256::ZERO => Err(Code::NOTHING_TO_DO.error("There is no liquidity to take out.")),
         share => Ok(share),
     }
 }

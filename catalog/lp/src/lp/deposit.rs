@@ -6,10 +6,10 @@
 
 use alloy_primitives::aliases::U24;
 use alloy_primitives::keccak256;
-use alloy_sol_types::SolValue;
+use alloy_sol_types::SolCall;
 use bardo_tools::argument::invalid;
 use bardo_tools::plan::{Fill, Pooled};
-use bardo_tools_runtime::permit2::{SignedPermit, with_permits};
+use bardo_tools_runtime::permit2::{IPermit2, SignedPermit, with_permits};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::math::MAX_AMOUNT;
@@ -24,7 +24,6 @@ use crate::withdrawal::{floor, sure};
 
 /// As an amount: all that the position manager owes the pool manager. It fails on a credit.
 const WHOLE_DEBT: U256 = U256::ZERO;
-const PERMIT: &str = "permit(address,((address,uint160,uint48,uint48),address,uint256),bytes)";
 
 #[derive(Clone, Debug)]
 pub(super) struct Deposit {
@@ -150,7 +149,7 @@ impl Deposit {
             .step(step)
             .effect(effect)
             .effect(Effect::Pools(pooled))
-            .venues(market.hook())
+            .venues(market.key.hook())
             .details(&self.quote()))
     }
 
@@ -271,8 +270,9 @@ fn offset(
 
 /// The call by which v4's position manager hands a permit to Permit2.
 fn permit(owner: Address, SignedPermit { permit, signature }: &SignedPermit) -> Bytes {
-    let arguments = (owner, permit.clone(), signature.clone()).abi_encode_params();
-    [&keccak256(PERMIT)[..4], &arguments].concat().into()
+    IPermit2::permitCall { owner, permit: permit.clone(), signature: signature.clone() }
+        .abi_encode()
+        .into()
 }
 
 /// A deposit into a pool.

@@ -117,7 +117,7 @@ async fn gas(view: &View, life: &Life) -> Result<U256> {
     let fees = hashes.into_iter().map(|hash| async move {
         let receipt = view.transaction(hash).await?.and_then(|(_, receipt)| receipt);
         receipt.map(|receipt| receipt.fee()).ok_or_else(|| {
-            const { Code::new("DATA_TRANSACTION_NOT_FOUND") }.error(format!(
+            Code::TRANSACTION_NOT_FOUND.error(format!(
                 "The node no longer has the receipt of {hash}, so the gas is unknown."
             ))
         })

@@ -5,6 +5,7 @@ use bardo_tools::argument::invalid;
 use bardo_tools::plan::Pooled;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
+use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, contract};
 
 use super::choice::{self, Tier};
@@ -12,8 +13,6 @@ use crate::abi::{V3Manager, V4PoolManager};
 use crate::market::Version;
 use crate::nft::word_of;
 use crate::range::rate;
-
-const POOL_EXISTS: Code = Code::new("VALIDATION_POOL_EXISTS");
 
 /// Create a Uniswap v3 or v4 pool at a price, which must be near the tokens' reference prices. It
 /// has no liquidity until `uniswap_lp_add_liquidity` adds some.
@@ -49,12 +48,12 @@ pub async fn uniswap_lp_create_pool(
     let key = Tier { version, fee, tick_spacing, hooks }.key(&view, &named).await?;
     if !word_of(&key).is_zero() && Pools::new(ctx, &view).state(&key).await?.is_some() {
         return Err(
-            POOL_EXISTS.error("That pool exists. Add to it with `uniswap_lp_add_liquidity`.")
+            Code::POOL_EXISTS.error("That pool exists. Add to it with `uniswap_lp_add_liquidity`.")
         );
     }
     let base = choice::first_of(&view, &key, &named);
     let decimals = [named[base].decimals, named[1 - base].decimals];
-    let root = choice::sqrt_price(&price, decimals, base);
+    let root = sqrt_price_of(&price, decimals, base);
     if !(MIN_SQRT_PRICE..MAX_SQRT_PRICE).contains(&root) {
         return Err(invalid("No pool can have that price."));
     }

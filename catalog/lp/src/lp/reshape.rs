@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
 use super::choice::{self, Tier};
-use super::close::{NOTHING_TO_DO, collecting};
+use super::close::collecting;
 use super::deposit::Terms;
 use super::ratio::balanced;
 use crate::market::{Market, Version};
@@ -161,9 +161,8 @@ async fn reopen(
     slippage: Bps,
 ) -> Result<Plan> {
     if nft.is_empty() || (market.key.id, range) == (nft.market.key.id, nft.range) {
-        return Err(
-            NOTHING_TO_DO.error(format!("{nft} is empty, or is on that pool and range already."))
-        );
+        return Err(Code::NOTHING_TO_DO
+            .error(format!("{nft} is empty, or is on that pool and range already.")));
     }
     let closing = Withdrawal::closing(nft, slippage);
     let held = market.as_named(nft.market.as_named(closing.proceeds()));

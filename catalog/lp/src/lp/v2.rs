@@ -10,7 +10,6 @@ use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, contract};
 use super::choice;
 use super::close::share;
 use crate::abi::{V2Factory, V2Router};
-use crate::market::NO_POOL;
 use crate::pair::{ROUTER, Stake};
 use crate::withdrawal::floor;
 
@@ -156,7 +155,7 @@ async fn stake(
             return Ok(Stake { tokens, ..stake });
         }
     }
-    Err(NO_POOL.error(format!(
+    Err(Code::POOL_NOT_FOUND.error(format!(
         "No v2 pair of {} and {} has liquidity on {}. A new market starts with `uniswap_lp_create_pool`.",
         tokens[0], tokens[1], spec.name
     )))

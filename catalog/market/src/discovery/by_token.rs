@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use bardo_tools_runtime::history::{Coverage, Filter, Limit};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::pool::{self, PoolKey, Pools};
 
-use crate::creation;
 use crate::market::Market;
 use crate::survey::{self, NEAR};
 

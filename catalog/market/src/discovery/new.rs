@@ -2,9 +2,9 @@
 
 use bardo_tools_runtime::history::{Cursor, Hours, Limit, PageInfo, Paging, Place, Window};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::creation;
 use crate::market::Market;
 
 /// List the Uniswap v2, v3 and v4 pools that were created in a window, newest first. Anyone can

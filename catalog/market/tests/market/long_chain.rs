@@ -1,12 +1,11 @@
 //! Scans of twenty million blocks, from a node that serves a thousand at a time.
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alloy_primitives::Address;
 use bardo_tools_runtime::History;
-use bardo_tools_runtime::history::{Filter, Hours, Record, TOO_LONG, Window, with_progress};
+use bardo_tools_runtime::history::{Filter, Hours, Record, TOO_LONG, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_testkit::{Desk, LogSource, Request, Verdict, assert_has, context_with_history};
 use bardo_tools_uniswap::events::abi::V3;
@@ -92,19 +91,11 @@ pub(crate) fn swaps(records: &[Record]) -> Vec<(u64, u64)> {
 async fn a_day_comes_whole_in_pages_that_fill_the_cap_and_overlap() {
     let long = Long::start(|_| {}).await;
     long.desk.proxy.delay(Duration::from_millis(25));
-    let reports = Arc::new(Mutex::new(Vec::new()));
-    let heard = Arc::clone(&reports);
-    let history = History::new(None);
-    let scan = long.assert_whole(&history, long.last(DAY));
-    with_progress(move |progress| heard.lock().unwrap().push(progress), scan).await;
+    long.assert_whole(&History::new(None), long.last(DAY)).await;
 
     let (trips, pages) = (long.desk.proxy.round_trips(), long.asked().len());
     assert!((346..400).contains(&pages), "{pages} pages");
     assert!(trips < pages * 2 / 3, "{trips} round trips for {pages} pages");
-    // Forty-four round trips at the least take over a second.
-    let reports = reports.lock().unwrap();
-    assert!(reports.is_sorted_by_key(|progress| progress.blocks_done));
-    assert!(reports.iter().all(|progress| progress.blocks_total == DAY) && !reports.is_empty());
 }
 
 #[tokio::test]

@@ -7,7 +7,8 @@ use bardo_tools::argument::invalid;
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::store::sqlx;
+use bardo_tools_runtime::task::blocking;
 
 use super::insights::{FIRST_CONFIDENCE, UPVOTE};
 use crate::clusters::{Cluster, cluster};
@@ -59,9 +60,9 @@ pub async fn memory_consolidate(
     let mut episodes = own(ctx, Kind::Episode, u64::MAX).await?;
     insights.retain(|insight| !insight.retired);
     episodes.retain(|episode| episode.insight.is_none());
-    let clusters = tokio::task::spawn_blocking(|| cluster(insights, episodes)).await;
+    let clusters = blocking(|| cluster(insights, episodes)).await?;
 
-    for Cluster { leader, episodes, .. } in clusters.map_err(failed)? {
+    for Cluster { leader, episodes, .. } in clusters {
         let is_new = leader.kind == Kind::Episode;
         if episodes.len() >= if is_new { min_episodes as usize } else { 1 } {
             let list = if is_new { &mut report.formed } else { &mut report.reinforced };

@@ -5,7 +5,6 @@ use bardo_tools_runtime::across::{SPOKE_POOL, counterpart};
 use bardo_tools_runtime::prelude::*;
 use serde::Deserialize;
 
-const OTHER_TRANSFER: Code = Code::new("SAFETY_FIELD_MISMATCH");
 const OUT_OF_RANGE: Code = Code::new("ROUTING_AMOUNT_OUT_OF_RANGE");
 
 /// The terms of a transfer.
@@ -102,7 +101,7 @@ impl BridgeQuote {
         if let Some((field, _)) = echoes.into_iter().find(|(_, agrees)| !agrees) {
             let message =
                 format!("The quote's `{field}` is not that of the transfer that was asked for.");
-            return Err(OTHER_TRANSFER.error(message));
+            return Err(Code::FIELD_MISMATCH.error(message));
         }
         if fees.is_amount_too_low || amount_in.raw > fees.limits.max_deposit {
             let Limits { min_deposit, max_deposit } = fees.limits;

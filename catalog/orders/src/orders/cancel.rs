@@ -13,7 +13,6 @@ use super::status::report;
 use super::{OrderReport, approved, find, open};
 
 const ORDER_ENDED: Code = Code::new("VALIDATION_ORDER_ENDED");
-const OTHER_WALLET: Code = Code::new("WALLET_MISMATCH");
 const PROTOCOL: &str = "uniswapx";
 
 /// Cancel a UniswapX or limit order on chain, and take back the approval that stood for it. That
@@ -33,7 +32,9 @@ pub async fn uniswap_cancel_order(
     let Signed { order, chain_id, .. } = find(ctx, order_hash).await?;
     let (view, plan) = ctx.plan(Some(ChainRef::Id(chain_id))).await?;
     if order.info.swapper != plan.wallet {
-        return Err(OTHER_WALLET.error(format!("Only {} can cancel this.", order.info.swapper)));
+        return Err(
+            Code::WALLET_MISMATCH.error(format!("Only {} can cancel this.", order.info.swapper))
+        );
     } else if order.is_spent(&view).await? {
         return Err(ORDER_ENDED
             .error("This order is filled or cancelled already. See `uniswap_get_order_status`."));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bardo_tools_runtime::positions::{self, Position, Searched};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 
 use super::{Alert, AlertKind, Rule};
 use crate::PositionName;
@@ -116,7 +116,9 @@ impl Checked {
         self.positions = watched.iter().filter(sets_it_off).map(Into::into).collect();
         let is_blind = *kind == AlertKind::HealthBelow && watched.iter().any(has_unknown_health);
         if is_blind && self.positions.is_empty() {
-            return Err(NO_PRICE.error("A loan's health is unknown: its lender gives no price."));
+            return Err(
+                Code::NO_PRICE.error("A loan's health is unknown: its lender gives no price.")
+            );
         }
         if position.is_some() {
             return Ok(!self.positions.is_empty());

@@ -7,7 +7,6 @@ use bardo_tools_runtime::positions::Position;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::Gauge;
 
-use super::CANNOT_EXIT;
 use super::sweep::Exit;
 
 #[derive(Clone, Copy)]
@@ -68,7 +67,7 @@ async fn revoke(plan: Plan, view: &View, grants: &[Grant], is_familiar: bool) ->
     let earlier = plan.approvals.len();
     let (mut plan, revocations) = add_revocations(plan, view, grants).await?;
     if let Some(Skipped { why, .. }) = revocations.cannot_revoke.first() {
-        return Err(CANNOT_EXIT.error(format!("It cannot be revoked: {why}.")));
+        return Err(Code::CANNOT_EXIT.error(format!("It cannot be revoked: {why}.")));
     }
     if is_familiar {
         return Ok(plan);

@@ -14,7 +14,6 @@ use self::sweep::Exit;
 use crate::book::Book;
 use crate::transfer::PositionId;
 
-const CANNOT_EXIT: Code = Code::new("EXECUTION_CANNOT_EXIT");
 
 /// However fast the chain: each is rehearsed again before it is signed.
 const MAX_TRANSACTIONS: usize = 40;
@@ -51,7 +50,7 @@ pub async fn safety_emergency_exit(
     let (mut familiar, mut strange) = (Vec::new(), Vec::new());
     for (item, is_familiar) in exit.in_order(&book.positions, grants, &venues).await {
         if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) {
-            exit.leave(item, CANNOT_EXIT.error("It is in `skip`."));
+            exit.leave(item, Code::CANNOT_EXIT.error("It is in `skip`."));
         } else if is_familiar {
             familiar.push(item);
         } else {

@@ -9,10 +9,9 @@ use bardo_tools_runtime::positions::{Position, Searched};
 use bardo_tools_runtime::prelude::*;
 
 use super::item::Item;
-use super::{CANNOT_EXIT, transactions_per_call};
+use super::transactions_per_call;
 use crate::holdings::MAX_SHOWN;
 
-const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 
 /// Anyone can give the wallet positions and approvals that cannot be ended.
 const MAX_FAILURES: usize = 40;
@@ -173,7 +172,7 @@ impl<'a> Exit<'a> {
         if held.is_ok_and(|held| !spent.is_zero() && spent < Bps::saturating(1).below(held)) {
             self.leave(
                 Item::Position(position),
-                CANNOT_EXIT.error("Only part of it can come out now."),
+                Code::CANNOT_EXIT.error("Only part of it can come out now."),
             );
         }
     }
@@ -189,7 +188,7 @@ impl<'a> Exit<'a> {
         let run = dry_run(self.ctx, self.view, &plan, true).await?;
         if !run.exit {
             return Err(
-                CANNOT_EXIT.error("Closing it does not count as an exit. Use its protocol's tool.")
+                Code::CANNOT_EXIT.error("Closing it does not count as an exit. Use its protocol's tool.")
             );
         }
         Ok((plan, run.transactions))
@@ -224,7 +223,7 @@ impl<'a> Exit<'a> {
             if let Some(passing) = left.iter().find(|it| it.error.retryable()) {
                 return Err(passing.error.clone());
             }
-            let code = if left.is_empty() { NOTHING_TO_DO } else { CANNOT_EXIT };
+            let code = if left.is_empty() { Code::NOTHING_TO_DO } else { Code::CANNOT_EXIT };
             return Err(code.error(format!("Found nothing to close or revoke now{rest}.")));
         }
         let summary = format!(

@@ -7,7 +7,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::abi::IDelegation;
 use super::{EigenLayer, Strategy};
-use crate::stake::{NOT_READY, Portion};
+use crate::stake::Portion;
 
 /// Shares of one strategy.
 #[output]
@@ -70,7 +70,7 @@ pub struct Withdrawal {
 impl Withdrawal {
     pub(super) fn check_ready(&self) -> Result<()> {
         let Self { root, ready_at_block, ready_at: Some(time), .. } = self else { return Ok(()) };
-        Err(NOT_READY.error(format!(
+        Err(Code::WITHDRAWAL_NOT_READY.error(format!(
             "Withdrawal {root} can be completed from block {ready_at_block}, at about {}.",
             utc(*time)
         )))

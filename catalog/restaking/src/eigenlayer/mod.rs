@@ -14,7 +14,6 @@ use self::abi::{IPausable, IStrategy, IStrategyManager};
 pub use self::account::{Deposit, Holding, Withdrawal};
 use crate::stake;
 
-const PAUSED: Code = Code::new("EXECUTION_PROTOCOL_PAUSED");
 const NO_STRATEGY: Code = Code::new("DATA_NO_STRATEGY");
 
 const DELEGATION: &str = "eigenlayer_delegation_manager";
@@ -129,7 +128,10 @@ impl Switch {
     async fn check(self, view: &View, contract: Address) -> Result<()> {
         let Self(index, what) = self;
         match view.try_read(contract, IPausable::pausedCall { index }).await? {
-            Some(true) => Err(PAUSED.error(format!("EigenLayer has paused {what} at {contract}."))),
+            Some(true) => {
+                Err(Code::PROTOCOL_PAUSED
+                    .error(format!("EigenLayer has paused {what} at {contract}.")))
+            }
             _ => Ok(()),
         }
     }

@@ -11,7 +11,7 @@ use super::abi::{IDelegation, IStrategy, IStrategyManager};
 use super::account::due;
 use super::moves::list;
 use super::{EigenLayer, NO_STRATEGY, Strategy, Switch, Withdrawal};
-use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, deposit_size};
+use crate::stake::{MAX_AT_ONCE, deposit_size};
 
 const CANNOT_DELEGATE: Code = Code::new("VALIDATION_CANNOT_DELEGATE");
 
@@ -150,7 +150,7 @@ pub async fn eigenlayer_undelegate(
         Switch::QUEUEING.check(&view, eigen.delegation),
     )?;
     let operator = operator.filter(|operator| *operator != staker).ok_or_else(|| {
-        NOTHING_TO_DO
+        Code::NOTHING_TO_DO
             .error("The wallet has no operator to leave. See `eigenlayer_queue_withdrawal`.")
     })?;
     let label = format!("Leave EigenLayer operator {operator}");
@@ -190,7 +190,7 @@ pub async fn eigenlayer_queue_withdrawal(
         try_join!(view.token(&token), eigen.deposits(&view, plan.wallet), wait(&view, eigen))?;
     let deposit = Strategy::choose(deposits, |it| &it.holding.of, &token, strategy)?;
     let deposit = deposit.ok_or_else(|| {
-        NO_POSITION.error(format!(
+        Code::NO_POSITION.error(format!(
             "The wallet has no such deposit of {token}. See `eigenlayer_get_position`."
         ))
     })?;
@@ -223,7 +223,8 @@ pub async fn eigenlayer_complete_withdrawal(
     let is_movable = |it: &Withdrawal| it.holdings.iter().all(|it| it.of.check_movable().is_ok());
     all.retain(|it| root.map_or_else(|| is_movable(it), |root| root == it.root));
     let oldest = all.first().ok_or_else(|| {
-        NOTHING_TO_DO.error("The wallet has no such withdrawal. See `eigenlayer_get_position`.")
+        Code::NOTHING_TO_DO
+            .error("The wallet has no such withdrawal. See `eigenlayer_get_position`.")
     })?;
     oldest.check_ready()?;
     all.retain(|it| it.ready);

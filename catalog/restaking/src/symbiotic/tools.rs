@@ -7,7 +7,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::positions::stakes;
 use super::{Stake, Vault};
-use crate::stake::{MAX_AT_ONCE, NO_POSITION, NOTHING_TO_DO, OVER_LIMIT, deposit_size};
+use crate::stake::{MAX_AT_ONCE, deposit_size};
 
 /// All that an account has in Symbiotic.
 #[output]
@@ -112,7 +112,8 @@ pub async fn symbiotic_deposit(
     let (at, vault) = (*vault, Vault::at(&view, *vault).await?);
     vault.check_takes_deposits()?;
     let room = vault.room(&view, plan.wallet).await?.ok_or_else(|| {
-        OVER_LIMIT.error(format!("The wallet is not on the whitelist of {at}. Use another vault."))
+        Code::DEPOSIT_LIMIT
+            .error(format!("The wallet is not on the whitelist of {at}. Use another vault."))
     })?;
     let token = &vault.collateral;
     let amount = deposit_size(&view, plan.wallet, token, &amount, (at, room)).await?;
@@ -146,7 +147,7 @@ pub async fn symbiotic_withdraw(
     let (at, vault) = (vault, Vault::at(&view, *vault).await?);
     let (all, token) = (vault.active(&view, plan.wallet).await?, &vault.collateral);
     if all.worth.raw.is_zero() {
-        return Err(NO_POSITION.error(format!("The wallet has no active stake in {at}.")));
+        return Err(Code::NO_POSITION.error(format!("The wallet has no active stake in {at}.")));
     }
     let part = all.part(token, &amount)?;
     let plan = plan.summary(format!(
@@ -182,7 +183,7 @@ pub async fn symbiotic_claim(
         None => vault.clone().stake(ctx, &view, plan.wallet).await?.withdrawals,
     };
     let oldest = all.first().ok_or_else(|| {
-        NOTHING_TO_DO
+        Code::NOTHING_TO_DO
             .error(format!("Found no such withdrawal from {at}. See `symbiotic_withdraw`."))
     })?;
     oldest.check_ready()?;

@@ -11,9 +11,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 
 use super::abi::{IFactory, IVault};
-use crate::stake::{NOT_READY, Portion, resizes};
-
-const NOT_A_VAULT: Code = Code::new("DATA_NOT_A_VAULT");
+use crate::stake::{Portion, resizes};
 
 pub(super) const FACTORY: &str = "symbiotic_vault_factory";
 /// The last version whose rules are known here. A vault's owner can migrate it to a later one with
@@ -77,7 +75,8 @@ impl Withdrawal {
     pub(super) fn check_ready(&self) -> Result<()> {
         let Self { epoch, ready: false, ready_at, .. } = self else { return Ok(()) };
         let time = utc(*ready_at);
-        Err(NOT_READY.error(format!("The withdrawal of epoch {epoch} can be claimed from {time}.")))
+        Err(Code::WITHDRAWAL_NOT_READY
+            .error(format!("The withdrawal of epoch {epoch} can be claimed from {time}.")))
     }
 }
 
@@ -100,7 +99,7 @@ impl Vault {
         };
         let (is_one, facts) = join!(Self::is_one(view, at), facts);
         if !is_one? {
-            return Err(NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
+            return Err(Code::NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
         }
         let (version, collateral, slasher, as_token, first_epoch_at, epoch_seconds) = facts?;
         Ok(Self {
@@ -119,7 +118,7 @@ impl Vault {
         if *version <= LAST_KNOWN {
             return Ok(());
         }
-        Err(NOT_A_VAULT.error(format!(
+        Err(Code::NOT_A_VAULT.error(format!(
             "{vault} is a vault of version {version}. These tools deposit only in versions 1 and 2."
         )))
     }

@@ -6,12 +6,10 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::Request;
 use crate::abi::{IQueue, IStEth, IWstEth};
-use crate::lido::{DUST, Lido, PAUSED, TOO_SMALL};
+use crate::lido::{DUST, Lido,  };
 use crate::listing::Listing;
 use crate::queue::MAX_AT_ONCE;
 
-const OVER_LIMIT: Code = Code::new("VALIDATION_DEPOSIT_LIMIT");
-const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 
 /// Stake ETH with Lido, for as much stETH, whose balance grows daily. Getting ETH back takes days in
 /// a queue, or a swap.
@@ -34,11 +32,11 @@ pub async fn lido_stake(
     let Lido { ether, steth, .. } = &lido;
     let (asked, limit) =
         try_join!(view.spendable(ether, plan.wallet, &amount), lido.stake_limit(&view))?;
-    let limit = limit.ok_or_else(|| PAUSED.error("Lido has paused staking. Buy stETH instead."))?;
+    let limit = limit.ok_or_else(|| Code::PROTOCOL_PAUSED.error("Lido has paused staking. Buy stETH instead."))?;
     let raw = if amount == AmountOrMax::Max { asked.raw.min(limit) } else { asked.raw };
     if raw > limit || limit < DUST {
         let limit = ether.amount(limit);
-        return Err(OVER_LIMIT.error(format!(
+        return Err(Code::DEPOSIT_LIMIT.error(format!(
             "Lido takes at most {limit} {ether} now, and a little more with each block. Use less, \
              or \"max\"."
         )));
@@ -186,7 +184,7 @@ pub async fn lido_claim_withdrawal(
 fn worth_claiming(Listing { mut requests, gap, .. }: Listing) -> Result<Vec<Request>> {
     requests.retain(|request| request.ether.raw >= DUST);
     // They are finalised in order, so if the oldest is not ready, none is.
-    let none = || gap.unwrap_or_else(|| NOTHING_TO_DO.error("The wallet has no Lido withdrawal."));
+    let none = || gap.unwrap_or_else(|| Code::NOTHING_TO_DO.error("The wallet has no Lido withdrawal."));
     requests.first().ok_or_else(none)?.check_ready()?;
     requests.retain(|request| request.ready);
     requests.sort_by_key(|request| Reverse(request.ether.raw));
@@ -197,7 +195,7 @@ fn worth_claiming(Listing { mut requests, gap, .. }: Listing) -> Result<Vec<Requ
 fn above_dust(amount: Amount, token: &Token) -> Result<Amount> {
     if amount.raw < DUST {
         let least = token.amount(DUST);
-        return Err(TOO_SMALL.error(format!("{amount} {token} is dust. The least is {least}.")));
+        return Err(Code::AMOUNT_TOO_SMALL.error(format!("{amount} {token} is dust. The least is {least}.")));
     }
     Ok(amount)
 }

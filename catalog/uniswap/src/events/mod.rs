@@ -15,6 +15,7 @@
 //! ```
 
 pub mod abi;
+pub mod creation;
 mod decode;
 
 use std::ops::RangeInclusive;

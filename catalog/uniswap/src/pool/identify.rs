@@ -7,8 +7,6 @@ use futures_util::try_join;
 use super::{PoolId, PoolKey, Pools, contract, discovery};
 use crate::abi::{V2Factory, V3Factory, V3Pool, V4PositionManager};
 
-const NOT_A_POOL: Code = Code::new("DATA_POOL_NOT_FOUND");
-
 impl Pools {
     /// The v2 or v3 pool at `address`. Any contract can answer like a pool, so only one that the
     /// chain's factory names is accepted.
@@ -20,7 +18,7 @@ impl Pools {
         let found = self.confirmed(address).await?;
         found.inspect(|key| self.cache.confirm(chain, address, *key)).ok_or_else(|| {
             let chain = &self.view.spec().name;
-            NOT_A_POOL.error(format!(
+            Code::POOL_NOT_FOUND.error(format!(
                 "{address} is not a Uniswap v2 or v3 pool on {chain}. Check the chain, or list a \
                  pair's pools with `data_get_pools_by_token_pair`."
             ))
@@ -44,7 +42,7 @@ impl Pools {
             pairs.flat_map(|assets| discovery::v4_keys(spec, assets)).find(is_it)
         };
         found.or_else(standard).ok_or_else(|| {
-            NOT_A_POOL.error(format!(
+            Code::POOL_NOT_FOUND.error(format!(
                 "No Uniswap v4 pool with the id {id} is known on {}. Check the chain, list the \
                  pair's pools with `data_get_pools_by_token_pair`, or have the owner add the \
                  pool's key to `v4_pools`.",

@@ -68,6 +68,16 @@ impl PoolKey {
         direction.orient(self.currency0, self.currency1)
     }
 
+    /// Its v4 hook, if it has one.
+    pub fn hook(&self) -> Option<Address> {
+        (!self.hooks.is_zero()).then_some(self.hooks)
+    }
+
+    /// The fee in millionths, unless a hook sets it.
+    pub fn fixed_fee(&self) -> Option<u32> {
+        (!self.has_dynamic_fee()).then_some(self.fee)
+    }
+
     /// Whether a hook sets the fee.
     pub fn has_dynamic_fee(&self) -> bool {
         self.fee == DYNAMIC_FEE

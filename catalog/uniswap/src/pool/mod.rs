@@ -15,8 +15,8 @@ pub use self::discovery::coverage;
 pub use self::discovery::{TIERS, asset, assets};
 pub use self::key::{PoolId, PoolKey};
 pub use self::load::{Pools, no_price_yet};
-pub use self::state::price_at;
 pub use self::state::{Lane, Pool, Slot, State};
+pub use self::state::{price_at, sqrt_price_of};
 
 /// The names of Uniswap's contracts in a chain's settings.
 #[expect(missing_docs, reason = "the names say it")]

@@ -64,6 +64,22 @@ pub fn price_at(sqrt_price: U256, decimals: [u8; 2]) -> Option<Decimal> {
     ratio([U512::ONE << 192, sqrt_price.widening_mul(sqrt_price)], decimals)
 }
 
+/// The pool's form of a price of token number `base`, in whole units of the other. It is not held
+/// to the prices that a pool can have.
+pub fn sqrt_price_of(price: &Decimal, decimals: [u8; 2], base: usize) -> U256 {
+    let [zero, one] = decimals.map(|decimals| Decimal::scaled(U256::ONE, decimals));
+    let ratio = if base == 0 {
+        (price * &zero).checked_div(&one)
+    } else {
+        zero.checked_div(&(price * &one))
+    };
+    let root = |bits: usize| {
+        let scaled = (ratio.as_ref()? * &Decimal::scaled(U256::ONE << bits, 0)).to_units(0)?;
+        Some(scaled.root(2) << (96 - bits / 2))
+    };
+    root(192).or_else(|| root(64)).unwrap_or(U256::MAX)
+}
+
 fn ratio([zero, one]: [U512; 2], decimals: [u8; 2]) -> Option<Decimal> {
     Decimal::scaled(one, decimals[1]).checked_div(&Decimal::scaled(zero, decimals[0]))
 }

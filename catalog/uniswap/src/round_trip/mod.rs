@@ -128,8 +128,7 @@ impl RoundTrip {
 }
 
 fn gain(readings: &[Reading]) -> U256 {
-    let gains = readings.iter().filter_map(|of| Some(of.after?.saturating_sub(of.before?)));
-    gains.fold(U256::ZERO, U256::saturating_add)
+    readings.iter().filter_map(Reading::gain).fold(U256::ZERO, U256::saturating_add)
 }
 
 /// The share of what was `due` that did not arrive, to the nearest basis point.

@@ -63,8 +63,3 @@ impl From<&PoolKey> for Version {
         }
     }
 }
-
-/// The hook of a pool, if it has one.
-fn hook_of(key: &PoolKey) -> Option<bardo_tools::Addr> {
-    (!key.hooks.is_zero()).then(|| key.hooks.into())
-}

@@ -4,7 +4,7 @@ use std::future::ready;
 
 use bardo_tools_runtime::prelude::*;
 
-use super::{PoolRef, Version, hook_of};
+use super::{PoolRef, Version};
 use crate::pool::{self, Pool, PoolId, PoolKey, Pools, State};
 use crate::price::DEPTH_MOVE;
 
@@ -171,7 +171,7 @@ impl PoolSummary {
             tick: slot.map(|slot| slot.tick),
             tick_spacing: slot.map(|_| key.tick_spacing),
             liquidity: slot.map(|slot| slot.liquidity.to_string()),
-            hooks: hook_of(key),
+            hooks: key.hook().map(Addr::from),
             dynamic_fee: key.has_dynamic_fee(),
             protocol_fee: slot.map(|slot| slot.protocol_fee).filter(|fees| *fees != [0; 2]),
             token0,

@@ -2,7 +2,7 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use super::{PoolRef, Version, hook_of};
+use super::{PoolRef, Version};
 use crate::math::Exact;
 use crate::pool::Pools;
 use crate::route::{self, Hop, Path, Route, Trade};
@@ -161,8 +161,8 @@ impl QuotedHop {
         Self {
             version: key.into(),
             pool: key.id.into(),
-            fee: (!key.has_dynamic_fee()).then_some(key.fee),
-            hooks: hook_of(key),
+            fee: key.fixed_fee(),
+            hooks: key.hook().map(Addr::from),
             token_in: hop.currency_in().into(),
             token_out: hop.currency_out().into(),
         }

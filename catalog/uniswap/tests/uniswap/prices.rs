@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 use bardo_tools::Result;
 use bardo_tools_devnet::{Pool, sqrt_price_x96};
-use bardo_tools_runtime::price::{self, NO_PRICE, Price};
+use bardo_tools_runtime::price::{self, Price};
 
 use crate::contracts::V3;
 use crate::world::{ONE, World};
@@ -91,7 +91,7 @@ async fn dust_gives_no_price_however_much_liquidity_it_shows_in_range() {
     let pool = pool_with_dai(&world, token, 100, 1.0, 0).await;
     admin.add_liquidity(&pool, -1..1, 100_000 * ONE).await.unwrap();
     admin.advance_time(3_600).await.unwrap();
-    assert!(usd(&world, token).await.unwrap_err().is(NO_PRICE));
+    assert!(usd(&world, token).await.unwrap_err().is(bardo_tools_core::Code::NO_PRICE));
 
     // A thousand USD there shows twice the liquidity of an honest pool worth 40 million.
     admin.add_liquidity(&pool, -1..1, 20_000_000 * ONE).await.unwrap();

@@ -8,7 +8,6 @@ use crate::income::{self, Income};
 use crate::market::{Kind, Way};
 use crate::moves::Traded;
 
-const NOTHING_TO_DO: Code = Code::new("VALIDATION_NOTHING_TO_DO");
 const NOT_EXPIRED: Code = Code::new("VALIDATION_MARKET_NOT_EXPIRED");
 
 /// Remove liquidity from a Pendle market, before or after expiry. Before it, the PT in that
@@ -93,7 +92,7 @@ pub async fn pendle_redeem(
     let plan = moves.unwrap_sy(income::claim(view, plan, market, &incomes)?, all_sy).await?;
     if plan.steps.is_empty() {
         let hint = if market.is_expired(view) { "" } else { " It has not expired yet." };
-        return Err(NOTHING_TO_DO.error(format!("Nothing is due in the {market}.{hint}")));
+        return Err(Code::NOTHING_TO_DO.error(format!("Nothing is due in the {market}.{hint}")));
     }
     Ok(summed_up(plan))
 }

@@ -10,8 +10,6 @@ use crate::MarketRef;
 use crate::market::{Market, Way};
 use crate::moves::Moves;
 
-const TOO_LITTLE: Code = Code::new("WALLET_INSUFFICIENT_BALANCE");
-
 /// What the arguments that all the writes share stand for.
 struct Desk {
     view: View,
@@ -44,7 +42,8 @@ impl Desk {
         let (wanted, held) =
             try_join!(view.spendable(token, *wallet, amount), view.balance(token, *wallet))?;
         if wanted.raw > held.raw {
-            return Err(TOO_LITTLE.error(format!("{wallet} has {held} {token}, not {wanted}.")));
+            return Err(Code::INSUFFICIENT_BALANCE
+                .error(format!("{wallet} has {held} {token}, not {wanted}.")));
         }
         Ok(wanted.raw)
     }

@@ -9,7 +9,7 @@ use bardo_tools::{IDEMPOTENCY_KEY, Result, Rule, ToolDef, Write};
 use clap::Args;
 
 use self::flags::Flags;
-pub(crate) use self::write::{DECLINED, STILL_PENDING, Writer, expect_answer, expect_confirmed};
+pub(crate) use self::write::{STILL_PENDING, Writer, expect_answer, expect_confirmed};
 use crate::cli::USAGE;
 use crate::render;
 use crate::session::Session;

@@ -9,13 +9,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::screen;
 use crate::REPORTED;
 use crate::console::Console;
+use crate::console::DECLINED;
 
 const NOT_CONFIRMED: Code = Code::new("EXECUTION_NOT_CONFIRMED");
 const CANNOT_ASK: Code = Code::new("VALIDATION_CONFIRMATION_REQUIRED");
-pub(crate) const DECLINED: Code = Code::new("VALIDATION_DECLINED");
 pub(crate) const STILL_PENDING: Code = Code::new("EXECUTION_STILL_PENDING");
-/// What [`ToolRegistry::recall`] answers for a call that committed nothing.
-const NEVER_COMMITTED: Code = Code::new("EXECUTION_INTERRUPTED");
 
 const PAUSE: Duration = Duration::from_millis(250);
 
@@ -95,7 +93,7 @@ impl Writer<'_> {
     async fn earlier(&self, tool: &ToolDef, arguments: &Value) -> Result<Option<Value>> {
         match self.registry.recall(self.caller.id(), Call::new(tool.name, arguments.clone())).await
         {
-            Err(error) if error.is(NEVER_COMMITTED) => Ok(None),
+            Err(error) if error.is(Code::INTERRUPTED) => Ok(None),
             first => first?.to_value().map(Some),
         }
     }

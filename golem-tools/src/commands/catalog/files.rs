@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use bardo_tools::{Code, Error, Result};
 use serde::Serialize;
 
-const FILE_FAILED: Code = Code::new("EXECUTION_FILE_FAILED");
-
 /// Stands in the first two lines of each generated file, and so marks it as ours to replace.
 pub(super) const NOTICE: &str = "Written by `golem-tools catalog generate`. Do not edit.";
 
@@ -36,7 +34,7 @@ impl Changes {
                 Some(old) if old.lines().eq(text.lines()) => {}
                 Some(old) if !old.is_empty() && !is_ours(&old) => {
                     let path = path.display();
-                    return Err(FILE_FAILED.error(format!(
+                    return Err(Code::FILE_FAILED.error(format!(
                         "{path} was not written by this command, which would replace it. Move it."
                     )));
                 }
@@ -80,5 +78,5 @@ fn read_folder(root: &Path, folder: &Path, found: &mut Files) -> io::Result<()> 
 }
 
 fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |error| FILE_FAILED.error(format!("{}: {error}.", path.display()))
+    move |error| Code::FILE_FAILED.error(format!("{}: {error}.", path.display()))
 }

@@ -13,15 +13,11 @@ pub(super) fn https(settings: &Settings) -> impl Iterator<Item = Miss> {
     settings.chains.iter().filter_map(|(name, chain)| {
         let apis = [&chain.uniswapx_api, &chain.across_api].into_iter().flatten();
         let mut urls = chain.rpc.iter().chain(&chain.private_rpc).chain(apis);
-        urls.any(is_in_the_clear).then(|| {
+        urls.any(|url| !url.is_secure()).then(|| {
             let problem = format!("{name} has an http:// endpoint, whose answers can be forged.");
             miss(problem, format!("Use https:// under [chains.{name}]."))
         })
     })
-}
-
-pub(super) fn is_in_the_clear(url: &SecretUrl) -> bool {
-    url.expose().scheme() == "http" && !url.is_loopback()
 }
 
 /// A node on this machine fails with it, so it needs no spare.

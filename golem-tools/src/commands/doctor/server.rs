@@ -6,7 +6,6 @@ use bardo_tools::runtime::ChainSpec;
 use bardo_tools::runtime::clock::{self, DAY};
 use bardo_tools::{Settings, ToolRegistry};
 
-use super::chains::is_in_the_clear;
 use super::{Miss, miss};
 
 const MAX_KEY_AGE: u64 = 90 * DAY;
@@ -61,7 +60,7 @@ pub(super) fn sign_in(server: &ServerSettings) -> impl Iterator<Item = Miss> {
 
 pub(super) fn x402(x402: &X402Settings, registry: &ToolRegistry) -> Vec<Miss> {
     let mut misses = Vec::new();
-    if is_in_the_clear(&x402.facilitator) {
+    if !x402.facilitator.is_secure() {
         let problem = "Signed payments would go to the facilitator in the clear.";
         misses.push(miss(problem, "Give `facilitator` under [server.x402] https://."));
     }

@@ -8,14 +8,13 @@ use bardo_tools::{AllowKind, Allowed, Limit, Rule, Settings, ToolRegistry, Value
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use crate::commands::call::{self, DECLINED, STILL_PENDING, Writer};
-use crate::console::Console;
+use crate::commands::call::{self, STILL_PENDING, Writer};
+use crate::console::{Console, DECLINED};
 use crate::{render, session};
 
 const MIGRATE: &str = "wallet_migrate";
 const PENDING: &str = "wallet_get_pending";
 const POLICY: &str = "safety_get_limits";
-const NOTHING_TO_MOVE: Code = Code::new("WALLET_NOTHING_TO_MOVE");
 const EVERYTHING: &str = "Everything";
 
 /// They bound what an agent may move, and would trap the owner. The limits on gas stay.
@@ -113,7 +112,7 @@ impl Sweep {
             let arguments = json!({ "chain": spec.name, "recipient": recipient, "tokens": tokens });
             match self.chain(&writer, spec, arguments, &mut swept).await {
                 Ok(()) => {}
-                Err(error) if error.is(NOTHING_TO_MOVE) => swept.note_unmovable(&error),
+                Err(error) if error.is(Code::NOTHING_TO_MOVE) => swept.note_unmovable(&error),
                 Err(error) if error.is(DECLINED) || error.is(STILL_PENDING) => return Err(error),
                 Err(error) if spec.own_endpoints => swept.error = Some(error),
                 Err(error) => swept.leave(EVERYTHING, format!("it was not searched: {error}")),

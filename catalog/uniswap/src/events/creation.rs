@@ -4,14 +4,15 @@ use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::history::{Filter, Record};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::events::abi::{V2, V3, V4};
-use bardo_tools_uniswap::pool::{self, PoolKey};
+
+use super::abi::{V2, V3, V4};
+use crate::pool::{self, PoolKey, contract};
 
 /// Each factory with its event, and the topic that holds the first of the two currencies.
 const FACTORIES: [(&str, B256, usize); 3] = [
-    ("v2_factory", V2::PairCreated::SIGNATURE_HASH, 1),
-    ("v3_factory", V3::PoolCreated::SIGNATURE_HASH, 1),
-    ("v4_pool_manager", V4::Initialize::SIGNATURE_HASH, 2),
+    (contract::V2_FACTORY, V2::PairCreated::SIGNATURE_HASH, 1),
+    (contract::V3_FACTORY, V3::PoolCreated::SIGNATURE_HASH, 1),
+    (contract::V4_POOL_MANAGER, V4::Initialize::SIGNATURE_HASH, 2),
 ];
 
 /// The filters for all new pools, or for those of one token in any of its forms.
