@@ -30,8 +30,7 @@ impl Postgres {
         if is_root(&folder) {
             chown(&folder, Some(NOBODY), Some(NOBODY)).expect("a folder for the server");
         }
-        let port = TcpListener::bind("127.0.0.1:0").and_then(|probe| probe.local_addr());
-        let mut postgres = Self { server: None, port: port.expect("a free port").port(), folder };
+        let mut postgres = Self { server: None, port: 0, folder };
         let mut initdb = postgres.command(programs().join("initdb"));
         run(initdb.args([
             "-D",
@@ -45,6 +44,9 @@ impl Postgres {
             "--no-locale",
             "--no-sync",
         ]));
+        // As late as can be, since another test may take it.
+        let port = TcpListener::bind("127.0.0.1:0").and_then(|probe| probe.local_addr());
+        postgres.port = port.expect("a free port").port();
         postgres.resume();
         postgres
     }

@@ -58,12 +58,20 @@ async fn caps_freezes_and_pauses_are_refused_in_words_and_leave_the_way_out_that
     world.aave("supply", "WETH", "1").await;
     world.aave("borrow", "USDC", "100").await;
 
-    world.govern(setSupplyCapCall { asset: weth, whole: U256::from(1_003) }).await;
-    world.govern(setBorrowCapCall { asset: usdc, whole: U256::from(1_200_150) }).await;
+    // Interest has run since the chain's state was cached.
+    let markets = world.look("aave_get_markets", json!({})).await;
+    let whole = |symbol, total: &str| {
+        let amount = &about(&markets["reserves"], symbol)[total];
+        raw(amount) / U256::from(if symbol == "WETH" { 10_u64.pow(18) } else { 1_000_000 })
+    };
+    let caps =
+        [whole("WETH", "supplied") + U256::from(2), whole("USDC", "borrowed") + U256::from(50)];
+    world.govern(setSupplyCapCall { asset: weth, whole: caps[0] }).await;
+    world.govern(setBorrowCapCall { asset: usdc, whole: caps[1] }).await;
     assert_has!(
-        world.refused(CAP, "aave_supply", of_token("WETH", "2")).await,
+        world.refused(CAP, "aave_supply", of_token("WETH", "2.5")).await,
         "supply cap",
-        "only 1.9"
+        "only "
     );
     assert_has!(world.refused(CAP, "aave_borrow", of_token("USDC", "60")).await, "borrow cap");
 

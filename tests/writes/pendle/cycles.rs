@@ -181,6 +181,7 @@ async fn pt_bears_a_loss_of_the_sy_and_yt_stops_earning() {
     );
 
     // Two years of 4% do not make the loss good.
+    let years = (it.expiry + DAY - it.now().await) as f64 / (365 * DAY) as f64;
     it.pass_until(it.expiry + DAY).await;
     let unclaimed = it.holding("yt").await["unclaimed"].take();
     let interest = unclaimed
@@ -190,6 +191,6 @@ async fn pt_bears_a_loss_of_the_sy_and_yt_stops_earning() {
         .find(|part| part["token"]["address"] == json!(it.sy.to_string()));
     assert!(interest.is_none_or(|part| number(&part["amount"]) < 0.001), "{unclaimed}");
     let (pt, worth) = (it.balance(it.pt).await, it.worth(it.pt).await.to::<i128>());
-    assert_near(&json!(worth), pt as f64 * 0.864, 0.001);
+    assert_near(&json!(worth), pt as f64 * 0.8 * (1.0 + 0.04 * years), 0.001);
     assert_within(change(&it.write("pendle_redeem", "max").await, it.usdc()), worth, 1_000);
 }

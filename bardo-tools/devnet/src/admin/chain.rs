@@ -1,12 +1,16 @@
 //! Blocks, time and snapshots.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use alloy_primitives::{Address, U64, U256};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::Admin;
 use crate::error::{Error, Result};
+
+/// A transaction that is still in the pool after this long is not being mined.
+const POOL_WAIT: Duration = Duration::from_secs(10);
 
 impl Admin {
     /// Mines this many blocks.
@@ -37,14 +41,30 @@ impl Admin {
 
     /// Undoes every block since `snapshot`.
     pub async fn revert_to(&self, snapshot: U256) -> Result<()> {
-        // Anvil can give a receipt before the transaction has left its pool. The next nonce would
-        // then follow that transaction's, and never be mined.
+        self.let_pool_catch_up().await?;
         self.command("anvil_dropAllTransactions", [(); 0]).await?;
         let method = "evm_revert";
         if self.request(method, [snapshot]).await? {
             return Ok(());
         }
         Err(Error::Rpc { method: method.to_owned(), message: "no such snapshot".to_owned() })
+    }
+
+    /// Anvil gives a receipt first, and clears that nonce out of its pool later. If a revert comes
+    /// between the two, it clears out the next transaction to take the nonce, which is never mined.
+    async fn let_pool_catch_up(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Pool {
+            pending: U64,
+        }
+        let (mines, start) = (self.request("anvil_getAutomine", json!([])).await?, Instant::now());
+        while mines
+            && start.elapsed() < POOL_WAIT
+            && !self.request::<Pool>("txpool_status", json!([])).await?.pending.is_zero()
+        {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+        Ok(())
     }
 
     /// Sets the clock, which runs on from there.
