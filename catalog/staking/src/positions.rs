@@ -45,11 +45,19 @@ impl Handle for Queued {
     fn exit<'a>(
         &'a self,
         _: &'a ToolContext,
-        _: &'a View,
+        view: &'a View,
         plan: Plan,
         _: Bps,
     ) -> BoxFuture<'a, Result<Plan>> {
-        Box::pin(async move { Ok(self.lido.claim(plan, std::slice::from_ref(&self.request))?.0) })
+        Box::pin(async move {
+            self.request.check_ready()?;
+            // Anyone can make requests in the wallet's name, and they must not use up the gas for exits.
+            if !self.request.repays_gas(10, view.gas_price().await?.current()) {
+                return Err(Code::AMOUNT_TOO_SMALL
+                    .error("It pays under ten times its gas. Use `lido_claim_withdrawal`."));
+            }
+            Ok(self.lido.claim(plan, std::slice::from_ref(&self.request))?.0)
+        })
     }
 
     fn transfer(&self, plan: Plan, to: Address) -> Result<Plan> {

@@ -5,11 +5,12 @@ use bardo_tools_runtime::prelude::*;
 use jiff::Timestamp;
 
 use crate::abi::IQueue;
-use crate::lido::{Lido,  };
-
+use crate::lido::Lido;
 
 /// The requests that one transaction makes or claims.
 pub(crate) const MAX_AT_ONCE: usize = 50;
+/// About what each request adds to a claim.
+const CLAIM_GAS: u64 = 100_000;
 /// A request in wstETH must stay under the maximum through a rebase.
 const REBASE: Bps = Bps::saturating(10);
 
@@ -41,6 +42,11 @@ impl Request {
             "Lido has not finalised request {id}, which has {requests_ahead} ahead of it. It does \
              so in a daily report, usually 1 to 5 days after a request."
         )))
+    }
+
+    /// Whether it pays so many times the gas of its claim, at this price.
+    pub(crate) fn repays_gas(&self, times: u64, gas_price: U256) -> bool {
+        self.ether.raw >= gas_price.saturating_mul(U256::from(times * CLAIM_GAS))
     }
 
     /// Its NFT leaves the wallet, for `to` or for good.
@@ -157,7 +163,9 @@ impl Lido {
         )?;
         if steth.raw < least {
             let least = self.steth.amount(least);
-            return Err(Code::AMOUNT_TOO_SMALL.error(format!("Lido withdraws no less than {least} stETH.")));
+            return Err(
+                Code::AMOUNT_TOO_SMALL.error(format!("Lido withdraws no less than {least} stETH."))
+            );
         }
         let each = if is_wrapped { REBASE.below(most) } else { most };
         let amounts = split(amount.raw, steth.raw.div_ceil(each.max(U256::ONE))).ok_or_else(|| {

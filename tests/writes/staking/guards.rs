@@ -114,3 +114,19 @@ async fn a_chain_without_lido_says_so() {
     let world = World::start().await;
     world.refused("CONFIG_CONTRACT_MISSING", "lido_stake", json!({ "amount": "1" })).await;
 }
+
+#[tokio::test]
+async fn a_flood_of_small_requests_holds_up_no_loan_and_uses_none_of_the_gas_for_exits() {
+    let world = World::with(&[Protocol::Lido, Protocol::Aave], |_, _| {}).await;
+    flood(&world, 60, 2_000_000_000).await;
+    for _ in ["waiting", "ready"] {
+        world.write("aave_supply", json!({ "token": "WETH", "amount": "1" })).await;
+        world.write("aave_borrow", json!({ "token": "USDC", "amount": "100" })).await;
+        let exit = world.preview(EXIT, json!({})).await.unwrap();
+        assert_eq!(exit["details"]["done"], json!(["aave_v3 position loan"]));
+        assert_eq!(world.commit(&exit).await.unwrap()["status"], "confirmed");
+        world.devnet.admin().report_to_lido(80, true).await.unwrap();
+    }
+    world.refused("VALIDATION_AMOUNT_TOO_SMALL", "lido_claim_withdrawal", json!({})).await;
+    world.verified("lido_claim_withdrawal", json!({ "request_ids": [1] })).await;
+}

@@ -3,7 +3,7 @@
 use bardo_tools::plan::Approval;
 use bardo_tools_account::approvals::{Grant, Skipped, add_revocations};
 use bardo_tools_runtime::permit2::approval_call;
-use bardo_tools_runtime::positions::Position;
+use bardo_tools_runtime::positions::{Part, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::Gauge;
 
@@ -38,20 +38,32 @@ impl Item<'_> {
     }
 }
 
+/// A plan that has been given further items.
+pub(super) struct Extended<'i> {
+    pub(super) plan: Plan,
+    /// The positions among them that it ends only in part.
+    pub(super) partial: Vec<Item<'i>>,
+}
+
 impl Exit<'_> {
     /// `plan` with the steps for all of `items`.
-    pub(super) async fn extend(
+    pub(super) async fn extend<'i>(
         &self,
         plan: &Plan,
-        items: &[Item<'_>],
+        items: &[Item<'i>],
         is_familiar: bool,
-    ) -> Result<Plan> {
-        let mut plan = plan.clone();
+    ) -> Result<Extended<'i>> {
+        let (mut plan, mut partial) = (plan.clone(), Vec::new());
         // Approvals that follow one another are tried side by side.
         for run in items.chunk_by(|a, b| matches!((a, b), (Item::Grant(_), Item::Grant(_)))) {
             plan = match run[0] {
                 Item::Position(it) => {
-                    it.handle.exit(self.ctx, self.view, plan, self.slippage).await?
+                    let earlier = plan.effects.len();
+                    let plan = it.handle.exit(self.ctx, self.view, plan, self.slippage).await?;
+                    if self.falls_short(it, plan.wallet, &plan.effects[earlier..]).await {
+                        partial.push(run[0]);
+                    }
+                    plan
                 }
                 Item::Grant(_) => {
                     let grants: Vec<_> = run.iter().filter_map(|item| item.grant()).collect();
@@ -59,7 +71,37 @@ impl Exit<'_> {
                 }
             };
         }
-        Ok(plan)
+        Ok(Extended { plan, partial })
+    }
+
+    /// Whether `effects` leave some of a position's receipt tokens, deposits or debts.
+    async fn falls_short(&self, position: &Position, wallet: Address, effects: &[Effect]) -> bool {
+        let (mut spent, mut withdrawn, mut repaid) = (Vec::new(), Vec::new(), Vec::new());
+        for effect in effects {
+            match *effect {
+                Effect::Spends { token, at_most } => spent.push((token, at_most)),
+                Effect::Holds { token, at_least, .. } => {
+                    withdrawn.push((token, at_least.unsigned_abs()))
+                }
+                Effect::Owes { token, at_most, .. } => repaid.push((token, at_most.unsigned_abs())),
+                _ => {}
+            }
+        }
+        let leaves = |changes: &[(Address, U256)], token: Address, whole: U256| {
+            let of_token = changes.iter().filter(|(of, _)| *of == token).map(|(_, raw)| *raw);
+            of_token.fold(U256::ZERO, U256::saturating_add) < Bps::saturating(1).below(whole)
+        };
+        if let Some(Addr(receipt)) = position.receipt_token {
+            let held = self.view.raw_balance(receipt, wallet).await;
+            return spent.iter().any(|(token, _)| *token == receipt)
+                && held.is_ok_and(|held| leaves(&spent, receipt, held));
+        }
+        let leaves_any = |changes: &[_], parts: &[Part]| {
+            parts.iter().any(|part| leaves(changes, *part.token.address, part.amount.raw))
+        };
+        let is_at_lender = !position.debts.is_empty() || !withdrawn.is_empty();
+        is_at_lender
+            && (leaves_any(&withdrawn, &position.assets) || leaves_any(&repaid, &position.debts))
     }
 }
 

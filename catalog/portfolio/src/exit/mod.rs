@@ -14,7 +14,6 @@ use self::sweep::Exit;
 use crate::book::Book;
 use crate::transfer::PositionId;
 
-
 /// However fast the chain: each is rehearsed again before it is signed.
 const MAX_TRANSACTIONS: usize = 40;
 
@@ -49,12 +48,13 @@ pub async fn safety_emergency_exit(
     let grants = audited.as_ref().map_or(&[][..], |Audit { grants, .. }| grants);
     let (mut familiar, mut strange) = (Vec::new(), Vec::new());
     for (item, is_familiar) in exit.in_order(&book.positions, grants, &venues).await {
-        if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) {
-            exit.leave(item, Code::CANNOT_EXIT.error("It is in `skip`."));
-        } else if is_familiar {
-            familiar.push(item);
-        } else {
-            strange.push(item);
+        match is_familiar {
+            _ if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) => {
+                exit.leave(item, Code::CANNOT_EXIT.error("It is in `skip`."));
+            }
+            Ok(true) => familiar.push(item),
+            Ok(false) => strange.push(item),
+            Err(error) => exit.leave(item, error),
         }
     }
     exit.add_all(&familiar, true).await;

@@ -8,10 +8,9 @@ use bardo_tools_runtime::oversight::{Venues, dry_run};
 use bardo_tools_runtime::positions::{Position, Searched};
 use bardo_tools_runtime::prelude::*;
 
-use super::item::Item;
+use super::item::{Extended, Item};
 use super::transactions_per_call;
 use crate::holdings::MAX_SHOWN;
-
 
 /// Anyone can give the wallet positions and approvals that cannot be ended.
 const MAX_FAILURES: usize = 40;
@@ -72,13 +71,14 @@ impl<'a> Exit<'a> {
     /// Each item, and whether its contracts are familiar. Approvals could drain what comes out, so
     /// they lead, with up to half the room. Loans follow what may repay them. A stranger's contract
     /// can pass one rehearsal and fail the next, which stops the whole plan, so those wait for a
-    /// call of their own.
+    /// call of their own. What cannot even be planned, such as a withdrawal that is not due, comes
+    /// with its error and takes no turn: anyone can give the wallet hundreds of those.
     pub(super) async fn in_order<'i>(
         &self,
         positions: &'i [Position],
         grants: &'i [Grant],
         venues: &Venues,
-    ) -> Vec<(Item<'i>, bool)> {
+    ) -> Vec<(Item<'i>, Result<bool>)> {
         let spec = self.view.spec();
         let is_familiar = |at: Address| {
             venues.allows(self.view, at) || spec.is_listed(at) || venues.used.contains(&at)
@@ -89,14 +89,22 @@ impl<'a> Exit<'a> {
             .map(|it| it.handle.exit(self.ctx, self.view, self.empty.clone(), self.slippage));
         let mut drafts = join_all(drafts.collect::<Vec<_>>()).await.into_iter();
 
-        let mut ranked = Vec::new();
+        let (mut ranked, mut refused) = (Vec::new(), Vec::new());
         for position in positions {
-            let familiar = match drafts.next() {
-                Some(Ok(draft)) => draft.contracts().all(is_familiar),
-                _ => is_familiar(*position.venue),
+            let (item, by_venue) = (Item::Position(position), is_familiar(*position.venue));
+            let (familiar, rank) = match (drafts.next(), position.debts.is_empty()) {
+                (Some(Ok(draft)), is_free) => {
+                    (draft.contracts().all(is_familiar), if is_free { 1 } else { 2 })
+                }
+                // What comes out before it may repay it.
+                (_, false) => (by_venue, 2),
+                (None, true) => (by_venue, 4),
+                (Some(Err(error)), true) => {
+                    refused.push((item, Err(error)));
+                    continue;
+                }
             };
-            let rank = if position.debts.is_empty() { 1 } else { 2 };
-            ranked.push((!familiar, rank, Item::Position(position)));
+            ranked.push((!familiar, rank, item));
         }
         for (index, grant) in grants.iter().enumerate() {
             let familiar = is_familiar(grant.contract);
@@ -104,7 +112,7 @@ impl<'a> Exit<'a> {
             ranked.push((!familiar, rank, Item::Grant(grant)));
         }
         ranked.sort_by_key(|(strange, rank, _)| (*strange, *rank));
-        ranked.into_iter().map(|(strange, _, item)| (item, !strange)).collect()
+        ranked.into_iter().map(|(strange, _, item)| (item, Ok(!strange))).chain(refused).collect()
     }
 
     /// Each judgement costs round trips, so as many items as could fit are judged together.
@@ -128,17 +136,15 @@ impl<'a> Exit<'a> {
         let (is_first, is_alone) = (self.done.is_empty(), run.len() == 1);
         let may_join = is_familiar || !self.has_familiar;
         let error = match self.judge(&self.plan, run, is_familiar).await {
-            Ok((plan, transactions))
+            Ok((Extended { plan, partial }, transactions))
                 if may_join && transactions <= self.room || is_first && is_alone =>
             {
                 (self.plan, self.transactions) = (plan, transactions);
                 self.done.extend(names());
                 self.has_familiar |= is_familiar;
-                for item in run {
-                    match item {
-                        Item::Position(position) => self.note_remainder(position).await,
-                        Item::Grant(_) => self.revoked += 1,
-                    }
+                self.revoked += run.iter().filter(|item| matches!(item, Item::Grant(_))).count();
+                for item in partial {
+                    self.leave(item, Code::CANNOT_EXIT.error("Only part of it can come out now."));
                 }
                 return true;
             }
@@ -160,38 +166,20 @@ impl<'a> Exit<'a> {
         self.left.push(Left { what: item.name(), error });
     }
 
-    /// Names a position of which the plan gives back only some of the receipt tokens.
-    async fn note_remainder(&mut self, position: &Position) {
-        let Some(Addr(receipt)) = position.receipt_token else { return };
-        let spent = self.plan.effects.iter().filter_map(|effect| match effect {
-            Effect::Spends { token, at_most } if *token == receipt => Some(*at_most),
-            _ => None,
-        });
-        let spent = spent.fold(U256::ZERO, U256::saturating_add);
-        let held = self.view.raw_balance(receipt, self.plan.wallet).await;
-        if held.is_ok_and(|held| !spent.is_zero() && spent < Bps::saturating(1).below(held)) {
-            self.leave(
-                Item::Position(position),
-                Code::CANNOT_EXIT.error("Only part of it can come out now."),
-            );
-        }
-    }
-
     /// `plan` with the items, and its number of transactions, if the pipeline takes that as an exit.
-    async fn judge(
+    async fn judge<'i>(
         &self,
         plan: &Plan,
-        items: &[Item<'_>],
+        items: &[Item<'i>],
         is_familiar: bool,
-    ) -> Result<(Plan, usize)> {
-        let plan = self.extend(plan, items, is_familiar).await?;
-        let run = dry_run(self.ctx, self.view, &plan, true).await?;
+    ) -> Result<(Extended<'i>, usize)> {
+        let extended = self.extend(plan, items, is_familiar).await?;
+        let run = dry_run(self.ctx, self.view, &extended.plan, true).await?;
         if !run.exit {
-            return Err(
-                Code::CANNOT_EXIT.error("Closing it does not count as an exit. Use its protocol's tool.")
-            );
+            return Err(Code::CANNOT_EXIT
+                .error("Closing it does not count as an exit. Use its protocol's tool."));
         }
-        Ok((plan, run.transactions))
+        Ok((extended, run.transactions))
     }
 
     pub(super) fn finish(

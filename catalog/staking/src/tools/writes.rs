@@ -6,10 +6,9 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::Request;
 use crate::abi::{IQueue, IStEth, IWstEth};
-use crate::lido::{DUST, Lido,  };
+use crate::lido::{DUST, Lido};
 use crate::listing::Listing;
 use crate::queue::MAX_AT_ONCE;
-
 
 /// Stake ETH with Lido, for as much stETH, whose balance grows daily. Getting ETH back takes days in
 /// a queue, or a swap.
@@ -32,7 +31,9 @@ pub async fn lido_stake(
     let Lido { ether, steth, .. } = &lido;
     let (asked, limit) =
         try_join!(view.spendable(ether, plan.wallet, &amount), lido.stake_limit(&view))?;
-    let limit = limit.ok_or_else(|| Code::PROTOCOL_PAUSED.error("Lido has paused staking. Buy stETH instead."))?;
+    let limit = limit.ok_or_else(|| {
+        Code::PROTOCOL_PAUSED.error("Lido has paused staking. Buy stETH instead.")
+    })?;
     let raw = if amount == AmountOrMax::Max { asked.raw.min(limit) } else { asked.raw };
     if raw > limit || limit < DUST {
         let limit = ether.amount(limit);
@@ -158,7 +159,7 @@ pub async fn lido_request_withdrawal(
 )]
 pub async fn lido_claim_withdrawal(
     ctx: &ToolContext,
-    /// Up to 50 requests. The default is the 50 largest that are ready.
+    /// Up to 50 requests. The default is the 50 largest that are ready and pay for their gas.
     request_ids: Option<Vec<u64>>,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
@@ -166,7 +167,10 @@ pub async fn lido_claim_withdrawal(
     let (view, plan) = ctx.plan(chain).await?;
     let lido = Lido::on(&view).await?;
     let requests = match request_ids {
-        None => worth_claiming(lido.requests(&view, plan.wallet).await?)?,
+        None => {
+            let (listing, gas) = try_join!(lido.requests(&view, plan.wallet), view.gas_price())?;
+            worth_claiming(listing, gas.current())?
+        }
         Some(ids) if (1..=MAX_AT_ONCE).contains(&ids.len()) => {
             let ids = ids.into_iter().map(U256::from).collect();
             lido.requests_by_id(&view, plan.wallet, ids).await?
@@ -181,12 +185,21 @@ pub async fn lido_claim_withdrawal(
     Ok(plan.summary(format!("Claim {ether} {coin} from {count} of the wallet's Lido withdrawals")))
 }
 
-fn worth_claiming(Listing { mut requests, gap, .. }: Listing) -> Result<Vec<Request>> {
+fn worth_claiming(
+    Listing { mut requests, gap, .. }: Listing,
+    gas_price: U256,
+) -> Result<Vec<Request>> {
     requests.retain(|request| request.ether.raw >= DUST);
     // They are finalised in order, so if the oldest is not ready, none is.
-    let none = || gap.unwrap_or_else(|| Code::NOTHING_TO_DO.error("The wallet has no Lido withdrawal."));
+    let none =
+        || gap.unwrap_or_else(|| Code::NOTHING_TO_DO.error("The wallet has no Lido withdrawal."));
     requests.first().ok_or_else(none)?.check_ready()?;
-    requests.retain(|request| request.ready);
+    requests.retain(|request| request.ready && request.repays_gas(1, gas_price));
+    if requests.is_empty() {
+        return Err(Code::AMOUNT_TOO_SMALL.error(
+            "No request that is ready pays for its gas. To claim one anyway, give its id.",
+        ));
+    }
     requests.sort_by_key(|request| Reverse(request.ether.raw));
     requests.truncate(MAX_AT_ONCE);
     Ok(requests)
@@ -195,7 +208,8 @@ fn worth_claiming(Listing { mut requests, gap, .. }: Listing) -> Result<Vec<Requ
 fn above_dust(amount: Amount, token: &Token) -> Result<Amount> {
     if amount.raw < DUST {
         let least = token.amount(DUST);
-        return Err(Code::AMOUNT_TOO_SMALL.error(format!("{amount} {token} is dust. The least is {least}.")));
+        return Err(Code::AMOUNT_TOO_SMALL
+            .error(format!("{amount} {token} is dust. The least is {least}.")));
     }
     Ok(amount)
 }
