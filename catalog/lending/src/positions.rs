@@ -10,7 +10,6 @@ use bardo_tools_runtime::prelude::*;
 use crate::account::{Account, Verb, accrual};
 use crate::sheet::Line;
 
-
 /// What one position is of an account.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Portion {
@@ -78,7 +77,7 @@ impl Stake {
     /// is left no less healthy than it was.
     async fn close(&self, view: &View, mut plan: Plan, floor: &Decimal) -> Result<Plan> {
         let (mut account, lines) = (self.account.clone(), &self.account.sheet.lines);
-        let balances = lines.iter().map(|line| view.raw_balance(*line.token.address, plan.wallet));
+        let balances = lines.iter().map(|line| line.in_wallet(view, plan.wallet));
         let balances = try_join_all(balances).await?;
         let (steps, mut refusal) = (plan.steps.len(), None);
         let mut attempt = |account: &mut Account, plan: Plan, verb, index, size| {

@@ -5,7 +5,6 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::rates::Rates;
 
-
 /// One token's side of a [`Sheet`].
 #[derive(Clone, Debug)]
 pub(crate) struct Line {
@@ -44,6 +43,13 @@ impl Line {
 
     pub(crate) fn part(&self, raw: U256) -> Part {
         Part::new(self.token.clone(), raw)
+    }
+
+    /// The wallet's balance, less the reserve if the token also pays for gas.
+    pub(crate) async fn in_wallet(&self, view: &View, wallet: Address) -> Result<U256> {
+        let (spec, token) = (view.spec(), *self.token.address);
+        let reserve = if token == spec.coin() { spec.gas_reserve } else { U256::ZERO };
+        Ok(view.raw_balance(token, wallet).await?.saturating_sub(reserve))
     }
 
     /// For a message: "1.5 WETH".

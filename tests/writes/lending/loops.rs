@@ -120,6 +120,26 @@ async fn the_floor_holds_after_every_step_but_never_stops_an_unwinding() {
     assert!(owed.is_zero() && (0.49e18..0.5e18).contains(&f64::from(held)), "{held}");
 }
 
+#[tokio::test]
+async fn a_loan_that_is_large_for_its_pools_is_unwound_over_several_calls() {
+    let world = Lenders::start().await;
+    for limit in [Limit::MaxValuePerTx, Limit::MaxValuePerDay] {
+        world.set_limit(limit, "10000000").await;
+    }
+    let (weth, collateral) = (world.devnet.token("WETH"), crate::staking::wei("500"));
+    world.devnet.admin().fund(weth, &[world.address()], collateral).await.unwrap();
+    world.aave("supply", "WETH", "500").await;
+    world.aave("borrow", "USDC", "700000").await;
+    world.empty_wallet().await;
+
+    let mut owed = vec![world.loan(None).await.1];
+    while !owed.ends_with(&[U256::ZERO]) && owed.len() < 10 {
+        world.write(UNWIND, pair(None)).await;
+        owed.push(world.loan(None).await.1);
+    }
+    assert!(owed.len() > 2 && owed.ends_with(&[U256::ZERO]), "{owed:?}");
+}
+
 async fn stop_and_retry(market: Option<&str>) {
     let world = Lenders::start().await;
     world.set_limit(Limit::MinHealthFactor, "1.2").await;
@@ -134,6 +154,8 @@ async fn stop_and_retry(market: Option<&str>) {
     world.empty_wallet().await;
     let start = world.loan(market).await.2.unwrap();
 
+    let preview = world.preview(UNWIND, pair(market)).await.unwrap();
+    assert_has!(preview["summary"], "the health factor falls to 1.");
     let dip = world.unwind_until(market, &["Swap"]).await;
     assert!((dip - (1.0 + (start - 1.0) * 0.75)).abs() < 1e-3, "{start} to {dip}");
     for stop in [&["Swap"][..], &["Swap"], &["Swap", "Repay"], &["Swap", "Repay"], &["Swap"]] {

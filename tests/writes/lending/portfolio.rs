@@ -65,6 +65,7 @@ async fn positions_are_reported_stressed_watched_and_closed() {
     assert_eq!(look("safety_get_portfolio_health").await["status"], "critical");
 
     world.call("emergency_halt", json!({ "reason": "a test" })).await.unwrap();
+    assert_eq!(world.preview(EXIT, json!({})).await.unwrap()["details"]["cannot_exit"], json!([]));
     assert_has!(world.exit_all().await, "VALIDATION_NOTHING_TO_DO");
     assert_eq!(world.morpho_shares().await, [U256::ZERO; 3]);
     for token in ["WETH", "USDC", "DAI"] {
@@ -100,6 +101,8 @@ async fn an_exit_leaves_a_debt_no_less_healthy_than_it_was() {
 
     let (admin, usdc) = (world.devnet.admin(), world.devnet.token("USDC"));
     admin.fund(usdc, &[world.address()], dollars(400)).await.unwrap();
+    let preview = world.preview(EXIT, json!({})).await.unwrap();
+    assert_has!(preview["details"]["cannot_exit"], "aave_v3 position loan", "Only part of it");
     assert_has!(world.exit_all().await, "EXECUTION_CANNOT_EXIT");
     let health = world.aave_health().await;
     assert!((start..start * 1.02).contains(&health), "{start} to {health}");
@@ -129,6 +132,16 @@ async fn a_dead_oracle_hides_no_position_and_stops_no_exit() {
     let stress = world.look("safety_simulate_price_stress", shocks).await;
     let seen = json!([stress["positions"][0]["liquidated"], stress["coverage"]["complete"]]);
     assert_eq!(seen, json!([null, false]), "{stress:#}");
+
+    let morpho = world.look("morpho_get_user_position", json!({ "market": MARKET })).await;
+    let aave = world.look("aave_get_user_summary", json!({})).await;
+    for (read, debt) in [
+        (&morpho, &morpho["borrowed"]["amount"]),
+        (&aave, &about(&aave["reserves"], "USDC")["borrowed"]),
+    ] {
+        assert_eq!(json!([read["oracle_down"], read["health_factor"]]), json!([true, null]));
+        assert!(raw(debt) > dollars(1_000), "{read:#}");
+    }
 
     // It backs no debt, so it need not wait for the repayment.
     world.aave("withdraw", "DAI", "50").await;

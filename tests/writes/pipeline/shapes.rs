@@ -126,3 +126,21 @@ async fn the_health_floor_holds_for_exits_and_switches_but_lets_health_rise() {
     let deposit = json!({ "what": "the deposit", "before": "750", "after": "800" });
     assert_eq!(result["actual"]["other_changes"], json!([deposit]));
 }
+
+#[tokio::test]
+async fn a_plan_that_raises_health_may_dip_by_half_its_distance_from_liquidation() {
+    let world = World::start().await;
+    let market = Market::open(&world).await;
+    world.write(WRITE, scripted(&market.borrow(500).await)).await;
+    world.set_limit(Limit::MinHealthFactor, "3").await;
+    let out_and_back = async |whole| {
+        let (amount, mut plan) = (usdc(whole), market.deposit(100).await);
+        let back = market.step(IMarket::depositCall { amount });
+        let out = market.step(IMarket::withdrawCall { amount });
+        plan.steps.splice(..0, [out, back.draws(Draw::exactly(world.usdc(), amount))]);
+        scripted(&plan.effect(market.health()))
+    };
+    let refusal = world.refused(HEALTH, WRITE, out_and_back(251).await).await;
+    assert!(refusal.message().contains("part-way"), "{refusal}");
+    world.write(WRITE, out_and_back(250).await).await;
+}

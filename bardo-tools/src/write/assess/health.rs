@@ -9,6 +9,9 @@ use bardo_tools_runtime::rehearsal::{Gauge, Reading, SentCall, Simulated, StateO
 use super::{Bounds, Case};
 use crate::config::Limit;
 
+/// A health factor of 1.
+const LIQUIDATION: U256 = U256::from_limbs([10_u64.pow(18), 0, 0, 0]);
+
 /// Each health factor after each of the calls. A plan of one step needs none of it.
 pub(super) async fn trace(
     Case { plan, view, .. }: Case<'_>,
@@ -37,8 +40,8 @@ pub(super) async fn trace(
     Ok(stops.flat_map(|stop| bounds.health.iter().zip(&stop[1..])).map(read).collect())
 }
 
-/// A plan that raises a health factor is never refused for it, though it may dip on the way: a loop
-/// that is under the floor can be unwound only by taking collateral out first.
+/// A plan that raises a health factor may give up half its distance from liquidation on the way: a
+/// loop that is under the floor can be unwound only by taking collateral out first.
 pub(super) fn check(
     Case { policy, .. }: Case<'_>,
     bounds: &Bounds,
@@ -50,14 +53,15 @@ pub(super) fn check(
     };
     for Reading { gauge, before, after } in readings {
         let Some((before, after)) = before.zip(*after) else { continue };
-        if !bounds.health.contains(gauge) || after > before {
+        if !bounds.health.contains(gauge) {
             continue;
         }
         if after < before {
             within(after, "This lowers the health factor to")?;
         }
+        let dip = if after > before { before.saturating_sub(LIQUIDATION) >> 1 } else { U256::ZERO };
         let stops = trace.iter().filter(|(of, _)| of == gauge).filter_map(|(_, health)| *health);
-        if let Some(lowest) = stops.min().filter(|lowest| *lowest < before) {
+        if let Some(lowest) = stops.min().filter(|lowest| *lowest < before - dip) {
             within(lowest, "If this stopped part-way, it would leave the health factor at")?;
         }
     }

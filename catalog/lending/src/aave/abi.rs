@@ -1,4 +1,4 @@
-//! Aave's interfaces, as of version 3.6.
+//! Aave's interfaces, as of version 3.7.
 
 bardo_tools::sol! {
     #[derive(Debug)]
@@ -35,6 +35,7 @@ bardo_tools::sol! {
         function getEModeCategoryCollateralBitmap(uint8 id) external view returns (uint128);
         function getEModeCategoryBorrowableBitmap(uint8 id) external view returns (uint128);
         function getEModeCategoryLtvzeroBitmap(uint8 id) external view returns (uint128);
+        function getIsEModeCategoryIsolated(uint8 id) external view returns (bool);
         function getUserEMode(address user) external view returns (uint256);
         function getUserConfiguration(address user) external view returns (ReserveConfiguration);
         function getUserAccountData(address user) external view returns (uint256 collateral, uint256 debt, uint256 available, uint256 threshold, uint256 ltv, uint256 health);

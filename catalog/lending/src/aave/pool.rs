@@ -103,16 +103,19 @@ impl<'a> Pool<'a> {
         if terms.threshold == 0 {
             return Ok(None);
         }
-        let (label, collateral, borrowable, without_ltv) = try_join!(
+        let (label, collateral, borrowable, without_ltv, isolated) = try_join!(
             view.read(address, IPool::getEModeCategoryLabelCall { id }),
             view.read(address, IPool::getEModeCategoryCollateralBitmapCall { id }),
             view.read(address, IPool::getEModeCategoryBorrowableBitmapCall { id }),
             // New in 3.6.
             view.try_read(address, IPool::getEModeCategoryLtvzeroBitmapCall { id }),
+            // New in 3.7.
+            view.try_read(address, IPool::getIsEModeCategoryIsolatedCall { id }),
         )?;
         let [ltv, threshold] = [terms.ltv, terms.threshold].map(Bps::saturating);
         let (label, without_ltv) = (Untrusted::name(&label), without_ltv.unwrap_or_default());
-        Ok(Some(Mode { id, label, ltv, threshold, collateral, borrowable, without_ltv }))
+        let isolated = isolated.unwrap_or_default();
+        Ok(Some(Mode { id, label, ltv, threshold, collateral, borrowable, without_ltv, isolated }))
     }
 }
 
@@ -151,6 +154,9 @@ impl Reserve {
         match mode.filter(|mode| mode.takes(self)) {
             Some(mode) if self.is_in(mode.without_ltv) => (Bps::default(), mode.threshold),
             Some(mode) => (mode.ltv, mode.threshold),
+            None if mode.is_some_and(|mode| mode.isolated) => {
+                (Bps::default(), self.terms.threshold)
+            }
             None => (self.terms.ltv, self.terms.threshold),
         }
     }
@@ -217,6 +223,8 @@ pub(crate) struct Mode {
     collateral: u128,
     borrowable: u128,
     without_ltv: u128,
+    /// Whether nothing but its own collateral can be borrowed against.
+    isolated: bool,
 }
 
 impl Mode {
@@ -226,5 +234,47 @@ impl Mode {
 
     pub(crate) fn lends(&self, reserve: &Reserve) -> bool {
         reserve.is_in(self.borrowable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_isolated_mode_lends_nothing_against_other_collateral() {
+        let bps = Bps::saturating;
+        let reserve = |id| Reserve {
+            token: Token {
+                address: Address::ZERO.into(),
+                symbol: Untrusted::name("T"),
+                decimals: 0,
+                listed: true,
+            },
+            id,
+            terms: Terms::unpack(U256::from(8_000 << 16 | 7_500), 0),
+            deposit_token: Address::ZERO,
+            debt_token: Address::ZERO,
+            rates: Rates::default(),
+            supplied: U256::ZERO,
+            in_treasury: U256::ZERO,
+            borrowed: U256::ZERO,
+            liquidity: U256::ZERO,
+            price: U256::ZERO,
+            isolated_debt: Decimal::default(),
+        };
+        let mode = |isolated| Mode {
+            id: 1,
+            label: Untrusted::name("mode"),
+            ltv: bps(9_000),
+            threshold: bps(9_300),
+            collateral: 0b1,
+            borrowable: 0,
+            without_ltv: 0,
+            isolated,
+        };
+        assert_eq!(reserve(0).weights(Some(&mode(true))), (bps(9_000), bps(9_300)));
+        assert_eq!(reserve(1).weights(Some(&mode(false))), (bps(7_500), bps(8_000)));
+        assert_eq!(reserve(1).weights(Some(&mode(true))), (bps(0), bps(8_000)));
     }
 }

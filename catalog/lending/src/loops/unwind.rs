@@ -6,11 +6,24 @@
 use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::Exact;
-use bardo_tools_uniswap::route::NOT_ENOUGH_LIQUIDITY;
+use bardo_tools_uniswap::route::{NOT_ENOUGH_LIQUIDITY, Route};
 
 use super::Loop;
 use crate::account::{NO_COLLATERAL, Size, Verb, accrual, rounding};
 use crate::sheet::with_margin;
+
+/// A round that would move the price by more than this sells less.
+const MAX_IMPACT: Bps = Bps::saturating(100);
+/// How often a round halves its sale to get there.
+const MAX_HALVINGS: usize = 12;
+
+/// What a round did.
+struct Sale {
+    from_wallet: U256,
+    impact: Bps,
+    /// The health factor between its withdrawal and its repayment.
+    health: Option<Decimal>,
+}
 
 /// The most collateral that one round may sell.
 #[derive(Clone, Copy)]
@@ -34,17 +47,17 @@ impl Loop<'_> {
         self.account.sheet.check_priced()?;
         let (floor, spare, cash) = try_join!(
             health_floor(self.ctx),
-            self.in_wallet(collateral, plan.wallet),
-            self.in_wallet(debt, plan.wallet)
+            self.line(collateral).in_wallet(self.view, plan.wallet),
+            self.line(debt).in_wallet(self.view, plan.wallet)
         )?;
-        let kept = with_margin(&floor.max(1_u32.into()));
+        let kept = with_margin(&floor.clone().max(1_u32.into()));
         let (held, owed) = (self.line(collateral).supplied, self.line(debt).borrowed);
 
         let advance = self.advance(&kept, spare, cash);
         if let Some(size) = advance {
             plan = self.account.add(plan, Verb::Repay, debt, size)?;
         }
-        let mut taken = U256::ZERO;
+        let (mut taken, mut moved, mut lowest) = (U256::ZERO, 0, floor.clone());
         for _ in 0..self.max_rounds(&plan) {
             let mut room = self.room(&kept, spare - taken);
             // The wallet only stands in for the deposit.
@@ -53,9 +66,16 @@ impl Loop<'_> {
             if room.total().is_zero() || self.line(debt).borrowed.is_zero() {
                 break;
             }
-            let from_wallet;
-            (plan, from_wallet) = self.round(plan, room, accrual(owed)).await?;
-            taken += from_wallet;
+            let sale;
+            (plan, sale) = self.round(plan, room, accrual(owed)).await?;
+            taken += sale.from_wallet;
+            lowest = sale.health.into_iter().fold(lowest, Ord::min);
+            // Every round is quoted at today's price, which a sale moves by twice its impact. That may
+            // use up half of the next one's slippage, and no more.
+            moved += 2 * u32::from(sale.impact.get());
+            if moved > u32::from(self.slippage.get()) / 2 {
+                break;
+            }
         }
 
         let (left, unpaid) = (self.line(collateral).supplied, self.line(debt).borrowed);
@@ -85,24 +105,28 @@ impl Loop<'_> {
                 Size { now: left - rounding(held), at_most: left + accrual(held), is_all: true };
             plan = self.account.add(plan, Verb::Withdraw, collateral, size)?;
         }
+        if lowest < floor {
+            summary += &format!(". On the way the health factor falls to {}", lowest.round(2));
+        }
         Ok(plan.summary(summary))
     }
 
     /// Sells up to `room` of the collateral. The whole debt may grow by `interest` meanwhile.
-    /// Also gives how much of it was the wallet's.
-    async fn round(&mut self, mut plan: Plan, room: Room, interest: U256) -> Result<(Plan, U256)> {
+    async fn round(&mut self, mut plan: Plan, room: Room, interest: U256) -> Result<(Plan, Sale)> {
         let (pair, owed) = ([self.collateral, self.debt], self.line(self.debt).borrowed);
         let all = Size { now: owed, at_most: owed + interest, is_all: true };
         let last = match self.route(pair, Exact::Output, all.at_most).await {
             Err(error) if error.is(NOT_ENOUGH_LIQUIDITY) => None,
-            route => Some(route?).filter(|route| route.limit(self.slippage) <= room.total()),
+            route => Some(route?).filter(|route| {
+                route.limit(self.slippage) <= room.total() && route.price_impact <= MAX_IMPACT
+            }),
         };
         let (sold, route, repaid) = match last {
             Some(route) => (route.limit(self.slippage), route, all),
             None => {
-                let route = self.route(pair, Exact::Input, room.total()).await?;
+                let (sold, route) = self.gentle_sale(room.total()).await?;
                 let repaid = self.instalment(route.limit(self.slippage));
-                (room.total(), route, repaid)
+                (sold, route, repaid)
             }
         };
         let withdrawn = sold.saturating_sub(room.in_wallet);
@@ -114,8 +138,24 @@ impl Loop<'_> {
                 Size::exactly(withdrawn),
             )?;
         }
+        let health = self.account.sheet.health().filter(|_| !withdrawn.is_zero());
+        let sale = Sale { from_wallet: sold - withdrawn, impact: route.price_impact, health };
         let plan = self.swap(plan, pair, &route)?;
-        Ok((self.account.add(plan, Verb::Repay, self.debt, repaid)?, sold - withdrawn))
+        Ok((self.account.add(plan, Verb::Repay, self.debt, repaid)?, sale))
+    }
+
+    /// As much of `amount` as the pools take without moving far. The tool has no amount that its
+    /// caller could lower.
+    async fn gentle_sale(&self, mut amount: U256) -> Result<(U256, Route)> {
+        let pair = [self.collateral, self.debt];
+        for _ in 0..MAX_HALVINGS {
+            match self.route(pair, Exact::Input, amount).await {
+                Ok(route) if route.price_impact <= MAX_IMPACT => return Ok((amount, route)),
+                Err(error) if !error.is(NOT_ENOUGH_LIQUIDITY) => return Err(error),
+                _ => amount >>= 1,
+            }
+        }
+        Ok((amount, self.route(pair, Exact::Input, amount).await?))
     }
 
     /// The part of the debt that `at_most` repays, with room for interest.
@@ -149,13 +189,6 @@ impl Loop<'_> {
         let raised = owed.worth(&line.value(withdrawn)).min(owed.borrowed / U256::from(2));
         let size = self.instalment(cash.min(raised));
         (dips && size.now > raised / U256::from(100)).then_some(size)
-    }
-
-    /// The wallet's balance, less the reserve if the token also pays for gas.
-    async fn in_wallet(&self, index: usize, wallet: Address) -> Result<U256> {
-        let (spec, token) = (self.view.spec(), *self.line(index).token.address);
-        let reserve = if token == spec.coin() { spec.gas_reserve } else { U256::ZERO };
-        Ok(self.view.raw_balance(token, wallet).await?.saturating_sub(reserve))
     }
 }
 

@@ -1,6 +1,5 @@
 //! An account on Aave.
 
-use bardo_tools_runtime::chain::CALL_REVERTED;
 use bardo_tools_runtime::prelude::*;
 
 use super::aave_reserves::usd;
@@ -13,16 +12,18 @@ use crate::rates::Rates;
 pub struct Health {
     /// The account.
     pub account: Addr,
-    /// It can be liquidated below 1. Null without a debt.
+    /// It can be liquidated below 1. Null without a debt, or if `oracle_down`.
     pub health_factor: Option<Decimal>,
+    /// Whether Aave lacks a price for the account. Its figures in USD are then null.
+    pub oracle_down: bool,
     /// How far all its collateral can fall against its debts before that, in percent.
     pub liquidation_drop_percent: Option<Decimal>,
     /// The deposits that back its loans, in USD.
-    pub collateral_usd: Decimal,
+    pub collateral_usd: Option<Decimal>,
     /// Its debts, in USD.
-    pub debt_usd: Decimal,
+    pub debt_usd: Option<Decimal>,
     /// What Aave would still lend it, in USD. The owner's health floor allows less.
-    pub available_to_borrow_usd: Decimal,
+    pub available_to_borrow_usd: Option<Decimal>,
     /// The chain.
     pub chain: String,
     /// The block that was read.
@@ -40,21 +41,27 @@ pub async fn aave_get_health_factor(
 ) -> Result<Health> {
     let (view, user) = (ctx.view(chain).await?, ctx.account(account)?);
     let totals =
-        view.read(Pool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
-    Ok(health_of(&view, user, &totals))
+        view.try_read(Pool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
+    Ok(health_of(&view, user, totals.as_ref()))
 }
 
-fn health_of(view: &View, account: Address, totals: &IPool::getUserAccountDataReturn) -> Health {
-    let health_factor = (!totals.debt.is_zero()).then(|| Decimal::scaled(totals.health, 18));
+fn health_of(
+    view: &View,
+    account: Address,
+    totals: Option<&IPool::getUserAccountDataReturn>,
+) -> Health {
+    let health_factor =
+        totals.filter(|it| !it.debt.is_zero()).map(|it| Decimal::scaled(it.health, 18));
     let drop =
         |health: &Decimal| (health - &1_u32.into()).percent_of(health, 2).max(Decimal::default());
     Health {
         account: account.into(),
         liquidation_drop_percent: health_factor.as_ref().map(drop),
         health_factor,
-        collateral_usd: usd(totals.collateral),
-        debt_usd: usd(totals.debt),
-        available_to_borrow_usd: usd(totals.available),
+        collateral_usd: totals.map(|it| usd(it.collateral)),
+        debt_usd: totals.map(|it| usd(it.debt)),
+        available_to_borrow_usd: totals.map(|it| usd(it.available)),
+        oracle_down: totals.is_none(),
         chain: view.chain_name(),
         block: view.block().number,
     }
@@ -101,16 +108,13 @@ pub async fn aave_get_user_summary(
 ) -> Result<Summary> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
     let user = User::read(Pool::on(&view)?, account, &[]).await?;
-    let totals = user.totals.as_ref().ok_or_else(|| {
-        CALL_REVERTED.error("Aave cannot value the account: one of its oracles is down.")
-    })?;
     let reserves = user.holdings.iter().map(|holding| {
         let Reserve { token, rates, .. } = holding.reserve.clone();
         let (supplied, borrowed) = (token.amount(holding.supplied), token.amount(holding.borrowed));
         Balance { token, supplied, is_collateral: holding.is_collateral, borrowed, rates }
     });
     Ok(Summary {
-        health: health_of(&view, account, totals),
+        health: health_of(&view, account, user.totals.as_ref()),
         reserves: reserves.collect(),
         e_mode: user.mode.as_ref().map_or(0, |mode| mode.id),
         isolated: user.isolated_by().is_some(),

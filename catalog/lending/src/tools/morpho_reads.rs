@@ -99,8 +99,10 @@ pub struct MarketPosition {
     pub collateral: Part,
     /// What it owes.
     pub borrowed: Part,
-    /// It can be liquidated below 1. Null without a debt.
+    /// It can be liquidated below 1. Null without a debt, or if `oracle_down`.
     pub health_factor: Option<Decimal>,
+    /// Whether it owes something, and the oracle gives no price. The loan can then only be repaid.
+    pub oracle_down: bool,
     /// The oracle's price at which that happens, in the loan token.
     pub liquidation_price: Option<Decimal>,
     /// The market's rates.
@@ -133,7 +135,6 @@ pub async fn morpho_get_user_position(
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
     let user = User::read(&view, market.id(&view).await?, account).await?;
     let sheet = user.sheet();
-    sheet.check_priced()?;
     let (loan, collateral, health_factor) =
         (&sheet.lines[LOAN], &sheet.lines[COLLATERAL], sheet.health());
     let prices = user.market.oracle_price().zip(health_factor.as_ref());
@@ -145,6 +146,7 @@ pub async fn morpho_get_user_position(
         borrowed: loan.part(loan.borrowed),
         liquidation_price: prices.and_then(|(price, health)| price.checked_div(health)),
         health_factor,
+        oracle_down: sheet.check_priced().is_err(),
         rates: user.market.rates,
         chain: view.chain_name(),
         block: view.block().number,
