@@ -1,13 +1,17 @@
 //! What the committed actions earned and cost, at the reference prices of their commits.
 
 use std::collections::{BTreeMap, HashMap};
+use std::mem;
 
 use alloy_primitives::{Address, I256};
-use bardo_tools_core::plan::{Effect, Quantity};
-use bardo_tools_core::{Decimal, Result, Token};
-use bardo_tools_runtime::rehearsal::Gauge;
+use bardo_tools_core::plan::{Effect, Quantity, Trade};
+use bardo_tools_core::{Decimal, Plan, Result, Token};
+use bardo_tools_runtime::rehearsal::{Gauge, signed};
 
 use super::{Action, Pipeline, Purse, State};
+
+/// By the token that it counts as: a token, and the change in it.
+type Net = BTreeMap<Address, (Address, I256)>;
 
 /// Sums over actions, in USD.
 #[derive(Debug, Default)]
@@ -24,8 +28,10 @@ pub(crate) struct Earnings {
 struct Deed {
     gas: Option<Decimal>,
     lp_fees: Option<Decimal>,
-    is_swap: bool,
-    flows: Vec<Flow>,
+    /// What its swaps sold and bought.
+    swapped: Vec<Flow>,
+    /// What else left the wallet or came to it.
+    moved: Vec<Flow>,
 }
 
 /// A change in the wallet's holding of one token.
@@ -67,15 +73,33 @@ impl Pipeline {
         let (plan, assets) = (&action.plan, &action.appraisal.assets);
         let chain = self.chain(plan.chain_id).ok();
         let wrapped = chain.and_then(|chain| chain.spec().wrapped.as_ref());
-        let mut changes = BTreeMap::<Address, (Address, I256)>::new();
+        let add = |net: &mut Net, token: Address, change: I256| {
+            let as_erc20 = wrapped.filter(|_| token == Token::NATIVE).map(|coin| *coin.address);
+            let (_, sum) = net.entry(as_erc20.unwrap_or(token)).or_insert((token, I256::ZERO));
+            *sum = sum.saturating_add(change);
+        };
+        let (mut swapped, mut moved) = (Net::new(), Net::new());
         for (gauge, change) in action.landed() {
             if let Gauge::Balance { account, token } = gauge
                 && account == plan.wallet
             {
-                let as_erc20 = wrapped.filter(|_| token == Token::NATIVE).map(|coin| *coin.address);
-                let (_, net) =
-                    changes.entry(as_erc20.unwrap_or(token)).or_insert((token, I256::ZERO));
-                *net = net.saturating_add(change);
+                add(&mut moved, token, change);
+            }
+        }
+        let is_done = action.state == State::Confirmed;
+        if is_done && plan.crossing.is_none() && plan.order.is_none() && !plan.trades.is_empty() {
+            if only_exchanges(plan) {
+                mem::swap(&mut swapped, &mut moved);
+            } else {
+                // Receipts do not tell such a swap from the steps around it, so it counts as planned.
+                for Trade { sold, bought, .. } in &plan.trades {
+                    let changes =
+                        [(sold.token, -signed(sold.raw)), (bought.token, signed(bought.raw))];
+                    for (token, change) in changes {
+                        add(&mut swapped, token, change);
+                        add(&mut moved, token, -change);
+                    }
+                }
             }
         }
         let flow = |(counted_as, (token, net)): (Address, (Address, I256))| Flow {
@@ -84,21 +108,22 @@ impl Pipeline {
             units: Decimal::scaled(net.unsigned_abs(), 0),
             usd: assets.value(Quantity { token, raw: net.unsigned_abs() }),
         };
-        let only_exchanges = plan.effects.iter().all(|effect| match effect {
-            Effect::Receives { account, .. } => *account == plan.wallet,
-            effect => matches!(effect, Effect::Spends { .. }),
-        });
-        let is_done = action.state == State::Confirmed;
+        let flows =
+            |net: Net| net.into_iter().filter(|(_, (_, sum))| !sum.is_zero()).map(flow).collect();
         Deed {
             gas: assets.value(Quantity { token: Token::NATIVE, raw: action.fees_paid() }),
             lp_fees: if is_done { action.lp_fees() } else { Some(Decimal::default()) },
-            is_swap: is_done
-                && only_exchanges
-                && !plan.trades.is_empty()
-                && plan.crossing.is_none(),
-            flows: changes.into_iter().filter(|(_, (_, net))| !net.is_zero()).map(flow).collect(),
+            swapped: flows(swapped),
+            moved: flows(moved),
         }
     }
+}
+
+fn only_exchanges(plan: &Plan) -> bool {
+    plan.effects.iter().all(|effect| match effect {
+        Effect::Receives { account, .. } => *account == plan.wallet,
+        effect => matches!(effect, Effect::Spends { .. }),
+    })
 }
 
 impl Earnings {
@@ -139,19 +164,22 @@ impl Deed {
     /// what it sold. None if a swap had no price.
     fn realise(&self, lots: &mut HashMap<(u64, Address), Lot>) -> Option<Decimal> {
         let mut gain = Some(Decimal::default());
-        for Flow { asset, leaves, units, usd } in &self.flows {
+        for Flow { asset, leaves, units, usd } in &self.swapped {
             let lot = lots.entry(*asset).or_default();
             if *leaves {
                 let cost = lot.give(units, usd.as_ref());
                 gain = gain.zip(cost).map(|(gain, cost)| gain - cost);
-            } else if self.is_swap {
+            } else {
                 gain = gain.zip(usd.clone()).map(|(gain, usd)| gain + usd);
                 if let Some(usd) = usd {
                     *lot = Lot { units: &lot.units + units, cost: &lot.cost + usd };
                 }
             }
         }
-        if self.is_swap { gain } else { Some(Decimal::default()) }
+        for Flow { asset, units, .. } in self.moved.iter().filter(|flow| flow.leaves) {
+            lots.entry(*asset).or_default().give(units, None);
+        }
+        gain
     }
 }
 

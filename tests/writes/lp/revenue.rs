@@ -52,3 +52,13 @@ async fn a_round_trip_realises_what_it_returned_less_what_it_cost() {
     assert_near(&report["realised_gains_usd"], usdc as f64 * 1e-6 - 3_000.0, 1e-4);
     assert_eq!((&report["lp_fees_usd"], &report["unpriced_actions"]), (&json!("0"), &json!(0)));
 }
+
+#[tokio::test]
+async fn the_swap_within_a_zap_realises_its_loss() {
+    let world = World::busy().await;
+    let zap = world.tool("uniswap_lp_zap_in").unwrap();
+    world.write(zap.name, zap.example()).await;
+    let report = world.revenue().await;
+    assert!((-5.0..0.0).contains(&number(&report["realised_gains_usd"])), "{report:#}");
+    assert_eq!(report["unpriced_actions"], 0);
+}
