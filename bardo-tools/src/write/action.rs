@@ -118,6 +118,8 @@ pub(super) struct Attempt {
     pub(super) raw: Bytes,
     pub(super) call: Call,
     pub(super) fees: Fees,
+    #[serde(default)]
+    pub(super) gas_limit: u64,
     pub(super) signed_at: u64,
     /// It spends the nonce on nothing, in place of the op.
     pub(super) cancels: bool,

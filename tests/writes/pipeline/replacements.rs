@@ -20,7 +20,14 @@ async fn a_speed_up_outbids_the_original_in_the_pool_and_is_no_new_write() {
     world.set_limit(Limit::MaxWritesPerHour, "1").await;
     automine(&world, false).await;
     let payment = world.begin(TRANSFER, pay(30)).await;
+    let gas_limit = async |action: &Value| {
+        let sent = world.devnet.admin().request("eth_getTransactionByHash", hashes(action));
+        let mut sent: Value = sent.await.unwrap();
+        serde_json::from_value::<U256>(sent["gas"].take()).unwrap()
+    };
+    let rehearsed = gas_limit(&payment).await;
     let first = world.begin(SPEED_UP, id_of(&payment)).await;
+    assert_eq!(gas_limit(&first).await, rehearsed, "an estimate alone can be too low");
     let second = world.begin(SPEED_UP, id_of(&payment)).await;
     world.devnet.admin().mine(1).await.unwrap();
 

@@ -143,13 +143,21 @@ impl Pipeline {
     pub(super) async fn outcome(&self, mut action: Action) -> Action {
         let (mut turns, give_up) =
             (self.followers.busy.subscribe(), Instant::now() + self.commit_wait);
+        let was_pending = action.state == State::Pending;
         loop {
             action = self.find(&action.id).await.unwrap_or(action);
             if action.state != State::Pending || Instant::now() >= give_up {
-                return action;
+                break;
             }
             let _ = timeout_at(give_up, turns.changed()).await;
         }
+        // Another process may have seen it mined, and the next read here must show it all the same.
+        if let Some(mined) = action.mined().last().filter(|_| was_pending)
+            && let Ok(chain) = self.chain(action.plan.chain_id)
+        {
+            chain.wrote_in(mined.block);
+        }
+        action
     }
 
     /// Takes up every pending action in the store, on the chains that this registry serves.

@@ -47,7 +47,8 @@ impl Pipeline {
         let call =
             actor.send(view.spec(), script.ops[op].calls.clone())?.pop().ok_or_else(malformed)?;
         let unwinds = planned.is_cleanup();
-        let order = Order { call, nonce: None, outbid: None, cancels: false, unwinds };
+        let order =
+            Order { call, nonce: None, outbid: None, least_gas: 0, cancels: false, unwinds };
 
         let rehearsal = async {
             match is_first || matches!(planned.role, Role::Step { .. }) {

@@ -33,6 +33,7 @@ pub(in crate::write) struct Reissue {
     pub(in crate::write) needs_owner: bool,
     nonce: u64,
     outbid: Fees,
+    least_gas: u64,
     cancels: bool,
     /// The action and the transaction that it replaces, if the nonce is one of ours.
     target: Option<(usize, usize)>,
@@ -49,7 +50,7 @@ impl Reissue {
         let nothing = SentCall { from: sender, call: nothing() };
         match (found, replacement) {
             (Some((target, action, tx)), _) => {
-                let Attempt { call, fees, cancels, .. } = tx.latest();
+                let Attempt { call, fees, gas_limit, cancels, .. } = tx.latest();
                 let cancels =
                     *cancels || tx.abandoned || !matches!(replacement, Replacement::SpeedUp(_));
                 if !cancels && !action.is_cleanup(tx) && view.now() > action.plan.deadline {
@@ -64,6 +65,7 @@ impl Reissue {
                     needs_owner,
                     nonce: tx.nonce,
                     outbid: *fees,
+                    least_gas: if cancels { 0 } else { *gas_limit },
                     cancels,
                     target: Some(target),
                 })
@@ -81,6 +83,7 @@ impl Reissue {
                     needs_owner: false,
                     nonce,
                     outbid,
+                    least_gas: 0,
                     cancels: true,
                     target: None,
                 })
@@ -119,10 +122,16 @@ impl Pipeline {
         let Action { plan, sender, .. } = &lane.actions[index];
         let replacement =
             plan.replaces.as_ref().filter(|_| view.now() <= plan.deadline).ok_or_else(too_late)?;
-        let Reissue { call, nonce, outbid, cancels, target, .. } =
+        let Reissue { call, nonce, outbid, least_gas, cancels, target, .. } =
             Reissue::of(replacement, &lane.actions, view, *sender).await?;
-        let order =
-            Order { call, nonce: Some(nonce), outbid: Some(outbid), cancels, unwinds: cancels };
+        let order = Order {
+            call,
+            nonce: Some(nonce),
+            outbid: Some(outbid),
+            least_gas,
+            cancels,
+            unwinds: cancels,
+        };
         let draft = self.draft(&lane.actions[index], order, view).await?;
         let (_, attempt) = self.sign(lane, index, draft).await?;
         if let Some((original, position)) = target {
@@ -149,7 +158,7 @@ impl Pipeline {
             {
                 continue;
             }
-            let Attempt { call, fees, cancels, signed_at, .. } = tx.latest().clone();
+            let Attempt { call, fees, gas_limit, cancels, signed_at, .. } = tx.latest().clone();
             let unwinds = call == nothing() || action.is_cleanup(tx);
             let must_cancel = !unwinds && (tx.abandoned || view.now() > action.plan.deadline);
 
@@ -164,6 +173,7 @@ impl Pipeline {
                     call,
                     nonce: Some(tx.nonce),
                     outbid: Some(fees),
+                    least_gas: if must_cancel { 0 } else { gas_limit },
                     cancels: cancels || must_cancel,
                     unwinds: true,
                 };

@@ -44,6 +44,8 @@ pub(super) struct Order {
     pub(super) nonce: Option<u64>,
     /// The fees of the transaction that it takes the place of.
     pub(super) outbid: Option<Fees>,
+    /// The gas limit of that transaction, if it made the same call. Only that one was rehearsed.
+    pub(super) least_gas: u64,
     pub(super) cancels: bool,
     /// A revocation or a cancellation. It passes a halt, and has a gas allowance of its own.
     pub(super) unwinds: bool,
@@ -93,7 +95,8 @@ impl Pipeline {
         // which can use up a whole margin.
         let gas = estimated.max(with_margin(rehearsed));
         let paid = if order.unwinds { U256::ZERO } else { action.fees_paid() };
-        let (gas_limit, paid) = (with_margin(gas), paid.saturating_add(data_fee));
+        let (gas_limit, paid) =
+            (with_margin(gas).max(order.least_gas), paid.saturating_add(data_fee));
         let fees = action.appraisal.caps.offer(price, gas_limit, paid, order.outbid)?;
         Ok(Draft { order, nonce, gas_limit, fees })
     }
@@ -127,6 +130,7 @@ impl Pipeline {
                 raw: signed.raw,
                 call,
                 fees,
+                gas_limit,
                 signed_at: clock::now(),
                 cancels,
             },
