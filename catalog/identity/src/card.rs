@@ -25,12 +25,32 @@ impl Card {
         Some(Self::read(web, registration.endpoint("A2A")?).await)
     }
 
+    /// The standard asks for the card's URL, and many files give the endpoint's. A host may have
+    /// several agents, so the card at its root counts only if it names that endpoint.
     async fn read(web: &Web, named: &str) -> Result<Self> {
-        // The standard asks for the card's URL, and many files give the endpoint's.
-        let mut url = web.check(named)?;
-        if !url.path().ends_with(".json") {
-            url.set_path(CARD_PATH);
+        let named = web.check(named)?;
+        let path = named.path().trim_end_matches('/');
+        let at = |path: &str| {
+            let mut url = named.clone();
+            url.set_path(path);
+            Self::at(web, url)
+        };
+        if path.is_empty() {
+            return at(CARD_PATH).await;
+        } else if path.ends_with(".json") {
+            return at(path).await;
         }
+        let (itself, below, root) =
+            join!(at(named.path()), at(&format!("{path}{CARD_PATH}")), at(CARD_PATH));
+        match root {
+            Ok(root) if root.endpoint.path().trim_end_matches('/') == path => {
+                itself.or(below).or(Ok(root))
+            }
+            _ => itself.or(below),
+        }
+    }
+
+    async fn at(web: &Web, url: Url) -> Result<Self> {
         let json = web.json(url.as_str()).await?;
         let is_json_rpc = |interface: &&Value| interface["protocolBinding"] == "JSONRPC";
         // Before A2A 1.0, the card itself had an interface's fields.

@@ -5,6 +5,7 @@ use bardo_tools::prelude::*;
 use bardo_tools::{decode, json};
 use bardo_tools_testkit::{Postgres, Verdict, assert_has};
 
+use super::host::Page;
 use super::{Economy, IDENTITY, ask, column, ids, inline, setAgentURICall};
 
 #[tokio::test]
@@ -133,4 +134,35 @@ async fn discovery_gives_live_endpoints_and_puts_an_impostor_last() {
     assert_eq!(agent["card_url"], economy.host.url("/router-card.json"));
     assert_eq!(agent["skills"], json!(["uniswap-trading"]));
     assert_eq!(agent["protocol_version"], "1.0");
+}
+
+#[tokio::test]
+async fn agents_that_share_a_host_resolve_to_their_own_cards() {
+    let economy = Economy::start().await;
+    let host = &economy.host;
+    for (card, endpoint) in [
+        ("/.well-known/agent-card.json", "/a2a"),
+        ("/agents/7/card", "/agents/7"),
+        ("/agents/8/.well-known/agent-card.json", "/agents/8"),
+    ] {
+        host.serve(card, &json!({ "url": host.url(endpoint), "skills": [{ "id": "quotes" }] }));
+    }
+    for named in ["/agents/9", "/agents/8", "/agents/7/card", "/a2a"] {
+        let services = json!([{ "name": "A2A", "endpoint": host.url(named) }]);
+        economy.register(&format!("data:,{}", json!({ "name": "A", "services": services }))).await;
+    }
+    let found = economy.ask("discover_agents", json!({ "skill": "quotes" })).await;
+    let endpoints = ["/a2a", "/agents/7", "/agents/8"].map(|path| host.url(path));
+    assert_eq!(column(&found["agents"], "endpoint"), json!(endpoints));
+}
+
+#[tokio::test]
+async fn searches_that_queue_behind_a_slow_round_begin_no_other() {
+    let economy = Economy::start().await;
+    for number in 0..34 {
+        economy.register(&economy.host.put(&format!("/{number}.json"), Page::Stalled)).await;
+    }
+    let found = join_all([(); 4].map(|()| economy.search("oracle"))).await;
+    assert!(found.iter().all(|it| it["coverage"]["files_pending"] == 2), "{found:?}");
+    assert_eq!(economy.host.requests(), 32);
 }

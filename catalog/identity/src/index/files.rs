@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::{Agents, Target};
 use super::ranking::Ranking;
 use crate::registration::File;
+use crate::web::ipfs_path;
 use crate::{Registration, Web};
 
 /// One call starts at most this many downloads, so many at once, and none after this long.
@@ -31,6 +32,25 @@ struct Reading {
     file: Option<File>,
     same_since: u64,
     due_at: u64,
+    /// Since when its host has not answered, while `file` is the last that it gave.
+    failing_since: Option<u64>,
+}
+
+impl Reading {
+    /// A host that fails for under a day keeps its agent in the index.
+    fn after(old: Option<&Self>, digest: B256, outcome: Result<File>, now: u64) -> Self {
+        let failing_since = old.and_then(|old| old.failing_since).unwrap_or(now);
+        let (file, failing_since) = match (outcome, old.and_then(|old| old.file.as_ref())) {
+            (Err(error), Some(last)) if error.retryable() && now < failing_since + LONGEST_WAIT => {
+                (Some(last.clone()), Some(failing_since))
+            }
+            (outcome, _) => (outcome.ok(), None),
+        };
+        let same_since = old.filter(|old| old.file == file).map_or(now, |old| old.same_since);
+        let wait = now.saturating_sub(failing_since.unwrap_or(same_since));
+        let due_at = now + wait.clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        Self { digest, file, same_since, due_at, failing_since }
+    }
 }
 
 #[derive(Default)]
@@ -58,27 +78,31 @@ impl Files {
         ctx: &ToolContext,
         chain_id: u64,
         agents: &Agents,
+        downloads: bool,
     ) -> Result<()> {
         let (web, store) = (ctx.service::<Web>()?, ctx.service::<Store>()?);
         if self.stored.is_none() {
             self.stored = Some(load(store, chain_id).await.unwrap_or_else(warn));
         }
         let due = self.match_up(agents);
+        if !downloads {
+            return Ok(());
+        }
 
         let start = Instant::now();
         let download = move |(id, digest, url): (u64, B256, String)| async move {
-            (id, digest, File::read(web, &url).await.ok())
+            (id, digest, ipfs_path(&url).is_some(), File::read(web, &url).await)
         };
         let due = futures_util::stream::iter(due);
         let due = due.take_while(move |_| ready(start.elapsed() < STARTING_TIME));
         let downloads: Vec<_> = due.map(download).buffer_unordered(AT_ONCE).collect().await;
 
         let (now, mut rows) = (clock::now(), Vec::new());
-        for (id, digest, file) in downloads {
-            let same = self.readings.get(&id).filter(|old| old.file == file);
-            let same_since = same.map_or(now, |old| old.same_since);
-            let due_at = now + now.saturating_sub(same_since).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-            let reading = Reading { digest, file, same_since, due_at };
+        for (id, digest, is_immutable, outcome) in downloads {
+            let mut reading = Reading::after(self.readings.get(&id), digest, outcome, now);
+            if is_immutable && reading.file.is_some() {
+                reading.due_at = u64::MAX;
+            }
             rows.push((id, to_json(&reading)?));
             self.set(id, reading);
         }
@@ -104,7 +128,16 @@ impl Files {
                 Target::Embedded(_) if self.readings.contains_key(&id) => {}
                 Target::Embedded(file) => {
                     let file = file.as_deref().cloned();
-                    self.set(id, Reading { digest, file, same_since: now, due_at: u64::MAX });
+                    self.set(
+                        id,
+                        Reading {
+                            digest,
+                            file,
+                            same_since: now,
+                            due_at: u64::MAX,
+                            failing_since: None,
+                        },
+                    );
                 }
                 Target::Url(url) => {
                     let stored = self.stored.as_mut().and_then(|stored| stored.remove(&id));
@@ -162,4 +195,23 @@ async fn save(store: &Store, chain_id: u64, mut rows: Vec<(u64, String)>) -> Res
         upsert.execute(&mut *tx).await.map_err(failed)?;
     }
     tx.commit().await.map_err(failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_outlives_its_hosts_failure_by_a_day() {
+        let file = File::of(&serde_json::json!({ "name": "Oracle" }));
+        let after = |old, outcome, now| Reading::after(old, B256::ZERO, outcome, now);
+        let down = || Err(Code::retryable("DATA_DOWN").error("It is down."));
+        let good = after(None, Ok(file.clone()), 0);
+        let failing = after(Some(&good), down(), 1_000);
+        assert!(failing.file == Some(file.clone()) && failing.due_at == 1_000 + SHORTEST_WAIT);
+        assert!(after(Some(&failing), down(), 999 + LONGEST_WAIT).file.is_some());
+        assert!(after(Some(&failing), down(), 1_000 + LONGEST_WAIT).file.is_none());
+        assert_eq!(after(Some(&failing), Ok(file), 2_000).failing_since, None);
+        assert!(after(Some(&good), Err(crate::web::MALFORMED.error("No.")), 1).file.is_none());
+    }
 }

@@ -42,7 +42,12 @@ pub(super) struct Listing {
 impl Listing {
     /// Reads the blocks since the last call, then further back. Nothing changes between awaits but
     /// in whole steps, so a call that is dropped leaves it right.
-    pub(super) async fn follow(&mut self, ctx: &ToolContext, view: &View) -> Result<Coverage> {
+    pub(super) async fn follow(
+        &mut self,
+        ctx: &ToolContext,
+        view: &View,
+        goes_back: bool,
+    ) -> Result<Coverage> {
         let head = view.block();
         if let Some((Coverage { to_block, .. }, hash)) = self.read
             && (to_block > head.number || view.block_at(to_block).await?.hash != hash)
@@ -59,7 +64,7 @@ impl Listing {
         let mut all = Coverage { to_block: head.number, ..joined.unwrap_or(recent) };
         self.read = Some((all, head.hash));
 
-        if joined.is_some() && !all.complete {
+        if goes_back && joined.is_some() && !all.complete {
             // A node that keeps no older logs leaves the coverage as it is.
             match self.take_in(ctx, view, 0..=all.from_block - 1).await {
                 Ok(older) => all = Coverage { to_block: head.number, ..older },

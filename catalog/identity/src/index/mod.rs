@@ -41,7 +41,8 @@ pub(crate) struct Index {
 
 impl Index {
     /// The chain's index, brought up to the view that comes with it. Other searches of the chain
-    /// wait until it is dropped.
+    /// wait until it is dropped. One that had to wait leaves the slow work to a later call, so that a
+    /// queue of outsiders holds the owner up for one round and no more.
     pub(crate) async fn current(
         ctx: &ToolContext,
         chain: Option<ChainRef>,
@@ -49,12 +50,15 @@ impl Index {
         let chain = ctx.chain(chain)?;
         let shared =
             Arc::clone(ctx.state::<Indexes>().0.lock().entry(chain.spec().id).or_default());
-        let mut index = shared.lock_owned().await;
+        let (mut index, is_thorough) = match Arc::clone(&shared).try_lock_owned() {
+            Ok(index) => (index, true),
+            Err(_) => (shared.lock_owned().await, false),
+        };
         // Taken under the lock, or a view older than the index would look like a rollback.
         let view = chain.view().await?;
         let Self { listing, files } = &mut *index;
-        let blocks = listing.follow(ctx, &view).await?;
-        files.refresh(ctx, view.spec().id, &listing.agents).await?;
+        let blocks = listing.follow(ctx, &view, is_thorough).await?;
+        files.refresh(ctx, view.spec().id, &listing.agents, is_thorough).await?;
 
         let (agents, (read, unreadable)) = (listing.agents.len(), files.counts());
         let files_pending = agents - read - unreadable;
