@@ -1,8 +1,8 @@
 //! Ranked search whose work does not grow with the Grimoire.
 //!
 //! Each word of the query nominates the newest entries that hold it. Those nominated by the rarest
-//! words make a shortlist, which is scored in full by BM25 and weighed by how far each has faded. So
-//! an entry can be missed only if every word that it matches is in thousands of newer ones.
+//! words make a shortlist for each shelf, so that a run of trades buries no lesson. Those are scored in
+//! full by BM25, and weighed by how far each has faded.
 
 use std::collections::HashMap;
 
@@ -55,18 +55,19 @@ pub(crate) async fn search(
         invalid(format!("`query` takes {MAX_QUERY_TERMS} words and {MAX_QUERY_BYTES} bytes."))
     })?;
 
-    let (mut rarities, mut nominees) = (HashMap::new(), HashMap::<i64, f64>::new());
+    let (mut rarities, mut nominees) = (HashMap::new(), vec![HashMap::new(); shelves.len()]);
     for term in &terms {
-        let ids = holding(grimoire.connection(), shelves, term).await?;
-        let rarity = (1.0 + UBIQUITOUS / (ids.len() as f64 + 0.5)).ln();
+        let by_shelf = holding(grimoire.connection(), shelves, term).await?;
+        let count: usize = by_shelf.iter().map(Vec::len).sum();
+        let rarity = (1.0 + UBIQUITOUS / (count as f64 + 0.5)).ln();
         rarities.insert(u64::embed(term), rarity);
-        for id in ids {
-            *nominees.entry(id).or_default() += rarity;
+        for (nominees, ids) in nominees.iter_mut().zip(by_shelf) {
+            for id in ids {
+                *nominees.entry(id).or_default() += rarity;
+            }
         }
     }
-    let mut nominees: Vec<_> = nominees.into_iter().collect();
-    nominees.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    let shortlist: Vec<_> = nominees.iter().take(SHORTLIST).map(|(id, _)| EntryId(*id)).collect();
+    let shortlist: Vec<_> = nominees.into_iter().flat_map(strongest).collect();
 
     let embedder: Embedder<u64, Stems> = EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
     let now = clock::now();
@@ -84,12 +85,18 @@ pub(crate) async fn search(
     Ok(scored.into_iter().map(|(_, entry)| entry).collect())
 }
 
+fn strongest(nominees: HashMap<i64, f64>) -> impl Iterator<Item = EntryId> {
+    let mut nominees: Vec<_> = nominees.into_iter().collect();
+    nominees.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    nominees.into_iter().take(SHORTLIST).map(|(id, _)| EntryId(id))
+}
+
 /// The newest entries of each shelf that hold a term.
 async fn holding(
     connection: &mut AnyConnection,
     shelves: &[String],
     term: &str,
-) -> Result<Vec<i64>> {
+) -> Result<Vec<Vec<i64>>> {
     let mut ids = Vec::new();
     for shelf in shelves {
         // One row: the driver's cost is by the row.
@@ -100,9 +107,8 @@ async fn holding(
         );
         let list = list.bind(term).bind(shelf).bind(i64::from(NOMINEES_PER_TERM));
         let list: String = list.fetch_one(&mut *connection).await.map_err(failed)?;
-        for id in list.split_terminator(',') {
-            ids.push(id.parse().map_err(failed)?);
-        }
+        let parsed = list.split_terminator(',').map(|id| id.parse().map_err(failed));
+        ids.push(parsed.collect::<Result<_>>()?);
     }
     Ok(ids)
 }

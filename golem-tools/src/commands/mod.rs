@@ -10,6 +10,7 @@ mod health;
 mod history;
 mod init;
 mod keys;
+mod memory;
 mod policy;
 mod profiles;
 mod register;
@@ -52,6 +53,9 @@ pub(crate) enum Command {
     History(history::History),
     /// List every decision, newest first: refusals, waivers, halts, changed limits and keys
     Audit(history::Audit),
+    /// Back up all of memory, or restore it
+    #[command(subcommand)]
+    Memory(memory::Memory),
     /// Make, import or rotate the wallet's key, or show its address
     #[command(subcommand)]
     Wallet(wallet::Wallet),
@@ -78,7 +82,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Init(command) => command.run(session),
+            Self::Init(command) => command.run(session).await,
             Self::Health => health::run(session).await,
             Self::Doctor => doctor::run(session).await,
             Self::Tools(command) => command.run(session),
@@ -91,6 +95,7 @@ impl Command {
             Self::Resume => policy::resume(session).await,
             Self::History(command) => command.run(session).await,
             Self::Audit(command) => command.run(session).await,
+            Self::Memory(command) => command.run(session).await,
             Self::Keys(command) => command.run(session).await,
             Self::Wallet(command) => command.run(session).await,
             Self::Register(command) => command.run(session).await,

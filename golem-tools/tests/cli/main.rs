@@ -10,6 +10,7 @@ mod init;
 mod keys;
 mod listings;
 mod manual;
+mod memory;
 mod owner;
 mod policy;
 mod register;

@@ -119,3 +119,13 @@ async fn a_local_change_is_previewed_and_then_runs_once() {
         assert_eq!(mind.search("").await, ["Kept."]);
     }
 }
+
+#[tokio::test]
+async fn a_run_of_episodes_buries_no_older_strategy() {
+    let mind = Mind::new();
+    let mut entries = vec![aged("strategy", "Gas, gas.", 9, 0)];
+    entries[0]["name"] = json!("thrift");
+    entries.extend((0..250).map(|n| aged("episode", "Paid for some gas on a busy day.", 1, n)));
+    mind.import(entries).await.unwrap();
+    assert_eq!(mind.search("gas").await[0], "Gas, gas.");
+}

@@ -80,7 +80,8 @@ pub async fn memory_record_outcome(
 pub struct Comparison {
     /// Executions whose figures are known, newest first.
     pub executions: Vec<Compared>,
-    /// For each figure, the mean of its `miss_percent`. Above 0, the outcomes beat the predictions.
+    /// For each figure, the mean of its `miss_percent`. Above 0, the actual figures were larger: more
+    /// of a token, but also more `fee` or `gas_used`.
     pub bias_percent: BTreeMap<String, Decimal>,
 }
 
