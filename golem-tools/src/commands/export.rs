@@ -43,7 +43,10 @@ impl Export {
             Target::Goat => Framework::GOAT,
         };
         let mut settings = session.settings()?;
-        settings.tools.profile = self.profile.unwrap_or(settings.tools.profile);
+        if let Some(profile) = self.profile {
+            // What the owner has added to their own profile must not widen this one.
+            (settings.tools.profile, settings.tools.enable) = (profile, Vec::new());
+        }
         let registry = ToolRegistry::from_settings(settings)?;
         let listing = match (self.compact, self.flat) {
             (true, _) => Listing::Compact,
@@ -63,7 +66,8 @@ impl Export {
             if listing == Listing::Compact {
                 text += &format!("\nThey reach all {} of the profile.", registry.tools().len());
             }
-            text
+            text + "\nAn agent that can run commands as this user can change the limits and read the key. \
+                    For real funds, give it the `url` of a server that runs as another user."
         })
     }
 }

@@ -1,5 +1,6 @@
 //! `health`.
 
+use bardo_tools::config::WalletSettings;
 use bardo_tools::prelude::*;
 use bardo_tools::{ChainHealth, HealthStatus, ToolRegistry, Value, Write, json};
 use serde::Serialize;
@@ -47,9 +48,13 @@ async fn examine(session: &Session) -> Result<(HealthStatus, Vec<String>)> {
     if health.chains.is_empty() {
         warnings.push("No chain is configured. Run `golem-tools init`.".to_owned());
     }
-    let writes = registry.wallet().is_some() && registry.tools().any(|t| t.write == Write::OnChain);
-    if writes {
-        warnings.extend(registry.custody()?.unlock().await.err().map(|error| error.to_string()));
+    let WalletSettings { keystore, privy, delegation, .. } = &settings.wallet;
+    let is_named = keystore.is_some() || privy.is_some() || delegation.is_some();
+    let can_write = registry.tools().any(|tool| tool.write == Write::OnChain);
+    let writes = can_write && registry.wallet().is_some();
+    if writes || can_write && is_named {
+        let unlocked = async { registry.custody()?.unlock().await }.await;
+        warnings.extend(unlocked.err().map(|error| error.to_string()));
     }
     let reporter = session::with_tools(settings, &[STATUS])?;
     for ChainHealth { name, endpoints, .. } in health.chains.iter().filter(|chain| chain.healthy) {

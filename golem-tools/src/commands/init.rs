@@ -49,26 +49,36 @@ pub(crate) struct Init {
 }
 
 impl Init {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
-        let mut draft = Draft { file: session.config_file()?, session };
+    pub(super) async fn run(self, session: &Session) -> Result<()> {
+        let mut draft = Draft { file: session.config_file()?, session, caps: Vec::new() };
         let password_file = self.password_file.clone();
         let source = match self == Self::default() {
             true => draft.guide()?,
             false => self.apply(&mut draft)?,
         };
         let has_key = has_key(&draft.settings()?);
+        if has_key && matches!(source, Some(KeySource::Import)) {
+            return Err(Code::INVALID_CONFIG.error(
+                "There is a key already, and none is ever replaced. To keep another beside it, use \
+                 `golem-tools wallet import --out FILE`.",
+            ));
+        }
         let source = source.filter(|_| !has_key);
         if let Some(path) = password_file {
             draft.password_file(path, has_key)?;
         }
         // Nothing is written until all of it has been accepted.
         let settings = draft.settings()?;
-        ToolRegistry::from_settings(settings.clone())?;
+        let registry = ToolRegistry::from_settings(settings.clone())?;
         if let Some(source) = source {
             let path = wallet::own_keystore(&settings.wallet, settings.home.as_deref())?;
             source.save(&path, &settings.wallet)?;
         }
         draft.file.save()?;
+        // What `limits set` stored would outrank the file.
+        for limit in draft.caps.into_iter().filter(|_| registry.store().may_exist()) {
+            registry.owner().set_limit(limit, None).await?;
+        }
         report(session, source.is_some())
     }
 
@@ -93,6 +103,8 @@ impl Init {
 struct Draft<'a> {
     file: ConfigFile,
     session: &'a Session,
+    /// The limits that it sets.
+    caps: Vec<Limit>,
 }
 
 impl Draft<'_> {
@@ -152,6 +164,7 @@ impl Draft<'_> {
     fn limit(&mut self, limit: Limit, typed: &str) -> Result<()> {
         let value = typed.parse().and_then(|value| limit.check(&value).map(|()| value));
         let value = value.map_err(|error| error.within(limit.name()))?;
+        self.caps.push(limit);
         self.file.set(&["safety", limit.name()], &value.to_string())
     }
 

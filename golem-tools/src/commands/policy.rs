@@ -1,7 +1,12 @@
 //! `allow`, `disallow`, `halt`, `resume` and `limits`: what only the owner decides. Each change holds
 //! at once in every process that shares the store.
 
-use bardo_tools::{Addr, AllowKind, Allowed, ChainRef, Halted, Limit, Result, Value, json};
+use std::path::Path;
+
+use bardo_tools::{
+    Addr, AllowKind, Allowed, ChainRef, CustodyConfig, Halted, Limit, RegistryBuilder, Result,
+    Settings, ToolRegistry, Value, json,
+};
 use clap::{Args, Subcommand};
 
 use crate::render;
@@ -93,9 +98,13 @@ pub(crate) struct Halt {
 
 impl Halt {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
-        let halted =
-            session.registry()?.build()?.owner().halt(&self.reason.join(" "), self.all).await?;
-        session.console.result(&halted, || {
+        let registry = any_registry(session)?;
+        let (store, is_new) = (registry.store().path(), !registry.store().may_exist());
+        let store = store.map_or("PostgreSQL".into(), Path::to_string_lossy);
+        let halted = registry.owner().halt(&self.reason.join(" "), self.all).await?;
+        let mut result = json!(halted);
+        (result["store"], result["store_is_new"]) = (json!(store), is_new.into());
+        session.console.result(&result, || {
             let Halted { halt, pending_actions, live_orders } = &halted;
             let pending = pending_actions
                 .iter()
@@ -106,9 +115,28 @@ impl Halt {
                     order.order_hash
                 )
             });
-            halt_notice(halt.all) + &pending.chain(orders).collect::<String>()
+            let scope = match is_new {
+                false => format!("\nThis holds for every process whose store is {store}."),
+                true => format!(
+                    "\nNo Golem has used {store} yet. One that is running is NOT halted: run this \
+                     again with its BARDO_HOME, BARDO_CONFIG and BARDO_DATABASE_URL."
+                ),
+            };
+            halt_notice(halt.all) + &scope + &pending.chain(orders).collect::<String>()
         })
     }
+}
+
+/// A mistake in the wallet, the chains or the profile must not hold up a halt: a server that started
+/// before it was made is still trading.
+fn any_registry(session: &Session) -> Result<ToolRegistry> {
+    let advice = "To halt without the file, add `--config /dev/null`.";
+    let settings = session.settings().map_err(|error| error.followed_by(advice))?;
+    ToolRegistry::from_settings(settings.clone()).or_else(|_| {
+        let Settings { home, database_url, .. } = settings;
+        let bare = Settings { home, database_url, public_endpoints: false, ..Settings::default() };
+        RegistryBuilder::from(bare).custody(CustodyConfig::None).build()
+    })
 }
 
 fn halt_notice(all: bool) -> String {

@@ -47,6 +47,10 @@ async fn health_tells_well_from_degraded_from_down() {
 #[test]
 fn health_finds_bad_settings_a_damaged_store_and_a_wrong_password() {
     assert_health(&Owner::with_config("[tools]\nprofile = 'tradr'"), 2, "`trader`");
+    for wallet in ["keystore = 'gone.json'", "privy.app_id = 'app'"] {
+        let owner = Owner::with_config(&format!("public_endpoints = false\nwallet.{wallet}"));
+        assert_health(&owner, 1, "WALLET_NOT_CONFIGURED");
+    }
     let owner = Owner::new();
     assert_health(&owner, 1, "golem-tools init");
     owner.write("password", "a long password");

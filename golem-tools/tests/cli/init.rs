@@ -41,6 +41,11 @@ fn flags_make_a_private_file_and_a_key_and_a_second_run_changes_neither() {
     let (before, again) = (files(), owner.json(&words));
     assert_eq!((&made["key_created"], &again["key_created"]), (&json!(true), &json!(false)));
     assert_eq!(files(), before);
+    assert_has!(owner.error(&["init", "--wallet", "import"]), "There is a key already");
+
+    owner.json(&["limits", "set", "max_value_per_tx", "50000"]);
+    owner.json(&["init", "--max-value-per-tx", "500"]);
+    assert_eq!(owner.json(&["limits"])["limits"]["max_value_per_tx"]["value"], "500");
 }
 
 #[test]

@@ -149,3 +149,19 @@ fn the_controls_need_no_chain_wallet_or_profile_and_refuse_bad_values() {
     }
     assert_eq!(owner.json(&["limits"])["limits"]["max_value_per_tx"]["value"], "10000");
 }
+
+#[test]
+fn a_halt_names_its_store_and_no_mistake_in_the_settings_holds_it_up() {
+    let owner = Owner::new();
+    assert_has!(owner.text(&["halt"]), "bardo.db", "NOT halted");
+    for broken in ["tools.disable = ['swapp']", "wallet = { keystore = 'k', privy = {} }"] {
+        owner.json(&["resume"]);
+        owner.write("golem.toml", broken);
+        assert_eq!(owner.json(&["halt", "--all"])["store_is_new"], false);
+        owner.write("golem.toml", "public_endpoints = false");
+        assert_eq!(owner.json(&["limits"])["halt"]["all"], true);
+    }
+    owner.write("golem.toml", "[tools");
+    assert_has!(owner.error(&["halt"]), "--config /dev/null");
+    assert_eq!(owner.json(&["halt", "--config", "/dev/null"])["store_is_new"], false);
+}

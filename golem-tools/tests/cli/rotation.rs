@@ -116,13 +116,14 @@ async fn killed_with_a_transfer_in_flight_it_carries_on_with_the_same_key() {
     let (code, shown) = on_terminal(&owner, "wallet rotate", "n\n");
     assert_has!(shown, "Back up", "Leaves    100 USDC", "Nothing was signed");
     assert_eq!((code, wallet(&owner)), (Some(1), old));
-    let next = owner.read("keystore.next.json");
+    assert!(!owner.home().join("keystore.next.json").exists(), "a declined key is never used");
 
     devnet.admin().command("evm_setAutomine", [false]).await.unwrap();
     let mut command = owner.command(ROTATE);
     let mut child = Reaped(command.stderr(Stdio::piped()).spawn().unwrap());
     let mut notes = BufReader::new(child.0.stderr.take().unwrap()).lines();
     notes.find(|note| note.as_ref().unwrap().contains("is pending")).unwrap().unwrap();
+    let next = owner.read("keystore.next.json");
     assert_has!(owner.error(ROTATE), "Another rotation is running");
     drop(child);
     devnet.admin().command("evm_setAutomine", [true]).await.unwrap();
@@ -170,6 +171,17 @@ fn killed_between_the_steps_of_the_switch_it_finishes_them() {
         assert_eq!((wallet(&owner), owner.read(&kept)), (new, keystore));
         assert!(!at("keystore.next.json").exists());
     }
+}
+
+#[test]
+fn a_fresh_rotation_sets_an_unfinished_ones_key_aside() {
+    let (owner, old) = with_keystore("");
+    let next = owner.home().join("keystore.next.json");
+    let leaked = Keystore::create(&next, &PASSWORD.into()).unwrap();
+    let keystore = owner.read("keystore.next.json");
+    succeeded(&owner, &[ROTATE, &["--fresh"]].concat());
+    assert!(![old, leaked].contains(&wallet(&owner)));
+    assert_eq!(owner.read(&format!("keystore.{leaked}.json")), keystore);
 }
 
 #[test]

@@ -7,8 +7,8 @@ mod columns;
 mod migrations;
 
 use std::fmt;
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -72,6 +72,14 @@ impl Store {
             Location::Nowhere => false,
             Location::Sqlite(path) => path.try_exists().unwrap_or(true),
             Location::Postgres(_) => true,
+        }
+    }
+
+    /// Its file, unless it is PostgreSQL.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.location {
+            Location::Sqlite(path) => Some(path),
+            Location::Nowhere | Location::Postgres(_) => None,
         }
     }
 

@@ -21,12 +21,13 @@ use secrecy::SecretString;
 
 use super::sweep::{self, Options, Sweep, Swept};
 use crate::REPORTED;
+use crate::console::DECLINED;
 use crate::render::shell_word;
 use crate::session::Session;
 
 const CANNOT_ROTATE: Code = Code::new("WALLET_CANNOT_ROTATE");
 
-pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
+pub(super) async fn rotate(session: &Session, fresh: bool, options: Options) -> Result<()> {
     let mut settings = session.settings()?;
     let current = own_keystore(&settings)?;
     let _only_one = lock(&current)?;
@@ -47,7 +48,12 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
         }
     }
     let mut sweep = Sweep::of(settings.clone(), options, console).await?;
-    if !next.exists() {
+    if fresh && next.exists() {
+        let kept = set_aside(&next, &current, address(&opened(&settings, &next).await?)?)?;
+        console.note(&format!("The unfinished rotation is dropped. {}", how_to_sweep(&kept)));
+    }
+    let resumes = next.exists();
+    if !resumes {
         Keystore::create(&next, &password)?;
     }
     // Nothing is sent to a key that has not been read back from the disk.
@@ -56,9 +62,18 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
     if console.is_for_people() {
         let next = next.display();
         console.note(&format!("The new wallet is {new}. Back up {next}, which holds its key."));
+        if resumes {
+            console.note("An earlier rotation made it. If it may have leaked since, add --fresh.");
+        }
     }
     sweep.trust_recipient();
-    let chains = sweep.run(new).await?;
+    let chains = sweep.run(new).await;
+    // A key that lay here unused could leak with the old one, and then be taken for a new one.
+    if chains.as_ref().is_err_and(|error| error.is(DECLINED)) && !resumes && !sweep.has_begun.get()
+    {
+        set_aside(&next, &current, new)?;
+    }
+    let chains = chains?;
     let mut result = json!({ "rotated": false, "address": new, "old_address": old });
     result["chains"] = json!(chains);
     if has_failed(&chains) {
@@ -192,6 +207,12 @@ fn keep(keystore: &Path, old: Addr) -> Result<String> {
         _ => sync_folder(&kept),
     };
     link().map_err(failed_at(&kept)).map(|()| kept.to_string_lossy().into_owned())
+}
+
+/// Gives the key that was to be next the name of an old one. Someone may have paid it.
+fn set_aside(next: &Path, current: &Path, its: Addr) -> Result<String> {
+    let kept = current.with_extension(format!("{its}.json"));
+    promote(next, &kept).map(|()| kept.to_string_lossy().into_owned())
 }
 
 fn how_to_sweep(kept: &str) -> String {

@@ -1,5 +1,6 @@
 //! Moves all that a wallet holds, on every chain, to another account.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use bardo_tools::prelude::*;
@@ -66,6 +67,8 @@ pub(super) struct Sweep {
     yes: bool,
     skipped: Vec<u64>,
     waived: Vec<Rule>,
+    /// Whether the owner has agreed to any action.
+    pub(super) has_begun: Cell<bool>,
 }
 
 impl Sweep {
@@ -79,7 +82,7 @@ impl Sweep {
         let waived = waived.collect::<Result<_>>()?;
         call::expect_answer(yes, "A sweep sends transactions")?;
         registry.custody()?.unlock().await?;
-        Ok(Self { registry, console, yes, skipped, waived })
+        Ok(Self { registry, console, yes, skipped, waived, has_begun: Cell::new(false) })
     }
 
     /// For a recipient whose key the owner is known to hold, so that it is theirs on every chain.
@@ -149,7 +152,9 @@ impl Sweep {
                 swept.leave(render::outline(&preview["summary"]), why);
                 return Ok(());
             }
-            let outcome = writer.settle(&writer.agree(&preview, self.yes).await?).await?;
+            let agreed = writer.agree(&preview, self.yes).await?;
+            self.has_begun.set(true);
+            let outcome = writer.settle(&agreed).await?;
             let confirmed = call::expect_confirmed(&outcome);
             swept.actions.push(outcome);
             confirmed?;
