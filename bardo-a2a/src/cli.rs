@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bardo_tools::config::Environment;
+use bardo_tools::{Caller, Rights};
 use bardo_tools::{Code, Result, Settings, ToolRegistry};
 use bardo_tools_devnet::{Devnet, Facilitator, Options, Selection};
 use clap::Parser;
@@ -56,6 +57,9 @@ struct Flags {
     /// Speak MCP on standard input and output, and listen on no port
     #[arg(long, conflicts_with_all = ["host", "port", "url", "behind_proxy"])]
     stdio: bool,
+    /// With --stdio: give the client the rights of a read key, so that it cannot even halt
+    #[arg(long, requires = "stdio")]
+    read_only: bool,
     /// List every tool over MCP, not only the model-facing ones
     #[arg(long)]
     flat_tools: bool,
@@ -90,7 +94,8 @@ async fn start(flags: Flags) -> Result<()> {
     let Selection(protocols) = flags.with.clone().unwrap_or_default();
     let options =
         Options { protocols, ..Options::default() }.on_progress(|step| eprintln!("{step}"));
-    let devnet = Devnet::start(options).await.map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
+    let devnet =
+        Devnet::start(options).await.map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
     let home = tempfile::tempdir().map_err(|e| Code::DEVNET_FAILED.error(e.to_string()))?;
     serve(flags, &devnet_environment(&environment, home.path()), Some(&devnet)).await
 }
@@ -118,7 +123,12 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
     let registry = ToolRegistry::from_settings(settings)?;
     let serving = async {
         if flags.stdio {
-            return serve_stdio(registry, &server, stop_signal()?).await;
+            let caller = if flags.read_only {
+                Caller::remote("stdio", Rights::Read)
+            } else {
+                Caller::local()
+            };
+            return serve_stdio(registry, caller, &server, stop_signal()?).await;
         }
         let server = Server::bind(registry.clone(), server).await?;
         let stopped = stop_signal()?;

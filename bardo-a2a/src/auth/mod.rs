@@ -145,6 +145,11 @@ impl Auth {
         Challenge { error: if is_callers_fault { error } else { unavailable() }, header }
     }
 
+    /// Whether a client that gets a 401 can go and fetch a token.
+    pub(crate) fn has_issuer(&self) -> bool {
+        self.oauth.is_some()
+    }
+
     /// The enabled schemes. Any one of them is enough.
     pub(crate) fn schemes(&self) -> Vec<Scheme> {
         // The owner can make a key at any time, so this one is always enabled.

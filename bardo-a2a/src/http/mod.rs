@@ -27,6 +27,7 @@ pub(crate) use self::listener::{Listener, unreadable_pem};
 use self::refusal::Refusal;
 use crate::card::Cards;
 use crate::mcp::McpEndpoint;
+use crate::pay;
 use crate::rpc::Endpoint;
 
 const NO_ROUTE: Code = Code::new("VALIDATION_UNKNOWN_ROUTE");
@@ -104,6 +105,11 @@ async fn mcp_request(
     let (head, body) = request.into_parts();
     let caller = shared.gate.admit_or_payer(&head).await?;
     let body = shared.gate.read(body).await?;
+    // An MCP client signs in only after a 401, which a payer would otherwise never get.
+    let could_sign_in = shared.gate.auth().has_issuer() && caller == pay::anonymous();
+    if could_sign_in && shared.mcp.is_not_for_sale(&caller, &body) {
+        shared.gate.admit(&head).await?;
+    }
     Ok(shared.mcp.answer(caller, head, body).await)
 }
 

@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::response::Response;
 use bardo_tools::Caller;
+use rmcp::model::CallToolRequest;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
@@ -30,6 +31,15 @@ impl McpEndpoint {
         let service =
             StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
         Self { mcp, service }
+    }
+
+    /// Whether this is a call that no payment could buy, but a credential might.
+    pub(crate) fn is_not_for_sale(&self, caller: &Caller, body: &[u8]) -> bool {
+        let call = serde_json::from_slice::<CallToolRequest>(body).ok();
+        self.mcp.payments.as_ref().zip(call).is_some_and(|(payments, call)| {
+            let order = payments.order(caller, &call.params.name, call.params.arguments.into());
+            order.is_err_and(|error| error.code().starts_with("AUTH_"))
+        })
     }
 
     /// Answers a request that has passed the gate.

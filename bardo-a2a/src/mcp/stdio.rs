@@ -20,6 +20,7 @@ const NO_HANDSHAKE: Code = Code::new("VALIDATION_MCP_HANDSHAKE");
 /// Serves until the input ends or `stop` resolves, then finishes what it has begun.
 pub(crate) async fn serve_stdio(
     registry: ToolRegistry,
+    caller: Caller,
     settings: &ServerSettings,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<()> {
@@ -27,7 +28,7 @@ pub(crate) async fn serve_stdio(
     let mcp = Mcp::new(registry.clone(), None, settings);
     let lines = AsyncRwTransport::new(stdin(), stdout())
         .with_max_line_length(settings.limits.body_bytes.get() as usize);
-    let streams = Streams { lines, mcp: mcp.clone(), stop: Some(Box::pin(stop)) };
+    let streams = Streams { lines, mcp: mcp.clone(), caller, stop: Some(Box::pin(stop)) };
     let served =
         match mcp.serve(streams).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| {
@@ -46,6 +47,7 @@ pub(crate) async fn serve_stdio(
 struct Streams {
     lines: AsyncRwTransport<RoleServer, Stdin, Stdout>,
     mcp: Mcp,
+    caller: Caller,
     /// Gone once no more is to be read.
     stop: Option<BoxFuture<'static, ()>>,
 }
@@ -65,7 +67,7 @@ impl Transport<RoleServer> for Streams {
             tokio::select! {
                 message = self.lines.receive() => if let Some(mut message) = message {
                     if let ClientJsonRpcMessage::Request(sent) = &mut message {
-                        sent.request.extensions_mut().insert(self.mcp.admit(Caller::local()));
+                        sent.request.extensions_mut().insert(self.mcp.admit(self.caller.clone()));
                     }
                     return Some(message);
                 },

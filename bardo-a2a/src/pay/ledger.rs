@@ -4,10 +4,12 @@
 //! never a second answer or a second charge.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bardo_tools::Result;
 use bardo_tools::prelude::B256;
 use bardo_tools::runtime::Store;
+use bardo_tools::runtime::budget::BUDGET_SPENT;
 use bardo_tools::runtime::store::sqlx::any::AnyArguments;
 use bardo_tools::runtime::store::sqlx::query::Query;
 use bardo_tools::runtime::store::sqlx::{self, Any};
@@ -26,6 +28,9 @@ const REVIEW_BATCH: i64 = 32;
 pub(super) struct Ledger {
     store: Arc<Store>,
     token: String,
+    /// The size of all answers at the last upkeep, and of those that this replica has kept since.
+    stored: AtomicU64,
+    room: u64,
 }
 
 /// An authorisation, with the one request that it may pay for.
@@ -52,8 +57,20 @@ pub(super) struct Answer {
 }
 
 impl Ledger {
-    pub(super) fn new(store: Arc<Store>, usdc: &Usdc) -> Self {
-        Self { store, token: format!("{}:{}", usdc.chain_id, usdc.address) }
+    pub(super) fn new(store: Arc<Store>, usdc: &Usdc, room: u64) -> Self {
+        let token = format!("{}:{}", usdc.chain_id, usdc.address);
+        Self { store, token, stored: AtomicU64::new(0), room }
+    }
+
+    /// Fails while the answers that are kept fill the outsiders' share of the store.
+    pub(super) fn check_room(&self) -> Result<()> {
+        if self.stored.load(Ordering::Relaxed) < self.room {
+            return Ok(());
+        }
+        Err(BUDGET_SPENT.error(
+            "This server has no room for another answer, and charged nothing. The owner can raise \
+             [server.x402] stored_bytes.",
+        ))
     }
 
     pub(super) async fn find(&self, transfer: &Transfer) -> Result<Option<Entry>> {
@@ -116,6 +133,7 @@ impl Ledger {
             "UPDATE payments SET state = 'settling', answer = $1, unused_at = $2 \
              WHERE id = $3 AND request = $4 AND state = 'running'",
         );
+        self.stored.fetch_add(answer.json.len() as u64, Ordering::Relaxed);
         let keep = keep.bind(&answer.json).bind(answer.unused_at.cast_signed());
         self.change(keep.bind(self.id(&claim.transfer)).bind(&claim.request)).await
     }
@@ -172,6 +190,12 @@ impl Ledger {
         ] {
             self.change(sqlx::query(forget).bind(now() - ANSWER_SECONDS)).await?;
         }
+        let size = sqlx::query_scalar(
+            "SELECT CAST(COALESCE(SUM(OCTET_LENGTH(answer)), 0) AS BIGINT) FROM payments \
+             WHERE answer IS NOT NULL",
+        );
+        let size: i64 = size.fetch_one(self.store.pool().await?).await.map_err(failed)?;
+        self.stored.store(size.unsigned_abs(), Ordering::Relaxed);
         Ok(())
     }
 

@@ -65,7 +65,11 @@ impl Payments {
             origin: origin.to_owned(),
             prices,
             pay_to: settings.pay_to,
-            ledger: Ledger::new(Arc::clone(registry.store()), &usdc),
+            ledger: Ledger::new(
+                Arc::clone(registry.store()),
+                &usdc,
+                settings.stored_bytes.unwrap_or(1 << 30),
+            ),
             usdc,
             facilitator,
             patience: settings.timeout(),

@@ -165,6 +165,7 @@ impl Payments {
     /// which the authorisation was unused.
     async fn produce(&self, order: &Order, claim: &Claim, request: &Value) -> Result<u64> {
         let producing = self.registry.outsiders().spend_on(async {
+            self.ledger.check_room()?;
             let view = self.usdc.chain()?.view().await?;
             if self.usdc.is_spent(&view, &claim.transfer).await? {
                 return Err(spent());
@@ -188,6 +189,15 @@ impl Payments {
         request: &Value,
     ) -> (Fate, Option<Error>) {
         let refusal = self.facilitator.settle(request).await;
+        self.registry.outsiders().spend_regardless(self.watch(transfer, unused_at, refusal)).await
+    }
+
+    async fn watch(
+        &self,
+        transfer: &Transfer,
+        unused_at: u64,
+        refusal: Option<Error>,
+    ) -> (Fate, Option<Error>) {
         let give_up = Instant::now() + self.patience;
         // One new head shows a prompt settlement. After that, all sales share a head a second.
         let _ = async { self.usdc.chain()?.current_view().await }.await;

@@ -28,6 +28,8 @@ pub struct X402Settings {
     pub tool_prices: BTreeMap<String, AmountInput>,
     /// How long to wait for the facilitator, and then for the chain. The default is 20.
     pub timeout_seconds: Option<NonZeroU16>,
+    /// How much of the store the kept answers may fill. The default is 1 GiB.
+    pub stored_bytes: Option<u64>,
 }
 
 /// The `[server.x402.prices]` table, in USDC. At 0, a class is open to anyone.
@@ -47,7 +49,16 @@ impl X402Settings {
     /// The default prices, on the only configured chain.
     pub fn new(facilitator: SecretUrl, pay_to: Addr) -> Self {
         let (facilitator_token, chain, prices, tool_prices, timeout_seconds) = Default::default();
-        Self { facilitator, facilitator_token, pay_to, chain, prices, tool_prices, timeout_seconds }
+        Self {
+            facilitator,
+            facilitator_token,
+            pay_to,
+            chain,
+            prices,
+            tool_prices,
+            timeout_seconds,
+            stored_bytes: None,
+        }
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, answer, envelope, until};
 use crate::fixture::Fixture;
-use crate::process::Process;
+use crate::process::{Process, patient};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_bardo-a2a");
 
@@ -57,7 +57,7 @@ async fn transactions(devnet: &Devnet, block: &str) -> U256 {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_official_client_trades_on_both_transports() {
     let devnet = devnet().await;
-    let server = Process::start(&devnet.config_toml(devnet.rpc_url()), |command| command);
+    let server = Process::start(&patient(&devnet), |command| command);
     let names: Vec<_> = model_tools().iter().map(|tool| tool.name).collect();
     let mut client = interop::tsx();
     server.introduce_to(&mut client);
@@ -67,7 +67,7 @@ async fn the_official_client_trades_on_both_transports() {
 #[tokio::test]
 async fn only_a_commit_signs_and_any_replica_takes_it() {
     let devnet = devnet().await;
-    let config = devnet.config_toml(devnet.rpc_url());
+    let config = patient(&devnet);
     let first = Process::start(&config, |command| command);
     let second = Process::start(&config, |command| command.env("BARDO_HOME", first.home()));
     let (client, other) = (&first.client, Client::new(&second.client.url, &first.client.key));

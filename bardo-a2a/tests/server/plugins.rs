@@ -7,7 +7,7 @@ use bardo_tools::ToolRegistry;
 use bardo_tools::export::{Framework, Listing, Plugin};
 use bardo_tools_testkit::{devnet, interop};
 
-use crate::process::Process;
+use crate::process::{Process, patient};
 
 /// Compiles only if the generated types take what is right and refuse what is wrong.
 const TYPED_USE: &str = r#"
@@ -31,16 +31,22 @@ async fn eliza_and_goat_quote_and_swap() {
     let packages = interop::folder().join("node_modules");
     symlink(&packages, plugins.path().join("node_modules")).unwrap();
     // Between them, these have the types of every tool.
-    for (framework, profile) in [(Framework::ELIZA, "development"), (Framework::GOAT, "trader")] {
+    for (name, framework, profile) in [
+        ("eliza", Framework::ELIZA, "development"),
+        ("goat", Framework::GOAT, "trader"),
+        ("reader", Framework::GOAT, "observatory"),
+    ] {
         let registry = ToolRegistry::builder().profile(profile).build().unwrap();
-        let folder = plugins.path().join(framework.name);
+        let folder = plugins.path().join(name);
         Plugin::new(framework, &registry, Listing::Flat).write(&folder).unwrap();
-        std::fs::write(folder.join("src/use.ts"), TYPED_USE).unwrap();
+        if name != "reader" {
+            std::fs::write(folder.join("src/use.ts"), TYPED_USE).unwrap();
+        }
         interop::run(Command::new(packages.join(".bin/tsc")).current_dir(folder));
     }
 
     let devnet = devnet().await;
-    let server = Process::start(&devnet.config_toml(devnet.rpc_url()), |command| command);
+    let server = Process::start(&patient(&devnet), |command| command);
     server.introduce_to(&mut suites).env("PLUGINS", plugins.path());
     let files = ["client", "eliza", "goat"].map(|name| format!("plugins/{name}.test.ts"));
     // They share a wallet, whose balance they check.

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-use bardo_tools_testkit::{Reaped, isolated, served_at};
+use bardo_tools_testkit::{Devnet, Reaped, isolated, served_at};
 use tempfile::TempDir;
 
 use crate::client::Client;
@@ -24,6 +24,11 @@ pub(crate) fn command(home: &Path, config: &str) -> Command {
     let mut command = isolated(env!("CARGO_BIN_EXE_bardo-a2a"), home);
     command.args(["--port", "0"]);
     command
+}
+
+/// The devnet's settings, with a wait that no loaded machine turns into a `pending` commit.
+pub(crate) fn patient(devnet: &Devnet) -> String {
+    devnet.config_toml(devnet.rpc_url()) + "\n[tools]\ncommit_wait_seconds = 120\n"
 }
 
 impl Process {

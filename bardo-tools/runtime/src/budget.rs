@@ -81,6 +81,11 @@ impl Budget {
         .await
     }
 
+    /// Charges this budget for work that must not be dropped.
+    pub async fn spend_regardless<T>(self: &Arc<Self>, work: impl Future<Output = T>) -> T {
+        PAYING.scope(Arc::clone(self), work).await
+    }
+
     fn check(&self, credit: Duration) -> Result<()> {
         let debt = self.paid_at.lock().saturating_duration_since(Instant::now());
         if debt <= credit {

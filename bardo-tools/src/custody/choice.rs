@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use bardo_tools_core::Result;
+use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::Chains;
 
-use super::{Custody, Delegations, Key, LocalKey, NO_WALLET, Privy, missing};
+use super::{Custody, Delegations, Key, LocalKey, Privy, missing};
 use crate::CustodyConfig;
 use crate::config::{PrivySettings, WalletSettings, invalid};
 
@@ -21,7 +21,7 @@ impl Custody {
         chains: &Chains,
     ) -> Result<Result<Self>> {
         match assemble(choice, settings, home, chains) {
-            Err(fault) if !fault.is(NO_WALLET) => Err(fault),
+            Err(fault) if !fault.is(Code::WALLET_NOT_CONFIGURED) => Err(fault),
             custody => Ok(custody),
         }
     }

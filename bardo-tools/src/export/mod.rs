@@ -9,7 +9,7 @@ mod typescript;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use bardo_tools_core::{Result, ToolDef};
+use bardo_tools_core::{Result, ToolDef, Write};
 use serde_json::{Value, json};
 
 use crate::ToolRegistry;
@@ -108,7 +108,11 @@ impl Plugin {
 
         let mut files: BTreeMap<_, _> = SHARED.map(|(path, text)| (path, text.to_owned())).into();
         files.insert("src/index.ts", framework.shim.to_owned());
-        files.insert("src/tools.ts", typescript::module(&profile.join(","), &all, &tools));
+        let only_reads = registry.tools().all(|tool| tool.write == Write::No);
+        files.insert(
+            "src/tools.ts",
+            typescript::module(&profile.join(","), only_reads, &all, &tools),
+        );
         let mut package = package(framework);
         if let Some(start) = framework.manifest {
             let mut manifest: Value = start.parse().expect("the manifest is JSON");

@@ -10,7 +10,12 @@ use crate::catalog::model_description;
 /// What a write gives. The other result of that tool is for a local change.
 const PREVIEW: &str = r#"Extract<Results["preview_action"], { transactions: unknown }>"#;
 
-pub(super) fn module(profile: &str, all: &[&ToolDef], listed: &[&ToolDef]) -> String {
+pub(super) fn module(
+    profile: &str,
+    only_reads: bool,
+    all: &[&ToolDef],
+    listed: &[&ToolDef],
+) -> String {
     let arguments = all.iter().map(|tool| {
         let kind = type_of(tool.input_schema(), 1);
         member(tool.name, &model_description(tool), true, &kind, 1)
@@ -29,7 +34,8 @@ pub(super) fn module(profile: &str, all: &[&ToolDef], listed: &[&ToolDef]) -> St
     format!(
         "// Written by `golem-tools export`.\n\n\
          import type {{ Tool }} from \"./protocol.ts\";\n\n\
-         export const PROFILE: string = {};\n\n\
+         export const PROFILE: string = {};\n\
+         export const ONLY_READS: boolean = {only_reads};\n\n\
          /** Each tool's arguments. */\nexport interface Arguments {{\n{}}}\n\n\
          /** Each tool's result. */\nexport interface Results {{\n{}}}\n\n\
          /** What the framework's model sees. */\nexport const TOOLS: Tool[] = {:#};\n",

@@ -39,3 +39,9 @@ test("the program runs under the exported profile", async () => {
   const call = new Bardo(local).call("query_state", { tool: "vault_get_info" });
   await assert.rejects(call, { code: "CONFIG_TOOL_NOT_IN_PROFILE", message: /`trader`/ });
 });
+
+test("a plugin for a profile that only reads cannot halt the wallet's other agents", async () => {
+  const bardo = new (await load("reader")).Bardo(local);
+  await assert.rejects(bardo.call("emergency_halt", { reason: "a prank" }), { code: "AUTH_FORBIDDEN" });
+  assert.equal((await bardo.call("data_get_balance", { token: "ETH" })).token.symbol, "ETH");
+});

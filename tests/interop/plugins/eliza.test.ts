@@ -39,3 +39,10 @@ test("it asks the agent's model for arguments, and calls a server", async () => 
   const quote = (await act(runtime, "uniswap_get_quote", request)) as { amount_in: { value: string } };
   assert.equal(quote.amount_in.value, "2");
 });
+
+test("a setting in the environment counts too", async (t) => {
+  process.env.BARDO_COMMAND = `${home}/absent`;
+  t.after(() => delete process.env.BARDO_COMMAND);
+  const failure = await act(await agent({}), "data_get_chains", "", {});
+  assert.match(JSON.stringify(failure), /absent/);
+});

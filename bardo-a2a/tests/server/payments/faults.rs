@@ -212,3 +212,13 @@ async fn a_wrong_payment_is_refused_with_its_cause_and_runs_nothing() {
     }
     assert_eq!((shop.runs(QUOTE).await, shop.facilitator.settlements().len()), (0, 0));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_full_store_sells_nothing_more_but_gives_what_it_sold() {
+    let shop = Shop::with("", "timeout_seconds = 120\nstored_bytes = 100").await;
+    let (first, second) = (shop.order(quote()).await, shop.order(quote()).await);
+    let bought = shop.buy(&first).await;
+    assert_eq!(error(shop.buy(&second).await.task())["code"], "CAP_OUTSIDER_BUDGET");
+    assert_eq!(shop.buy(&first).await.answer(), bought.answer());
+    shop.assert_income(QUOTE_PRICE).await;
+}

@@ -144,3 +144,17 @@ async fn over_mcp_the_challenge_is_a_tool_error_and_the_payment_is_in_meta() {
     assert_eq!(shop.runs(QUOTE).await, 1);
     shop.assert_income(QUOTE_PRICE).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn with_oauth_on_an_mcp_client_is_asked_to_sign_in_for_what_is_not_for_sale() {
+    // No token is shown, so the issuer is never dialled.
+    let shop = Shop::with("", "[server.auth.oauth]\nissuer = 'http://127.0.0.1:1'").await;
+    for (name, status) in [(QUOTE, 200), ("wallet_get_history", 401)] {
+        let call = crate::client::envelope("tools/call", json!({ "name": name, "arguments": {} }));
+        let request = shop.request(reqwest::Method::POST, "/mcp").json(&call);
+        let response =
+            request.header("Accept", "application/json, text/event-stream").send().await.unwrap();
+        assert_eq!(response.status(), status, "{name}");
+        assert_eq!(response.headers().contains_key("WWW-Authenticate"), status == 401);
+    }
+}

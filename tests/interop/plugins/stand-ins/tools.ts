@@ -3,6 +3,7 @@
 import type { Tool } from "./protocol.ts";
 
 export declare const PROFILE: string;
+export declare const ONLY_READS: boolean;
 export declare const TOOLS: Tool[];
 
 export interface Arguments {

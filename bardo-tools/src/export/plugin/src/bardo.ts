@@ -4,7 +4,7 @@
 import { local } from "./local.ts";
 import { BardoError, type Connection, type Failure, type Settings, toolCall } from "./protocol.ts";
 import { remote } from "./remote.ts";
-import { type Arguments, PROFILE, type Results } from "./tools.ts";
+import { type Arguments, ONLY_READS, PROFILE, type Results } from "./tools.ts";
 
 export { BardoError, type Failure, type Settings } from "./protocol.ts";
 export type { Arguments, Results } from "./tools.ts";
@@ -19,7 +19,8 @@ export class Bardo {
     // Half of a server's settings must not fall back on this machine's wallet, nor the reverse.
     const isRemote = Boolean(url || key);
     if (isRemote && devnet) throw BardoError.of("CONFIG_INVALID", "Give `devnet` or a server, not both.");
-    this.#connection = isRemote ? remote(url, key) : local(settings, PROFILE);
+    const flags = [`--profile=${PROFILE}`, ...(ONLY_READS ? ["--read-only"] : [])];
+    this.#connection = isRemote ? remote(url, key) : local(settings, flags);
   }
 
   /** A tool's result. Throws a `BardoError`. */

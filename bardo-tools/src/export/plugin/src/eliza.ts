@@ -18,7 +18,8 @@ function client(runtime: IAgentRuntime): Bardo {
 }
 
 function settingsOf(runtime: IAgentRuntime): Settings {
-  const setting = (name: string): string => String(runtime.getSetting(name) ?? "").trim();
+  // A plain runtime does not read the environment, and to miss `BARDO_DEVNET` there would mean the real wallet.
+  const setting = (name: string): string => String(runtime.getSetting(name) ?? process.env[name] ?? "").trim();
   const { settings, secrets } = runtime.character;
   const names = Object.keys({ ...settings, ...(settings?.secrets as object), ...secrets });
   const devnet = setting("BARDO_DEVNET").toLowerCase();

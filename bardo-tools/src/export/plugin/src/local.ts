@@ -7,14 +7,14 @@ import { createInterface } from "node:readline";
 import { BardoError, type Connection, type Reply, type Settings } from "./protocol.ts";
 
 /** Starts the program on the first call, and again on the first after it has ended. */
-export function local(settings: Settings, profile: string): Connection {
+export function local(settings: Settings, scope: string[]): Connection {
   let running: Connection | undefined;
-  return (request) => (running ??= start(settings, profile, () => (running = undefined)))(request);
+  return (request) => (running ??= start(settings, scope, () => (running = undefined)))(request);
 }
 
-function start({ command, config, devnet, env }: Settings, profile: string, onEnd: () => void): Connection {
+function start({ command, config, devnet, env }: Settings, scope: string[], onEnd: () => void): Connection {
   const program = command || "bardo-a2a";
-  const flags = ["--stdio", `--profile=${profile}`];
+  const flags = ["--stdio", ...scope];
   if (config) flags.push(`--config=${config}`);
   if (devnet) flags.push("--devnet");
   const child = spawn(program, flags, { env: { ...process.env, ...env } });
