@@ -33,6 +33,8 @@ jobs:
       - uses: actions/setup-node@v6
         with: { node-version: 24 }
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      # .ci/plugins needs user namespaces, which Ubuntu restricts.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/${{ matrix.script }}
 
   binaries:

@@ -3,6 +3,7 @@
 
 mod account;
 mod catalog;
+mod codes;
 mod endpoints;
 mod isolation;
 mod logs;
