@@ -62,24 +62,27 @@ pub(crate) async fn sent_in(devnet: &Devnet, blocks: impl Iterator<Item = u64>) 
 
 pub(crate) async fn balances(devnet: &Devnet) -> BTreeMap<Address, I256> {
     let mut balances = BTreeMap::new();
-    for token in ASSETS.iter().map(|asset| address_of(devnet, asset)) {
+    let assets = ASSETS.iter().map(|asset| address_of(devnet, asset));
+    for token in assets.chain([devnet.contract("usdc_vault")]) {
         let balance = devnet.admin().balance(token, devnet.account(0).address).await;
         balances.insert(token, I256::from_raw(balance.expect("a balance")));
     }
     balances
 }
 
-/// The tokens that Permit2 or the router could still take.
+/// The tokens that Permit2, the router, the vault or Aave could still take.
 pub(crate) async fn approved(devnet: &Devnet) -> Vec<&'static str> {
     let (admin, owner, mut left) = (devnet.admin(), devnet.account(0).address, Vec::new());
     let (permit2, spender) = (devnet.contract("permit2"), devnet.contract("universal_router"));
     for asset in &ASSETS[1..] {
         let token = address_of(devnet, asset);
-        let direct = admin.call(token, Token::allowanceCall { owner, spender: permit2 }).await;
         let permitted = admin.call(permit2, Permit2::allowanceCall { owner, token, spender }).await;
-        if !direct.expect("an allowance").is_zero()
-            || !permitted.expect("an allowance").amount.is_zero()
-        {
+        let mut is_open = !permitted.expect("an allowance").amount.is_zero();
+        for spender in ["permit2", "usdc_vault", "aave_pool"].map(|name| devnet.contract(name)) {
+            let direct = admin.call(token, Token::allowanceCall { owner, spender }).await;
+            is_open |= !direct.expect("an allowance").is_zero();
+        }
+        if is_open {
             left.push(asset.symbol);
         }
     }

@@ -48,8 +48,18 @@ pub(crate) struct Intent {
     pub(crate) sold: &'static Asset,
     /// Its last digits are the serial, so a transaction that spends this is this write's.
     pub(crate) amount: U256,
-    /// What a swap buys, and its slippage. Without it, this is a transfer.
-    swap: Option<(&'static Asset, u16)>,
+    deed: Deed,
+}
+
+/// What is done with it.
+#[derive(Clone, Copy, Debug)]
+enum Deed {
+    Transfer,
+    /// For this token, with this slippage.
+    Swap(&'static Asset, u16),
+    Wrap,
+    DepositInVault,
+    SupplyToAave,
 }
 
 impl Intent {
@@ -64,12 +74,19 @@ impl Intent {
         let slippage = if random.random_ratio(1, 5) { 0 } else { 50 };
         let is_pair =
             !sold.symbol.ends_with(bought.symbol) && !bought.symbol.ends_with(sold.symbol);
+        let deed = match (random.random_range(0..4), sold.symbol) {
+            (0 | 1, _) if is_pair => Deed::Swap(bought, slippage),
+            (2, "ETH") => Deed::Wrap,
+            (2, "USDC") => Deed::DepositInVault,
+            (2, _) => Deed::SupplyToAave,
+            _ => Deed::Transfer,
+        };
         Self {
             serial,
             door: *doors.choose(random).expect("there are some"),
             sold,
             amount: U256::from(units - units % 1_000_000 + u128::from(serial)),
-            swap: (is_pair && random.random_ratio(2, 3)).then_some((bought, slippage)),
+            deed,
         }
     }
 
@@ -80,12 +97,17 @@ impl Intent {
     pub(crate) fn call(&self, recipient: &str) -> (&'static str, Value) {
         let (token, key) = (self.sold.symbol, format!("drill-{}", self.serial));
         let amount = Amount::new(self.amount, self.sold.decimals).to_string();
-        let (tool, mut arguments) = match self.swap {
-            Some((bought, slippage)) => (
+        let (tool, mut arguments) = match self.deed {
+            Deed::Swap(bought, slippage) => (
                 "uniswap_execute_swap",
                 json!({ "token_in": token, "token_out": bought.symbol, "slippage_bps": slippage }),
             ),
-            None => ("wallet_transfer_token", json!({ "token": token, "recipient": recipient })),
+            Deed::Wrap => ("uniswap_wrap_native", json!({})),
+            Deed::DepositInVault => ("vault_deposit", json!({ "vault": "usdc_vault" })),
+            Deed::SupplyToAave => ("aave_supply", json!({ "token": token })),
+            Deed::Transfer => {
+                ("wallet_transfer_token", json!({ "token": token, "recipient": recipient }))
+            }
         };
         arguments["amount"] = amount.into();
         if !matches!(self.door, Door::A2aPreview | Door::Mcp) {

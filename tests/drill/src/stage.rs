@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use bardo_tools::{AllowKind, Limit, Settings, ToolRegistry, json};
-use bardo_tools_testkit::{Devnet, Postgres, Proxy, isolated, number, served_at};
+use bardo_tools_devnet::Protocol;
+use bardo_tools_testkit::{Devnet, Options, Postgres, Proxy, isolated, number, served_at};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -40,8 +41,10 @@ pub(crate) struct Server {
 
 impl Stage {
     pub(crate) async fn start(store: Store) -> Self {
-        let (devnet, home) =
-            (bardo_tools_testkit::devnet().await, TempDir::new().expect("a folder"));
+        let mut options = Options::default();
+        options.protocols.extend([Protocol::Erc4626, Protocol::Aave]);
+        let devnet = Devnet::start(options).await.expect("the devnet starts");
+        let home = TempDir::new().expect("a folder");
         let postgres = (store == Store::Postgres).then(Postgres::start);
         let database_url = postgres.as_ref().map(Postgres::url);
         let mut servers = Vec::new();
