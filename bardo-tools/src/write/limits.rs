@@ -1,6 +1,6 @@
 //! The limits that the settings, the profile and a Golem's code agree on.
 
-use bardo_tools_core::Decimal;
+use bardo_tools_core::{Bps, Decimal};
 
 use crate::config::{AllowlistMode, Limit};
 use crate::{Profile, SafetyConfig};
@@ -37,6 +37,10 @@ impl Limits {
 
     pub(super) fn set(&mut self, limit: Limit, value: Decimal) {
         self.values[limit as usize] = value;
+    }
+
+    pub(super) fn bps(&self, limit: Limit) -> Bps {
+        Bps::saturating(self.get(limit).to_units(0).map_or(0, |bps| bps.saturating_to()))
     }
 
     pub(crate) fn seconds(&self, limit: Limit) -> u64 {

@@ -5,7 +5,7 @@ use bardo_tools_runtime::clock;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Decision;
-use super::{AllowKind, Event, Halt, LiveOrder, Pipeline, Rule};
+use super::{AllowKind, Event, Halt, LiveOrder, Page, Pipeline, Rule};
 use crate::Caller;
 use crate::config::Limit;
 
@@ -90,6 +90,11 @@ impl Owner<'_> {
     /// Stops every write but exits; with `all`, the agent's exits too.
     pub async fn halt(self, reason: &str, all: bool) -> Result<Halted> {
         self.0.halt(&Caller::owner(&[]), reason, all).await
+    }
+
+    /// Whether any write has been committed in this store. If none has, the agent may use another.
+    pub async fn has_history(self) -> Result<bool> {
+        Ok(!self.0.ledger.history(Page { before: None, limit: 1 }).await?.is_empty())
     }
 
     /// Lifts the halt. False if there was none.

@@ -84,6 +84,7 @@ impl Policy {
         let venues = self.allowed.iter().filter(|allowed| allowed.kind == AllowKind::Venue);
         Terms {
             deadline_seconds: self.limits.seconds(Limit::DeadlineSeconds),
+            max_price_impact: self.limits.bps(Limit::MaxPriceImpactBps),
             venues: venues.map(|allowed| (allowed.chain_id, *allowed.address)).collect(),
             waived: self.waived.iter().map(|rule| rule.name()).collect(),
             unsigned: self.unsigned,

@@ -70,13 +70,17 @@ impl Init {
         // Nothing is written until all of it has been accepted.
         let settings = draft.settings()?;
         let registry = ToolRegistry::from_settings(settings.clone())?;
+        // What `limits set` stored would outrank the file.
+        let outranked = if registry.store().may_exist() { draft.caps } else { Vec::new() };
+        if !outranked.is_empty() {
+            registry.store().pool().await?;
+        }
         if let Some(source) = source {
             let path = wallet::own_keystore(&settings.wallet, settings.home.as_deref())?;
             source.save(&path, &settings.wallet)?;
         }
         draft.file.save()?;
-        // What `limits set` stored would outrank the file.
-        for limit in draft.caps.into_iter().filter(|_| registry.store().may_exist()) {
+        for limit in outranked {
             registry.owner().set_limit(limit, None).await?;
         }
         report(session, source.is_some())

@@ -99,11 +99,11 @@ pub(crate) struct Halt {
 impl Halt {
     pub(super) async fn run(self, session: &Session) -> Result<()> {
         let registry = any_registry(session)?;
-        let (store, is_new) = (registry.store().path(), !registry.store().may_exist());
-        let store = store.map_or("PostgreSQL".into(), Path::to_string_lossy);
+        let store = registry.store().path().map_or("PostgreSQL".into(), Path::to_string_lossy);
         let halted = registry.owner().halt(&self.reason.join(" "), self.all).await?;
+        let is_used = registry.owner().has_history().await?;
         let mut result = json!(halted);
-        (result["store"], result["store_is_new"]) = (json!(store), is_new.into());
+        (result["store"], result["store_has_writes"]) = (json!(store), is_used.into());
         session.console.result(&result, || {
             let Halted { halt, pending_actions, live_orders } = &halted;
             let pending = pending_actions
@@ -115,11 +115,11 @@ impl Halt {
                     order.order_hash
                 )
             });
-            let scope = match is_new {
-                false => format!("\nThis holds for every process whose store is {store}."),
-                true => format!(
-                    "\nNo Golem has used {store} yet. One that is running is NOT halted: run this \
-                     again with its BARDO_HOME, BARDO_CONFIG and BARDO_DATABASE_URL."
+            let scope = match is_used {
+                true => format!("\nThis holds for every process whose store is {store}."),
+                false => format!(
+                    "\nNo write has ever gone through {store}. A Golem with another store is NOT \
+                     halted: check its BARDO_HOME, BARDO_CONFIG and BARDO_DATABASE_URL."
                 ),
             };
             halt_notice(halt.all) + &scope + &pending.chain(orders).collect::<String>()

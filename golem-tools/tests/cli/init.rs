@@ -89,6 +89,11 @@ fn a_mistake_changes_nothing_and_shows_no_url() {
     }
     assert_has!(owner.error(&["init"]), "no terminal", "--profile");
 
+    owner.write("bardo.db", &"not a database ".repeat(100));
+    owner.write("good", "a long password");
+    let words = ["init", "--wallet", "new", "--password-file", "good", "--max-value-per-tx", "5"];
+    assert_has!(owner.error(&words), "EXECUTION_STORE_UNAVAILABLE");
+
     owner.write("golem.toml", "[tools\nprofile = 'lp'");
     assert_has!(owner.error(&["init", "--profile", "vault"]), "Line 1");
     assert_eq!(owner.read("golem.toml"), "[tools\nprofile = 'lp'");

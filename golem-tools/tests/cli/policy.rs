@@ -125,7 +125,7 @@ async fn a_halt_spares_exits_a_full_one_only_the_owner_s_and_resume_lifts_both()
     home.refusal("SAFETY_HALTED", "wallet_migrate", &json!({ "recipient": FRIEND })).await;
     home.confirm(REVOKE, &json!({ "tokens": ["DAI"] })).await;
 
-    home.owner.text(&["halt", "--all"]);
+    assert_has!(home.owner.text(&["halt", "--all"]), "This holds for every process");
     let resume = home.refusal("SAFETY_HALTED", REVOKE, &json!({})).await.remove(0);
     assert_eq!(home.owner.json(&["call", REVOKE, "--yes"])["status"], "confirmed");
 
@@ -157,11 +157,11 @@ fn a_halt_names_its_store_and_no_mistake_in_the_settings_holds_it_up() {
     for broken in ["tools.disable = ['swapp']", "wallet = { keystore = 'k', privy = {} }"] {
         owner.json(&["resume"]);
         owner.write("golem.toml", broken);
-        assert_eq!(owner.json(&["halt", "--all"])["store_is_new"], false);
+        assert_has!(owner.text(&["halt", "--all"]), "NOT halted");
         owner.write("golem.toml", "public_endpoints = false");
         assert_eq!(owner.json(&["limits"])["halt"]["all"], true);
     }
     owner.write("golem.toml", "[tools");
     assert_has!(owner.error(&["halt"]), "--config /dev/null");
-    assert_eq!(owner.json(&["halt", "--config", "/dev/null"])["store_is_new"], false);
+    assert_has!(owner.json(&["halt", "--config", "/dev/null"])["store"], "bardo.db");
 }

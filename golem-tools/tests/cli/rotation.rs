@@ -174,17 +174,6 @@ fn killed_between_the_steps_of_the_switch_it_finishes_them() {
 }
 
 #[test]
-fn a_fresh_rotation_sets_an_unfinished_ones_key_aside() {
-    let (owner, old) = with_keystore("");
-    let next = owner.home().join("keystore.next.json");
-    let leaked = Keystore::create(&next, &PASSWORD.into()).unwrap();
-    let keystore = owner.read("keystore.next.json");
-    succeeded(&owner, &[ROTATE, &["--fresh"]].concat());
-    assert!(![old, leaked].contains(&wallet(&owner)));
-    assert_eq!(owner.read(&format!("keystore.{leaked}.json")), keystore);
-}
-
-#[test]
 fn nothing_begins_without_a_keystore_that_opens() {
     assert_has!(Owner::new().error(ROTATE), "WALLET_CANNOT_ROTATE", "wallet new");
     let plain = Owner::with_config(&format!("wallet.private_key = '{SMALL_WALLET_KEY}'"));

@@ -9,6 +9,13 @@ use crate::vault::dollars;
 
 const EXIT: &str = "safety_emergency_exit";
 
+sol! {
+    interface IPool {
+        function supply(address asset, uint256 amount, address owner, uint16 referral) external;
+        function borrow(address asset, uint256 amount, uint256 mode, uint16 referral, address owner) external;
+    }
+}
+
 impl Lenders {
     /// A loan and a deposit at each lender.
     async fn enter_both(&self) {
@@ -107,6 +114,33 @@ async fn an_exit_leaves_a_debt_no_less_healthy_than_it_was() {
     let health = world.aave_health().await;
     assert!((start..start * 1.02).contains(&health), "{start} to {health}");
     assert!(world.aave_balances("USDC").await[1] < dollars(401));
+}
+
+#[tokio::test]
+async fn a_deposit_that_is_mostly_lent_out_is_named_as_left() {
+    let world = Lenders::start().await;
+    world.aave("supply", "USDC", "5000").await;
+    let (admin, pool) = (world.devnet.admin(), world.devnet.contract("aave_pool"));
+    let ([usdc, wbtc], owner) =
+        (["USDC", "WBTC"].map(|it| world.devnet.token(it)), admin.deployer());
+    let free = raw(
+        &about(&world.look("aave_get_rates", json!({})).await["reserves"], "USDC")["liquidity"],
+    );
+    let amount = U256::from(10_u64.pow(11));
+    admin.fund(wbtc, &[owner], amount).await.unwrap();
+    admin.execute(wbtc, approveCall { spender: pool, amount }).await.unwrap();
+    admin
+        .execute(pool, IPool::supplyCall { asset: wbtc, amount, owner, referral: 0 })
+        .await
+        .unwrap();
+    let (amount, mode) = (free - dollars(1_000), U256::from(2));
+    admin
+        .execute(pool, IPool::borrowCall { asset: usdc, amount, mode, referral: 0, owner })
+        .await
+        .unwrap();
+
+    let details = world.preview(EXIT, json!({})).await.unwrap()["details"].take();
+    assert_has!(details["cannot_exit"], details["done"][0], "Only part of it");
 }
 
 #[tokio::test]

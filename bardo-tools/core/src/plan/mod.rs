@@ -200,6 +200,8 @@ impl Plan {
 pub struct Terms {
     /// Seconds from planning to the deadline.
     pub deadline_seconds: u64,
+    /// The most price impact that a trade may have.
+    pub max_price_impact: Bps,
     /// The venues that the owner has allowed, each with its chain id.
     pub venues: Vec<(u64, Address)>,
     /// The names of the rules that are waived for this call.
@@ -210,6 +212,11 @@ pub struct Terms {
 
 impl Terms {
     /// The terms of a tool that is called as a plain function.
-    pub const DEFAULT: &Self =
-        &Self { deadline_seconds: 300, venues: Vec::new(), waived: Vec::new(), unsigned: false };
+    pub const DEFAULT: &Self = &Self {
+        deadline_seconds: 300,
+        max_price_impact: Bps::saturating(300),
+        venues: Vec::new(),
+        waived: Vec::new(),
+        unsigned: false,
+    };
 }

@@ -12,9 +12,7 @@ use super::Loop;
 use crate::account::{NO_COLLATERAL, Size, Verb, accrual, rounding};
 use crate::sheet::with_margin;
 
-/// A round that would move the price by more than this sells less.
-const MAX_IMPACT: Bps = Bps::saturating(100);
-/// How often a round halves its sale to get there.
+/// How often a round may halve a sale that the pools are too thin for.
 const MAX_HALVINGS: usize = 12;
 
 /// What a round did.
@@ -118,7 +116,7 @@ impl Loop<'_> {
         let last = match self.route(pair, Exact::Output, all.at_most).await {
             Err(error) if error.is(NOT_ENOUGH_LIQUIDITY) => None,
             route => Some(route?).filter(|route| {
-                route.limit(self.slippage) <= room.total() && route.price_impact <= MAX_IMPACT
+                route.limit(self.slippage) <= room.total() && self.is_gentle(route)
             }),
         };
         let (sold, route, repaid) = match last {
@@ -150,12 +148,17 @@ impl Loop<'_> {
         let pair = [self.collateral, self.debt];
         for _ in 0..MAX_HALVINGS {
             match self.route(pair, Exact::Input, amount).await {
-                Ok(route) if route.price_impact <= MAX_IMPACT => return Ok((amount, route)),
+                Ok(route) if self.is_gentle(&route) => return Ok((amount, route)),
                 Err(error) if !error.is(NOT_ENOUGH_LIQUIDITY) => return Err(error),
                 _ => amount >>= 1,
             }
         }
         Ok((amount, self.route(pair, Exact::Input, amount).await?))
+    }
+
+    /// A third of the owner's limit, which also covers fees and the pools' distance from the reference.
+    fn is_gentle(&self, route: &Route) -> bool {
+        route.price_impact.get() <= self.ctx.terms().max_price_impact.get() / 3
     }
 
     /// The part of the debt that `at_most` repays, with room for interest.

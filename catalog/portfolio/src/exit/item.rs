@@ -91,10 +91,11 @@ impl Exit<'_> {
             let of_token = changes.iter().filter(|(of, _)| *of == token).map(|(_, raw)| *raw);
             of_token.fold(U256::ZERO, U256::saturating_add) < Bps::saturating(1).below(whole)
         };
-        if let Some(Addr(receipt)) = position.receipt_token {
+        if let Some(Addr(receipt)) = position.receipt_token
+            && spent.iter().any(|(token, _)| *token == receipt)
+        {
             let held = self.view.raw_balance(receipt, wallet).await;
-            return spent.iter().any(|(token, _)| *token == receipt)
-                && held.is_ok_and(|held| leaves(&spent, receipt, held));
+            return held.is_ok_and(|held| leaves(&spent, receipt, held));
         }
         let leaves_any = |changes: &[_], parts: &[Part]| {
             parts.iter().any(|part| leaves(changes, *part.token.address, part.amount.raw))

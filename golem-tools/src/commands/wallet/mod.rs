@@ -25,13 +25,7 @@ pub(crate) enum Wallet {
     /// Show the wallet's address
     Address,
     /// Replace the key: move everything on every chain to a new one, and keep the old keystore
-    Rotate {
-        /// Make a new key even if an unfinished rotation has made one, which is then kept
-        #[arg(long)]
-        fresh: bool,
-        #[command(flatten)]
-        options: sweep::Options,
-    },
+    Rotate(sweep::Options),
     /// Move everything on every chain out of an old key, or out of the wallet
     Sweep {
         #[command(flatten)]
@@ -58,7 +52,7 @@ impl Wallet {
             Self::New(saving) => saving.save(session, KeySource::New),
             Self::Import(saving) => saving.save(session, KeySource::Import),
             Self::Address => show_address(session),
-            Self::Rotate { fresh, options } => rotate::rotate(session, fresh, options).await,
+            Self::Rotate(options) => rotate::rotate(session, options).await,
             Self::Sweep { ends, options } => rotate::sweep(session, ends, options).await,
         }
     }

@@ -27,7 +27,7 @@ use crate::session::Session;
 
 const CANNOT_ROTATE: Code = Code::new("WALLET_CANNOT_ROTATE");
 
-pub(super) async fn rotate(session: &Session, fresh: bool, options: Options) -> Result<()> {
+pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
     let mut settings = session.settings()?;
     let current = own_keystore(&settings)?;
     let _only_one = lock(&current)?;
@@ -48,10 +48,6 @@ pub(super) async fn rotate(session: &Session, fresh: bool, options: Options) -> 
         }
     }
     let mut sweep = Sweep::of(settings.clone(), options, console).await?;
-    if fresh && next.exists() {
-        let kept = set_aside(&next, &current, address(&opened(&settings, &next).await?)?)?;
-        console.note(&format!("The unfinished rotation is dropped. {}", how_to_sweep(&kept)));
-    }
     let resumes = next.exists();
     if !resumes {
         Keystore::create(&next, &password)?;
@@ -63,7 +59,7 @@ pub(super) async fn rotate(session: &Session, fresh: bool, options: Options) -> 
         let next = next.display();
         console.note(&format!("The new wallet is {new}. Back up {next}, which holds its key."));
         if resumes {
-            console.note("An earlier rotation made it. If it may have leaked since, add --fresh.");
+            console.note("An earlier rotation made it. If it may have leaked since, rotate again afterwards.");
         }
     }
     sweep.trust_recipient();
@@ -71,7 +67,8 @@ pub(super) async fn rotate(session: &Session, fresh: bool, options: Options) -> 
     // A key that lay here unused could leak with the old one, and then be taken for a new one.
     if chains.as_ref().is_err_and(|error| error.is(DECLINED)) && !resumes && !sweep.has_begun.get()
     {
-        set_aside(&next, &current, new)?;
+        // It is kept all the same, since the owner may have paid it by hand.
+        promote(&next, &current.with_extension(format!("{new}.json")))?;
     }
     let chains = chains?;
     let mut result = json!({ "rotated": false, "address": new, "old_address": old });
@@ -207,12 +204,6 @@ fn keep(keystore: &Path, old: Addr) -> Result<String> {
         _ => sync_folder(&kept),
     };
     link().map_err(failed_at(&kept)).map(|()| kept.to_string_lossy().into_owned())
-}
-
-/// Gives the key that was to be next the name of an old one. Someone may have paid it.
-fn set_aside(next: &Path, current: &Path, its: Addr) -> Result<String> {
-    let kept = current.with_extension(format!("{its}.json"));
-    promote(next, &kept).map(|()| kept.to_string_lossy().into_owned())
 }
 
 fn how_to_sweep(kept: &str) -> String {
