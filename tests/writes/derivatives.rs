@@ -7,6 +7,10 @@ use bardo_tools_testkit::{assert_has, assert_near, number};
 
 use crate::support::World;
 
+sol! {
+    function setFeeProtocol(uint8 parts0, uint8 parts1) external;
+}
+
 /// Multiplies the price of token0 in the main pool, by a real swap.
 async fn shift(world: &World, factor: f64) {
     let (admin, pool) = (world.devnet.admin(), world.devnet.v3_pool("WETH", "USDC", 500));
@@ -84,7 +88,7 @@ async fn fees_imply_the_volatility_at_which_they_break_even() {
             .await
             .unwrap();
     }
-    let found = world.look("deriv_get_implied_volatility", window).await;
+    let found = world.look("deriv_get_implied_volatility", window.clone()).await;
     let years = (number(&found["period"]["to_time"]) - number(&found["period"]["from_time"]))
         / (365.0 * 86_400.0);
     let fee_yield = 40.0 * step / 4.0 * 0.003 / 0.997 / years;
@@ -96,6 +100,21 @@ async fn fees_imply_the_volatility_at_which_they_break_even() {
     assert_eq!(priced["volatility_from"], "realised");
     assert_near(&priced["volatility_percent"], number(&found["realised_percent"]), 0.01);
     assert_near(&priced["price"], 1.0, 1e-9);
+
+    // The protocol takes a quarter.
+    let mut window = window;
+    window["to_block"] = found["period"]["to_block"].clone();
+    let gross = world.look("intel_compute_lvr", window.clone()).await;
+    let switch = setFeeProtocolCall { parts0: 4, parts1: 4 };
+    admin.execute(pool.address().unwrap(), switch).await.unwrap();
+    let taxed = world.look("deriv_get_implied_volatility", window.clone()).await;
+    assert_near(
+        &taxed["implied_percent"],
+        number(&found["implied_percent"]) * 0.75_f64.sqrt(),
+        1e-4,
+    );
+    let net = world.look("intel_compute_lvr", window).await;
+    assert_near(&net["fees"], 0.75 * number(&gross["fees"]), 1e-9);
 }
 
 #[tokio::test]

@@ -58,9 +58,6 @@ bardo_tools::sol! {
     interface V3Pool {
         event Initialize(uint160 sqrtPriceX96, int24 tick);
 
-        function slot0() external view returns (
-            uint256 sqrtPrice, int32 tick, uint16 index, uint16 count, uint16 next, uint32 feeProtocol
-        );
         function feeGrowthGlobal0X128() external view returns (uint256);
         function feeGrowthGlobal1X128() external view returns (uint256);
         function ticks(int24 tick) external view

@@ -11,6 +11,7 @@ bardo_tools::sol! {
 
     interface V2Factory {
         function getPair(address a, address b) external view returns (address);
+        function feeTo() external view returns (address);
     }
 
     interface V2Pair {
@@ -26,7 +27,9 @@ bardo_tools::sol! {
         function token1() external view returns (address);
         function fee() external view returns (uint24);
         function tickSpacing() external view returns (int32);
-        function slot0() external view returns (uint256 sqrtPrice, int32 tick);
+        function slot0() external view returns (
+            uint256 sqrtPrice, int32 tick, uint16 index, uint16 count, uint16 next, uint8 feeProtocol
+        );
         function liquidity() external view returns (uint128);
         function tickBitmap(int16 word) external view returns (uint256);
         function ticks(int24 tick) external view returns (uint128 gross, int128 net);

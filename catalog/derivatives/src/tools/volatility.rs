@@ -43,11 +43,13 @@ pub async fn deriv_get_implied_volatility(
     let pair = Pair::choose(&Pools::new(ctx, &view), pool, [token, quote_token]).await?;
     let (pool, to_block) = (pair.pool, to_block.or(Some(view.block().number)));
 
-    let fees = data_get_pool_volume(ctx, pool, chain.clone(), hours, from_block, to_block).await?;
+    let fees = data_get_pool_volume(ctx, pool, chain.clone(), hours, from_block, to_block);
+    let (fees, share) = try_join!(fees, pair.providers_share(&view))?;
     let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);
     require(swaps, FEWEST_SWAPS, "swaps", "Lengthen the window, or name a busier pool.")?;
     let fee_yield = fees
         .full_range_apr_percent
+        .map(|gross| figure(gross * share))
         .ok_or_else(|| TOO_LITTLE.error("This needs a window of an hour or more."))?;
     let implied = (8.0 * fee_yield / 100.0).sqrt();
 
@@ -80,7 +82,7 @@ pub struct ImpliedVolatility {
     pub realised_percent: Option<f64>,
     /// Above 1, providers were paid more than the price's moves cost them.
     pub implied_over_realised: Option<f64>,
-    /// What the full range earned in fees, per year, before any protocol fee.
+    /// What the full range earned in fees, per year, less the protocol's share at today's rate.
     pub full_range_fee_apr_percent: f64,
     /// How many swaps there were.
     pub swaps: u64,

@@ -42,10 +42,15 @@ pub async fn intel_compute_lvr(
 ) -> Result<Lvr> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
     let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
-    let tape = subject.tape(ctx, interval_minutes).await?;
+    let (tape, share) = try_join!(
+        subject.tape(ctx, interval_minutes),
+        subject.pair.providers_share(&subject.view)
+    )?;
     let Pair { base, ref quote_token, .. } = subject.pair;
     let (volatility, total) = (tape.returns(base)?.volatility(), tape.rebalancing(base));
     let [lvr, fees] = [total.loss, total.fees].map(|raw| whole(quote_token, raw));
+    let share = Decimal::scaled(U256::saturating_from((share * 1e9).round()), 9);
+    let fees = (fees * share).round(quote_token.decimals);
     Ok(Lvr {
         net: &fees - &lvr,
         fees_over_lvr: total.loss.is_positive().then(|| figure(fees.to_f64() / lvr.to_f64())),
@@ -116,7 +121,7 @@ pub async fn intel_calculate_il(
 pub struct Lvr {
     /// The loss before fees, in the quote token.
     pub lvr: Decimal,
-    /// The fees that traders paid in the same intervals, in the quote token, before any protocol fee.
+    /// The fees of the same intervals, in the quote token, less the protocol's share at today's rate.
     pub fees: Decimal,
     /// The fees less the loss: what hedged providers made.
     pub net: Decimal,

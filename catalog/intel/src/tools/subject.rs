@@ -9,7 +9,7 @@ use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::Book;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
 use bardo_tools_uniswap::pool::sqrt_price_of;
-use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, price_at};
+use bardo_tools_uniswap::pool::{PoolKey, Pools, ProtocolCut, assets, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
 use crate::model::base::Base;
@@ -47,6 +47,11 @@ impl Pair {
             candles::choose(pools, pool, tokens).await?;
         let [token, quote_token] = Base(side).orient([token0, token1]);
         Ok(Self { token, quote_token, pool, key, base: Base(side) })
+    }
+
+    /// The fraction of its pool's fees that the protocol leaves to providers today.
+    pub async fn providers_share(&self, view: &View) -> Result<f64> {
+        Ok(ProtocolCut::of(view, &self.key).await?.providers_share())
     }
 
     /// The price that a caller gave, or else the present one of the pool that it named, and that pool.

@@ -9,9 +9,8 @@ use bardo_tools::mul_div;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent};
 use bardo_tools_uniswap::math::WHOLE_FEE;
-use bardo_tools_uniswap::pool::PoolId;
+use bardo_tools_uniswap::pool::ProtocolCut;
 
-use crate::abi::V3Pool;
 use crate::history::price_before;
 use crate::market::Market;
 use crate::range::Range;
@@ -53,27 +52,20 @@ impl Tape {
         market: &Market,
         blocks: RangeInclusive<u64>,
     ) -> Result<Self> {
-        let Market { key, slot, .. } = market;
-        // v3's protocol takes one part in so many, with four bits for each token.
-        let parts = async {
-            let PoolId::V3(pool) = key.id else { return Ok(0) };
-            Ok(view.read(pool, V3Pool::slot0Call {}).await?.feeProtocol)
-        };
+        let key = &market.key;
         let before = price_before(ctx, view, key, (*blocks.start(), 0));
         let mut events = Events::of(ctx, view, key, blocks)?;
-        let (mut price, parts, first) = try_join!(before, parts, events.next_page())?;
+        let (mut price, cut, first) =
+            try_join!(before, ProtocolCut::of(view, key), events.next_page())?;
         let mut moves = Vec::new();
         let mut replay = |event: PoolEvent| {
             let Some(swap) = event.swap() else { return };
             let (to, fee) = (swap.after.sqrt_price, swap.fee.unwrap_or(key.fee));
             let Some(from) = price.replace(to).filter(|from| *from != to) else { return };
-            let side = usize::from(to > from);
-            let whole =
-                u64::from(fee.saturating_sub(slot.protocol_fee[side])) * u64::from(WHOLE_FEE);
-            let cut = whole.checked_div(u64::from((parts >> (4 * side)) & 0xf)).unwrap_or_default();
+            let lp_fee = cut.left_of(fee, usize::from(to > from));
             let (at, time) = ((event.block, event.log_index), event.time);
             let (tick, liquidity) = (swap.after.tick, swap.after.liquidity);
-            moves.push(Move { at, time, from, to, tick, liquidity, fee, lp_fee: whole - cut });
+            moves.push(Move { at, time, from, to, tick, liquidity, fee, lp_fee });
         };
         first.into_iter().flatten().for_each(&mut replay);
         events.for_each(replay).await?;

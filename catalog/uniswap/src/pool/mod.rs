@@ -1,6 +1,7 @@
 //! Finding pools and reading them, through nothing but `eth_call`.
 
 mod cache;
+mod cut;
 mod discovery;
 mod identify;
 mod key;
@@ -11,12 +12,11 @@ mod reach;
 mod state;
 
 pub use self::cache::Pair;
-pub use self::discovery::coverage;
-pub use self::discovery::{TIERS, asset, assets};
+pub use self::cut::ProtocolCut;
+pub use self::discovery::{TIERS, asset, assets, coverage};
 pub use self::key::{PoolId, PoolKey};
 pub use self::load::{Pools, no_price_yet};
-pub use self::state::{Lane, Pool, Slot, State};
-pub use self::state::{price_at, sqrt_price_of};
+pub use self::state::{Lane, Pool, Slot, State, price_at, sqrt_price_of};
 
 /// The names of Uniswap's contracts in a chain's settings.
 #[expect(missing_docs, reason = "the names say it")]
