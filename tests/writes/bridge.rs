@@ -54,7 +54,9 @@ async fn a_deposit_is_relayed_to_the_wallet_on_the_far_chain() {
     assert_eq!(change(&sent["actual"], usdc), -1_000_000_000);
     assert_has!(sent["expected"]["other_changes"], "payment on base", "999 USDC");
     assert_eq!(world.allowance(usdc, pool).await, U256::ZERO);
-    let limits = world.call("safety_get_limits", json!({})).await.unwrap()["limits"].take();
+    let limits =
+        world.call("safety_get_limits", json!({ "chain": "devnet" })).await.unwrap()["limits"]
+            .take();
     let used = |limit: &str| bardo_tools_testkit::number(&limits[limit]["used"]);
     assert!(used("max_value_per_day") == 1000.0 && (1.0..5.0).contains(&used("max_loss_per_day")));
     let pending = status(&world, &sent).await;

@@ -120,6 +120,18 @@ impl World {
         self.owner().set_limit(limit, Some(value.parse().unwrap())).await.unwrap();
     }
 
+    /// Puts a contract of `Overlays.sol` in another's place, over its storage and its code.
+    pub(crate) async fn overlay(&self, address: Address, name: &'static str) {
+        const SOURCES: &[(&str, &str)] = &[("Overlays.sol", include_str!("Overlays.sol"))];
+        let (admin, code) = (self.devnet.admin(), bardo_tools_devnet::compile(name, SOURCES).await);
+        let overlay = admin.deploy(name, code.unwrap()).await.unwrap();
+        for (from, to) in [(address, Address::with_last_byte(0xbe)), (overlay, address)] {
+            let code: Bytes = admin.request("eth_getCode", (from, "latest")).await.unwrap();
+            admin.command("anvil_setCode", (to, code)).await.unwrap();
+        }
+        admin.mine(1).await.unwrap();
+    }
+
     /// The wallet's balance, straight from the chain.
     pub(crate) async fn balance(&self, token: Address) -> U256 {
         self.devnet.admin().balance(token, self.address()).await.unwrap()

@@ -169,18 +169,23 @@ impl Market {
         Ok(tokens.into_iter().flatten().collect())
     }
 
-    /// The token that a caller named; or else the asset, a listed token or the first, of those that
-    /// are accepted.
+    /// The same tokens by preference: the asset, those that are listed, and the rest.
+    pub(crate) async fn preferred(&self, view: &View, way: Way) -> Result<Vec<Token>> {
+        let (mut accepted, asset) = try_join!(self.accepted(view, way), self.asset(view))?;
+        accepted.sort_by_key(|token| (Some(token) != asset.as_ref(), !token.listed));
+        Ok(accepted)
+    }
+
+    /// The token that a caller named, or else the preferred one.
     pub(crate) async fn pick(
         &self,
         view: &View,
         way: Way,
         named: Option<&TokenRef>,
     ) -> Result<Token> {
-        let (accepted, asset) = try_join!(self.accepted(view, way), self.asset(view))?;
+        let accepted = self.preferred(view, way).await?;
         let named = named.map(|named| view.token_address(named)).transpose()?;
-        let fitting = accepted.iter().filter(|token| named.is_none_or(|at| at == *token.address));
-        let best = fitting.min_by_key(|token| (Some(*token) != asset.as_ref(), !token.listed));
+        let best = accepted.iter().find(|token| named.is_none_or(|at| at == *token.address));
         best.cloned().ok_or_else(|| {
             let names: Vec<String> = accepted.iter().map(ToString::to_string).collect();
             let verb = if matches!(way, Way::In) { "takes" } else { "pays" };

@@ -15,7 +15,7 @@ use crate::income::{self, Income};
 use crate::known::{self, Trust};
 use crate::market::{Kind, Market, Way};
 use crate::moves::{Moves, Traded};
-use crate::router::ROUTER;
+use crate::router::{NO_QUOTE, ROUTER};
 use crate::worth::{Backing, asset_rate, is_dust, times};
 
 #[linkme::distributed_slice(POSITION_SOURCES)]
@@ -122,24 +122,37 @@ impl Holding {
         }))
     }
 
-    /// Before expiry PT and YT can only be sold. Liquidity leaves its PT, and YT its interest in SY,
-    /// for the next exit.
+    /// For the first token that its SY can pay. One that cannot pay its asset, as when that is all lent
+    /// out, can still hand over its yield token.
     async fn leave(&self, view: &View, plan: Plan, slippage: Bps) -> Result<Plan> {
-        let Self { market, kind, count, income, .. } = self;
+        let market = &self.market;
         // Its price is whatever its maker likes, and its SY could stop the other exits of the plan.
         if market.trust == Trust::Stranger {
             return Err(Code::VENUE_NOT_ALLOWED.error(format!(
                 "The owner never allowed the {market}. Use `pendle_remove_lp` or `pendle_redeem`."
             )));
         }
-        let token = &market.pick(view, Way::Out, None).await?;
-        let moves = Moves { view, market, token, slippage };
+        let mut refusal = None;
+        for token in &market.preferred(view, Way::Out).await? {
+            match self.leave_by(Moves { view, market, token, slippage }, plan.clone()).await {
+                Err(error) if error.is(NO_QUOTE) => refusal = refusal.or(Some(error)),
+                left => return left,
+            }
+        }
+        Err(refusal
+            .unwrap_or_else(|| Code::CANNOT_EXIT.error(format!("The {market} pays no token."))))
+    }
+
+    /// Before expiry PT and YT are sold. Liquidity leaves its PT, and YT its interest in SY, for the
+    /// next exit.
+    async fn leave_by(&self, moves: Moves<'_>, plan: Plan) -> Result<Plan> {
+        let (Self { market, kind, count, income, .. }, view) = (self, moves.view);
         let sell = async |plan, what| {
             let sale = moves.sell_to_exit(plan, what, *count).await?;
             sale.map(|(plan, _)| plan).ok_or_else(|| {
                 Code::NO_REFERENCE_PRICE.error(format!(
                     "The {market} has no 30-minute average, so its {kind} is not sold. Try later, or \
-                     use `pendle_redeem`."
+                     redeem PT and YT in pairs with `pendle_redeem` and the amount \"max\"."
                 ))
             })
         };

@@ -9,7 +9,7 @@ use crate::abi::{ApproxParams, SwapData, TokenInput, TokenOutput};
 
 pub(crate) const ROUTER: &str = "pendle_router";
 
-const NO_QUOTE: Code = Code::new("ROUTING_NO_QUOTE");
+pub(crate) const NO_QUOTE: Code = Code::new("ROUTING_NO_QUOTE");
 
 /// With no guess, the router searches for the amount itself, and leaves at most 1 bps unspent.
 pub(crate) const SEARCH: ApproxParams = ApproxParams {
@@ -63,7 +63,7 @@ impl<'a> Draft<'a> {
         returned.and_then(|it| <[U256; N]>::abi_decode(&it.data).ok()).ok_or_else(|| {
             let error = NO_QUOTE.error(format!(
                 "Pendle's router refuses \"{}\". The amount may be too large for the market or too \
-                 small to pay its fee, or the SY may be full or paused.",
+                 small to pay its fee, or the SY may be full or paused for that `token`.",
                 self.label
             ));
             let reason = outcome.as_ref().and_then(|it| it.failure_reason());

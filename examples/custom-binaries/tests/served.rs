@@ -71,7 +71,9 @@ async fn every_listing_has_the_tool() {
     assert_has!(entry(&card["skills"], "id", skill)["examples"], TOOL);
 
     let plugin = home.path().join("plugin");
-    interop::run(isolated(CLI, home.path()).args(["export", "openclaw", "--out"]).arg(&plugin));
+    interop::run(
+        isolated(CLI, home.path()).args(["export", "openclaw", "--flat", "--out"]).arg(&plugin),
+    );
     let file = |name| fs::read_to_string(plugin.join(name)).unwrap();
     assert_has!(file("openclaw.plugin.json"), TOOL);
     assert_has!(file("src/tools.ts"), format!("\"{TOOL}\": {{"), r#""blocked": boolean | null;"#);

@@ -107,3 +107,14 @@ async fn tokens_of_an_unknown_market_are_found_but_neither_priced_nor_sold() {
         it.yt.to_string()
     );
 }
+
+#[tokio::test]
+async fn the_exit_takes_another_token_from_an_sy_that_cannot_pay_its_asset() {
+    let it = Pendle::open("pendle_weth_market", true).await;
+    it.write("pendle_buy_pt", "0.1").await;
+    it.world.overlay(it.sy, "PaysOnlyCoin").await;
+    let exit = it.world.write(EXIT, json!({})).await;
+    let coin = crate::support::change(&exit["actual"], Token::NATIVE);
+    assert_near(&json!(coin as f64), 1e17, 0.01);
+    assert_eq!(it.balance(it.pt).await, 0);
+}

@@ -256,3 +256,13 @@ async fn ether_in_validators_is_counted_and_never_moved() {
     world.refused("VALIDATION_NATIVE_RESTAKING", "eigenlayer_undelegate", json!({})).await;
     world.verified(QUEUE, steth("max")).await;
 }
+
+#[tokio::test]
+async fn a_duration_vault_takes_no_deposit_and_names_the_end_of_its_lock() {
+    let Restaker { world, strategy, .. } = Restaker::new().await;
+    world.allow(AllowKind::Venue, strategy).await;
+    world.verified(DEPOSIT, steth("1")).await;
+    world.overlay(strategy, "Locked").await;
+    assert_has!(world.refused("SAFETY_DEPOSIT_LOCKED", DEPOSIT, steth("1")).await, "63072000");
+    assert_has!(world.refused(NOT_READY, QUEUE, steth("max")).await, "2100", "markMatured");
+}

@@ -144,8 +144,8 @@ async fn a_tokenized_vault_on_no_list_is_found_and_left_however_old_the_withdraw
     assert_eq!(world.balance(vault).await, U256::from(7_000_000));
 }
 
-/// Where a migration writes: OpenZeppelin's slot of `Initializable`, and ERC-1967's. No version past
-/// 2 is published, so the tests write there themselves.
+/// Where a migration writes: OpenZeppelin's slot of `Initializable`, and ERC-1967's. No migration
+/// past version 2 is published, so the tests write there themselves.
 const VERSION: B256 = b256!("f0c57e16840df040f15088dc2f81fe391c3923bec73e23a9662efc9c229c6a00");
 const CODE: B256 = b256!("360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc");
 
@@ -183,4 +183,13 @@ async fn a_vault_that_cannot_be_read_is_named() {
     assert_eq!(coverage["complete"], false);
     assert_has!(coverage["protocols"], vault);
     assert_has!(world.refused("VALIDATION_NOTHING_TO_DO", EXIT, json!({})).await, vault);
+}
+
+#[tokio::test]
+async fn a_vault_of_version_3_is_left_to_the_vault_tools_and_is_no_gap() {
+    let (world, vault) = start().await;
+    world.allow(AllowKind::Venue, vault).await;
+    world.overlay(vault, "Erc4626Only").await;
+    assert_has!(world.refused("DATA_NOT_A_VAULT", DEPOSIT, of(vault, "1")).await, "`vault_`");
+    assert!(!world.look(POSITION, json!({})).await.to_string().contains(&vault.to_string()));
 }

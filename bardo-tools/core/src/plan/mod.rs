@@ -18,6 +18,7 @@ pub use self::report::{
     ActionResult, ActionStatus, BalanceChange, OtherChange, SignedAmount, Tally,
 };
 pub use self::step::{Allowance, Approval, Call, Draw, Fill, PermitSlot, Permitted, Step};
+use crate::Bps;
 
 /// The steps of a write, and the effects that it declares. Only the write pipeline can act on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,6 +12,12 @@ bardo_tools::sol! {
         function getTVLLimits() external view returns (uint256 perDeposit, uint256 inAll);
     }
 
+    interface IDurationVault {
+        function duration() external view returns (uint32);
+        function withdrawalsOpen() external view returns (bool);
+        function unlockTimestamp() external view returns (uint32);
+    }
+
     interface IStrategyManager {
         function strategyIsWhitelistedForDeposit(address strategy) external view returns (bool);
         function stakerDepositShares(address staker, address strategy) external view returns (uint256);

@@ -7,14 +7,16 @@ mod positions;
 pub mod reads;
 pub mod writes;
 
+use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::oversight::Venues;
 use bardo_tools_runtime::prelude::*;
 
-use self::abi::{IPausable, IStrategy, IStrategyManager};
+use self::abi::{IDurationVault, IPausable, IStrategy, IStrategyManager};
 pub use self::account::{Deposit, Holding, Withdrawal};
 use crate::stake;
 
 const NO_STRATEGY: Code = Code::new("DATA_NO_STRATEGY");
+const LOCKS: Code = Code::new("SAFETY_DEPOSIT_LOCKED");
 
 const DELEGATION: &str = "eigenlayer_delegation_manager";
 /// Stands for ether in an account's own validators. It is no contract, and a share of it is a wei.
@@ -101,6 +103,30 @@ impl Strategy {
             ))),
             (only, _) => Ok(only),
         }
+    }
+
+    /// A duration vault's admin can lock its deposits for up to two years, and have them slashed.
+    async fn check_never_locks(view: &View, strategy: Address) -> Result<()> {
+        view.try_read(strategy, IDurationVault::durationCall {}).await?.map_or(Ok(()), |seconds| {
+            Err(LOCKS.error(format!(
+                "{strategy} is a duration vault, which can lock deposits for {seconds} seconds. \
+                 Name an ordinary `strategy`."
+            )))
+        })
+    }
+
+    async fn check_unlocked(&self, view: &View) -> Result<()> {
+        let (is_open, until) = try_join!(
+            view.try_read(*self.strategy, IDurationVault::withdrawalsOpenCall {}),
+            view.try_read(*self.strategy, IDurationVault::unlockTimestampCall {}),
+        )?;
+        until.filter(|_| is_open == Some(false)).map_or(Ok(()), |until| {
+            Err(Code::WITHDRAWAL_NOT_READY.error(format!(
+                "{} is locked until {}, and then until anyone calls its `markMatured()`.",
+                self.strategy,
+                utc(until.into())
+            )))
+        })
     }
 
     /// Ether in validators comes out through proofs of the beacon chain, which no tool here makes.

@@ -17,7 +17,7 @@ impl EigenLayer {
         from: &Strategy,
         portion: Portion,
     ) -> Result<Plan> {
-        Switch::QUEUEING.check(view, self.delegation).await?;
+        try_join!(Switch::QUEUEING.check(view, self.delegation), from.check_unlocked(view))?;
         let request = IDelegation::Request {
             strategies: vec![*from.strategy],
             depositShares: vec![portion.shares],

@@ -55,11 +55,12 @@ pub async fn eigenlayer_deposit_lst(
         ))
     })?;
     let (strategy, address) = (*strategy.strategy, *token.address);
-    let (limits, held, (), ()) = try_join!(
+    let (limits, held, (), (), ()) = try_join!(
         view.try_read(strategy, IStrategy::getTVLLimitsCall {}),
         view.raw_balance(address, strategy),
         Switch::DEPOSITS.check(&view, eigen.strategies),
         Switch::DEPOSITS.check(&view, strategy),
+        Strategy::check_never_locks(&view, strategy),
     )?;
     let room = limits.map_or(U256::MAX, |it| it.perDeposit.min(it.inAll.saturating_sub(held)));
     let amount = deposit_size(&view, user, &token, &amount, (strategy, room)).await?;

@@ -61,6 +61,8 @@ pub(super) async fn stakes(
     for (vault, stake) in vaults.into_iter().zip(all) {
         match stake {
             Err(error) if error.retryable() => return Err(error),
+            // Its shares are found as those of any ERC-4626 vault are.
+            Err(error) if error.is(Code::NOT_A_VAULT) => {}
             Err(_) => unreadable.push(vault.into()),
             Ok(stake) => {
                 coverage.complete &= stake.logs.is_none_or(|logs| logs.complete);

@@ -97,9 +97,15 @@ impl Vault {
                 view.read(at, IVault::epochDurationCall {}),
             )
         };
-        let (is_one, facts) = join!(Self::is_one(view, at), facts);
+        let (is_one, asset, facts) =
+            join!(Self::is_one(view, at), view.try_read(at, IVault::assetCall {}), facts);
         if !is_one? {
             return Err(Code::NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
+        }
+        // The same factory makes version 3, which has none of these calls.
+        if facts.as_ref().is_err_and(|error| !error.retryable()) && asset?.is_some() {
+            return Err(Code::NOT_A_VAULT
+                .error(format!("{at} is an ERC-4626 vault. Use the `vault_` tools.")));
         }
         let (version, collateral, slasher, as_token, first_epoch_at, epoch_seconds) = facts?;
         Ok(Self {
