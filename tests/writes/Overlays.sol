@@ -27,7 +27,6 @@ contract Locked is Overlay {
 /// A Symbiotic vault of version 3.
 contract Erc4626Only {
     uint64 public constant version = 3;
-    address public constant asset = address(1);
 }
 
 /// An SY that cannot pay out its asset, but only the native coin.

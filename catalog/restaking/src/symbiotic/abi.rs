@@ -11,7 +11,6 @@ bardo_tools::sol! {
 
         function version() external view returns (uint64);
         function collateral() external view returns (address);
-        function asset() external view returns (address);
         function slasher() external view returns (address);
         function epochDurationInit() external view returns (uint48);
         function epochDuration() external view returns (uint48);

@@ -97,13 +97,13 @@ impl Vault {
                 view.read(at, IVault::epochDurationCall {}),
             )
         };
-        let (is_one, asset, facts) =
-            join!(Self::is_one(view, at), view.try_read(at, IVault::assetCall {}), facts);
+        let (is_one, version, facts) =
+            join!(Self::is_one(view, at), view.try_read(at, IVault::versionCall {}), facts);
         if !is_one? {
             return Err(Code::NOT_A_VAULT.error(format!("Symbiotic's factory did not make {at}.")));
         }
-        // The same factory makes version 3, which has none of these calls.
-        if facts.as_ref().is_err_and(|error| !error.retryable()) && asset?.is_some() {
+        // The same factory makes version 3, which has none of the other calls.
+        if facts.as_ref().is_err_and(|error| !error.retryable()) && version? == Some(3) {
             return Err(Code::NOT_A_VAULT
                 .error(format!("{at} is an ERC-4626 vault. Use the `vault_` tools.")));
         }
