@@ -113,7 +113,7 @@ impl Metrics {
             Sample::CapabilityMinted => _ = self.minted.inc(),
             Sample::CapabilityExpired => _ = self.expired.inc(),
         }
-        publish(&self.subscribers, sample);
+        publish(&self.subscribers, || sample);
     }
 
     /// Every sample from now on. A subscriber that falls behind loses the oldest, and is told.
@@ -149,10 +149,10 @@ impl Metrics {
     }
 }
 
-fn publish(subscribers: &Subscribers, sample: Sample) {
+fn publish(subscribers: &Subscribers, sample: impl FnOnce() -> Sample) {
     if let Some(subscribers) = subscribers.get() {
         // Fails only when every subscriber has left.
-        let _ = subscribers.send(sample);
+        let _ = subscribers.send(sample());
     }
 }
 
@@ -168,9 +168,10 @@ pub struct ToolMeter {
 
 impl ToolMeter {
     /// Counts one finished call.
+    #[inline]
     pub fn record(&self, succeeded: bool, took: Duration) {
         if succeeded { &self.ok } else { &self.failed }.inc();
         self.latency.observe(took.as_secs_f64());
-        publish(&self.subscribers, Sample::ToolCall { tool: self.tool, succeeded, took });
+        publish(&self.subscribers, || Sample::ToolCall { tool: self.tool, succeeded, took });
     }
 }

@@ -31,12 +31,16 @@ pub(crate) async fn run(
     .await
 }
 
-/// The panic's text goes to the process's panic hook, not to the caller.
+#[inline]
 fn contain<T>(tool: &ToolDef, step: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(step)).map_err(|_| {
-        tracing::error!(tool = tool.name, "the tool panicked");
-        PANICKED.error(format!("`{}` hit a bug and stopped.", tool.name))
-    })
+    catch_unwind(AssertUnwindSafe(step)).map_err(|_| panicked(tool))
+}
+
+/// The panic's text goes to the process's panic hook, not to the caller.
+#[cold]
+fn panicked(tool: &ToolDef) -> Error {
+    tracing::error!(tool = tool.name, "the tool panicked");
+    PANICKED.error(format!("`{}` hit a bug and stopped.", tool.name))
 }
 
 fn timed_out(tool: &ToolDef, limit: Duration) -> Error {

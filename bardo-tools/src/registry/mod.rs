@@ -244,11 +244,13 @@ impl ToolRegistry {
     }
 
     /// A context for calling a tool's function directly, with typed arguments.
+    #[inline]
     pub fn context(&self) -> &ToolContext {
         &self.0.owner_context
     }
 
     /// What it has counted and timed.
+    #[inline]
     pub fn metrics(&self) -> &Metrics {
         &self.0.pipeline.metrics
     }

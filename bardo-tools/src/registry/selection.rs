@@ -51,6 +51,7 @@ impl Kind {
 
 impl Loaded {
     /// A tool gets its series when it is first called.
+    #[inline]
     pub(super) fn meter(&self, metrics: &Metrics) -> &ToolMeter {
         self.meter.get_or_init(|| metrics.tool(self.def.name))
     }
@@ -91,12 +92,17 @@ impl Selection {
         self.loaded[..self.loaded.len() - MODEL_TOOLS.len()].iter().map(|loaded| loaded.def)
     }
 
+    #[inline]
     pub(super) fn get(&self, name: &str) -> Result<&Loaded> {
         match self.by_name.get(name) {
             Some(&index) => Ok(&self.loaded[index]),
-            None => (self.loaded.iter().find(|loaded| is_name(name, loaded.def.name)))
-                .ok_or_else(|| self.missing(name)),
+            None => self.get_as_typed(name),
         }
+    }
+
+    fn get_as_typed(&self, name: &str) -> Result<&Loaded> {
+        let found = self.loaded.iter().find(|loaded| is_name(name, loaded.def.name));
+        found.ok_or_else(|| self.missing(name))
     }
 
     fn missing(&self, name: &str) -> Error {

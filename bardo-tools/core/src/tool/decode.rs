@@ -21,11 +21,13 @@ use crate::{Error, Result};
 const MAX_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
 
 /// Reads a value of any type with the leniency and the messages of tool arguments.
+#[inline]
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
     T::deserialize(Lenient(value))
 }
 
 /// Moves each field into the slot of the name that it means.
+#[inline]
 pub(super) fn match_fields<N>(
     fields: Map<String, Value>,
     names: &[N],
@@ -45,6 +47,7 @@ pub(super) fn match_fields<N>(
     Ok(())
 }
 
+#[inline]
 fn position<'a>(typed: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     let exact = names.clone().position(|name| name == typed);
     exact.or_else(|| names.position(|name| is_name(typed, name)))
@@ -110,8 +113,16 @@ impl Lenient {
         }
     }
 
-    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and in range")]
+    #[inline]
     fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.0.as_u64() {
+            Some(plain) => visitor.visit_u64(plain),
+            None => self.other_integer(visitor),
+        }
+    }
+
+    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and in range")]
+    fn other_integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match &self.0 {
             Value::String(text) => visit_integer_text(text, visitor),
             number => match number.as_f64().filter(|_| number.is_f64()) {
@@ -139,6 +150,7 @@ fn visit_integer_text<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V:
 
 macro_rules! integers {
     ($($method:ident)*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             self.integer(visitor)
         }

@@ -82,12 +82,17 @@ pub const fn param<T: Parameter>(
 }
 
 impl<T> Param<T> {
-    #[inline]
+    /// Inlined, so that the call through `self.decode` becomes a direct one.
+    #[inline(always)]
     pub fn decode(&self, value: Value) -> Result<T> {
-        let ParamDef { name, description, .. } = self.def;
-        if !value.is_null() {
-            return (self.decode)(value).map_err(|error| error.within(format_args!("`{name}`")));
+        if value.is_null() {
+            return self.absent();
         }
+        (self.decode)(value).map_err(|error| self.def.at_fault(error))
+    }
+
+    fn absent(&self) -> Result<T> {
+        let ParamDef { name, description, .. } = self.def;
         (self.decode)(self.def.default().unwrap_or_default()).map_err(|_| {
             Code::INVALID_ARGUMENT.error(format!("`{name}` is missing. {description}"))
         })

@@ -16,7 +16,7 @@ pub use self::decode::decode;
 use self::generated::Generated;
 pub use self::outcome::{Outcome, Output, Running};
 pub use self::tags::{Deprecation, PriceClass, Risk, Write};
-use crate::{Category, Code, Result, ToolContext};
+use crate::{Category, Code, Error, Result, ToolContext};
 
 /// Every tool that is linked into this program, in no particular order.
 #[linkme::distributed_slice]
@@ -114,6 +114,7 @@ impl ToolDef {
 
     /// Decodes the arguments and starts the function. The registry adds the profile, the time limit
     /// and the write pipeline; call that.
+    #[inline]
     pub fn start<'a>(&self, ctx: &'a ToolContext, arguments: Value) -> Result<Running<'a>> {
         (self.__generated.handler)(ctx, arguments)
     }
@@ -145,6 +146,11 @@ impl ParamDef {
     /// The value that stands in when the caller gives none.
     pub fn default(&self) -> Option<Value> {
         self.default.map(|default| default())
+    }
+
+    #[cold]
+    fn at_fault(&self, error: Error) -> Error {
+        error.within(format_args!("`{}`", self.name))
     }
 
     /// Whether the caller must give it. The type decides, not its spelling: an alias of `Option`

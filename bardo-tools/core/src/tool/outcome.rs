@@ -24,6 +24,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// The result of a tool that neither writes nor streams.
+    #[inline]
     pub fn into_output(self) -> Result<Output> {
         match self {
             Self::Value(output) => Ok(output),
