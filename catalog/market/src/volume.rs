@@ -39,10 +39,20 @@ pub async fn data_get_pool_volume(
     let view = ctx.view(chain).await?;
     let (pools, window) = (Pools::new(ctx, &view), Window { hours, from_block, to_block });
     let (market, period) = try_join!(Market::named(&pools, pool), window.resolve(&view))?;
+    over(ctx, &view, market, period).await
+}
+
+/// The same, for a pool and a window that are known.
+pub async fn over(
+    ctx: &ToolContext,
+    view: &View,
+    market: Market,
+    period: Period,
+) -> Result<PoolVolume> {
     let (turnover, prices, held) = try_join!(
-        Turnover::read(ctx, &view, &market.key, period),
-        market.prices(ctx, &view),
-        holdings(&view, &market.key),
+        Turnover::read(ctx, view, &market.key, period),
+        market.prices(ctx, view),
+        holdings(view, &market.key),
     )?;
 
     let tvl_usd = held.and_then(|held| {

@@ -6,6 +6,11 @@ use futures_util::future::try_join_all;
 
 use super::{Block, View};
 
+/// Where blocks come evenly, a search by time ends within so many rounds of guessing.
+const GUESSES: usize = 2;
+/// After those, each round cuts what is left into this many parts.
+const PARTS: u64 = 16;
+
 impl View {
     /// The block at this height, which is at most the view's own.
     pub async fn block_at(&self, number: u64) -> Result<Block> {
@@ -40,13 +45,14 @@ impl View {
 
     /// The last block whose time is at most `time`, or `None` if the chain began later.
     ///
-    /// Each round trip asks for a few blocks around where the block times so far put it.
+    /// Each round trip asks for a few blocks around where the block times so far put it, and if
+    /// those keep misleading, for evenly spaced ones too.
     pub async fn block_at_time(&self, time: u64) -> Result<Option<Block>> {
         let head = *self.block();
         if time >= head.timestamp {
             return Ok(Some(head));
         }
-        let (mut before, mut after) = (None::<Block>, head);
+        let (mut before, mut after, mut rounds) = (None::<Block>, head, 0);
         loop {
             let floor = before.map_or(0, |block| block.number + 1);
             if floor >= after.number {
@@ -61,7 +67,9 @@ impl View {
             let seconds_back = (after.timestamp - time) as f64 - 0.5;
             #[expect(clippy::cast_possible_truncation, reason = "a guess, which saturates")]
             let back = (seconds_back / pace).ceil() as u64;
-            let probes = probes(floor, after.number, back, before.is_some());
+            rounds += 1;
+            let parts = before.map(|_| if rounds > GUESSES { PARTS } else { 4 });
+            let probes = probes(floor, after.number, back, parts);
             for block in try_join_all(probes.into_iter().map(|at| self.block_at(at))).await? {
                 if block.timestamp > time {
                     after = block;
@@ -79,16 +87,17 @@ fn seconds_per_block(early: Block, late: Block) -> f64 {
 }
 
 /// Rising heights in `floor..ceiling`: some around the guess, `back` below the ceiling, and some
-/// that make sure of progress however wrong it is.
-fn probes(floor: u64, ceiling: u64, back: u64, is_bracketed: bool) -> Vec<u64> {
+/// that make sure of progress however wrong it is. With a block known on each side, those cut the
+/// span into `parts`.
+fn probes(floor: u64, ceiling: u64, back: u64, parts: Option<u64>) -> Vec<u64> {
     let guess = ceiling.saturating_sub(back).max(floor);
-    let doubt = if is_bracketed { back.min(guess - floor) } else { back.min(ceiling) };
+    let doubt = if parts.is_some() { back.min(guess - floor) } else { back.min(ceiling) };
     let mut probes = vec![guess, guess + 1];
     for margin in [doubt / 512 + 1, doubt / 32 + 2] {
         probes.extend([guess.saturating_sub(margin), guess + 1 + margin]);
     }
-    if is_bracketed {
-        probes.extend((1..4).map(|quarter| floor + (ceiling - floor) * quarter / 4));
+    if let Some(parts) = parts {
+        probes.extend((1..parts).map(|part| floor + (ceiling - floor) * part / parts));
     } else {
         probes.push(ceiling.saturating_sub(back.saturating_mul(2)));
     }

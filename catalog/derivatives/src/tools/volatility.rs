@@ -1,10 +1,10 @@
 //! The volatility that a pool's fees pay for.
 
-use bardo_tools_intel::tools::prices::intel_compute_volatility;
-use bardo_tools_intel::tools::subject::Pair;
+use bardo_tools_intel::tools::subject::{Pair, Subject};
 use bardo_tools_intel::{TOO_LITTLE, figure, percent, require};
-use bardo_tools_market::volume::data_get_pool_volume;
-use bardo_tools_runtime::history::{Hours, Period};
+use bardo_tools_market::market::Market;
+use bardo_tools_market::volume;
+use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 use bardo_tools_uniswap::tools::PoolRef;
@@ -39,12 +39,13 @@ pub async fn deriv_get_implied_volatility(
     /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<ImpliedVolatility> {
-    let view = ctx.view(chain.clone()).await?;
-    let pair = Pair::choose(&Pools::new(ctx, &view), pool, [token, quote_token]).await?;
-    let (pool, to_block) = (pair.pool, to_block.or(Some(view.block().number)));
-
-    let fees = data_get_pool_volume(ctx, pool, chain.clone(), hours, from_block, to_block);
-    let (fees, share) = try_join!(fees, pair.providers_share(&view))?;
+    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
+    let subject = Subject::choose(ctx, view.clone(), pool, [token, quote_token], window).await?;
+    let fees = async {
+        let market = Market::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
+        volume::over(ctx, &view, market, subject.period).await
+    };
+    let (fees, share) = try_join!(fees, subject.pair.providers_share(&view))?;
     let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);
     require(swaps, FEWEST_SWAPS, "swaps", "Lengthen the window, or name a busier pool.")?;
     let fee_yield = fees
@@ -53,13 +54,10 @@ pub async fn deriv_get_implied_volatility(
         .ok_or_else(|| TOO_LITTLE.error("This needs a window of an hour or more."))?;
     let implied = (8.0 * fee_yield / 100.0).sqrt();
 
-    // The logs are cached by now, and the window's blocks need no second search.
-    let (first, last) = (Some(fees.period.from_block), Some(fees.period.to_block));
-    let realised =
-        intel_compute_volatility(ctx, None, None, Some(pool), chain, None, None, first, last);
-    let realised = match realised.await {
+    // The logs are cached by now.
+    let realised = match subject.volatility(ctx).await {
         Err(error) if error.is(TOO_LITTLE) => None,
-        realised => Some(realised?.annual_percent),
+        realised => Some(percent(realised?)),
     };
     Ok(ImpliedVolatility {
         implied_percent: percent(implied),
@@ -67,7 +65,7 @@ pub async fn deriv_get_implied_volatility(
         implied_over_realised: realised.map(|realised| figure(100.0 * implied / realised)),
         full_range_fee_apr_percent: fee_yield,
         swaps: fees.swaps,
-        pair,
+        pair: subject.pair,
         period: fees.period,
         chain: fees.chain,
     })

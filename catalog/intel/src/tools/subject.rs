@@ -111,7 +111,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub(super) async fn choose(
+    /// Finds the pool and the window side by side.
+    pub async fn choose(
         ctx: &ToolContext,
         view: View,
         pool: Option<PoolRef>,
@@ -134,6 +135,11 @@ impl Subject {
             page.chunk_by(|a, b| a.block == b.block).for_each(&mut visit);
         }
         Ok(())
+    }
+
+    /// The realised volatility, scaled to a year, as a fraction.
+    pub async fn volatility(&self, ctx: &ToolContext) -> Result<f64> {
+        Ok(self.tape(ctx, None).await?.returns(self.pair.base)?.volatility())
     }
 
     pub(super) async fn tape(&self, ctx: &ToolContext, minutes: Option<u32>) -> Result<Tape> {
