@@ -71,6 +71,7 @@ impl Stage {
             database_url,
             home,
         };
+        stage.proxies().for_each(Proxy::await_mining);
         let recipient = stage.devnet.account(1).address.into();
         stage.owner.owner().allow(AllowKind::Recipient, recipient, None).await.expect("a store");
         for server in &stage.servers {

@@ -1,6 +1,7 @@
 //! A loopback JSON-RPC proxy that counts requests and injects faults.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::body::Body;
@@ -64,6 +65,7 @@ struct Shared {
     rule: Mutex<Rule>,
     record: Mutex<Record>,
     traffic: RwLock<()>,
+    awaits_mining: AtomicBool,
 }
 
 #[derive(Default)]
@@ -91,6 +93,7 @@ impl Proxy {
             rule: Mutex::new(Box::new(|_| Verdict::Forward)),
             record: Mutex::default(),
             traffic: RwLock::default(),
+            awaits_mining: AtomicBool::new(false),
         });
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("a bound address"));
@@ -113,6 +116,12 @@ impl Proxy {
     /// Forwards everything again.
     pub fn heal(&self) {
         self.rule(|_| Verdict::Forward);
+    }
+
+    /// From now on, a call at a numbered block waits until anvil has mined all that it can. While
+    /// anvil mines, a call at its head sees the state of the next block, which no real node shows.
+    pub fn await_mining(&self) {
+        self.shared.awaits_mining.store(true, Ordering::Relaxed);
     }
 
     /// Adds latency to every exchange, as a hosted node has.
@@ -238,6 +247,19 @@ async fn answer(shared: &Shared, mut call: Value, exchange: usize) -> Result<Val
 
 async fn forward(shared: &Shared, call: &Value) -> Result<Value, Response> {
     let _passing = shared.traffic.read().await;
-    let reply = async { shared.http.post(&shared.upstream).json(call).send().await?.json().await };
+    let post = async |call: &Value| -> reqwest::Result<Value> {
+        shared.http.post(&shared.upstream).json(call).send().await?.json().await
+    };
+    let reply = async {
+        let is_numbered = call["method"] == "eth_call" && call["params"][1].is_string();
+        if is_numbered && shared.awaits_mining.load(Ordering::Relaxed) {
+            let pool =
+                json!({ "jsonrpc": "2.0", "id": 1, "method": "txpool_status", "params": [] });
+            while post(&pool).await?["result"]["pending"] != "0x0" {
+                tokio::time::sleep(Duration::from_millis(2)).await;
+            }
+        }
+        post(call).await
+    };
     reply.await.map_err(|_| StatusCode::BAD_GATEWAY.into_response())
 }
