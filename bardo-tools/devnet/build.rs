@@ -5,6 +5,20 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
+/// What only runs a chain that is cached already. Any other file, a new one included, counts.
+const NOT_DEPLOYING: [&str; 10] = [
+    "src/compile.rs",
+    "src/conditions",
+    "src/config.rs",
+    "src/devnet.rs",
+    "src/error.rs",
+    "src/facilitator.rs",
+    "src/geth",
+    "src/options.rs",
+    "src/process.rs",
+    "src/supervisor.sh",
+];
+
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     for folder in ["contracts", "src"] {
@@ -16,6 +30,9 @@ fn main() -> io::Result<()> {
 }
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if NOT_DEPLOYING.iter().any(|skipped| path == Path::new(skipped)) {
+        return Ok(());
+    }
     if path.is_file() {
         (path, fs::read(path)?).hash(hasher);
     } else if path.is_dir() {

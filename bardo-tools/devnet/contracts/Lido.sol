@@ -109,7 +109,9 @@ contract StEth is Fungible {
     function getCurrentStakeLimit() public view returns (uint256) {
         if (stakingPaused) return 0;
         if (limitCeiling == 0) return type(uint256).max;
-        uint256 regrown = limitLeft + (block.number - limitBlock) * limitGrowth;
+        // A chain that takes this state as its genesis counts its blocks from 0 again.
+        uint256 blocks = block.number > limitBlock ? block.number - limitBlock : 0;
+        uint256 regrown = limitLeft + blocks * limitGrowth;
         return regrown < limitCeiling ? regrown : limitCeiling;
     }
 

@@ -1,17 +1,17 @@
 //! A running devnet.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
 use alloy_primitives::{Address, U64};
 
-use crate::anvil::Anvil;
 use crate::cache::Cache;
+use crate::conditions::{Drifting, Miner, TRADER, TRADER_BALANCE};
 use crate::error::{Error, Result};
+use crate::process::Process;
 use crate::state::State;
-use crate::{Account, Admin, Info, Options, Pool, PoolKind, config};
-
-/// The base fee of a start's first block: 1 gwei.
-const BASE_FEE: u64 = 1_000_000_000;
+use crate::{Account, Admin, Drift, GWEI, Info, Options, Pool, PoolKind, config, geth};
 
 /// A local chain of its own. It stops when this is dropped, or when the process dies.
 ///
@@ -19,23 +19,54 @@ const BASE_FEE: u64 = 1_000_000_000;
 /// valid ones. [`info`](Self::info) has the same as maps.
 #[derive(Debug)]
 pub struct Devnet {
-    anvil: Anvil,
-    admin: Admin,
+    // Dropped in this order, so the miner stops before its node.
+    miner: Miner,
+    node: Process,
+    admin: Arc<Admin>,
 }
 
 impl Devnet {
     /// Starts a chain from the cached state, building that first if the cache lacks it.
     pub async fn start(options: Options) -> Result<Self> {
+        let drift = options.drift.map(Drifting::new).transpose()?;
         let cache = Cache::open(&options)?;
         let state = State::with(&options.protocols, &cache).await?;
-        let (anvil, admin) = state.launch(&cache, options.port).await?;
-
-        // The set-up's many near-empty blocks have worn the base fee down to nothing.
-        admin.command("anvil_setNextBlockBaseFeePerGas", [U64::from(BASE_FEE)]).await?;
+        let (node, admin) = match &options.geth {
+            Some(program) => geth::start(program, &state, options.port).await?,
+            None => start_anvil(&state, &cache, options.port).await?,
+        };
         let prices = admin.info.listings.iter().map(|(symbol, token)| (&**symbol, token.usd));
         admin.set_feed_prices(&prices.collect::<Vec<_>>()).await?;
         config::write(&admin.info)?;
-        Ok(Self { anvil, admin })
+
+        let admin = Arc::new(admin);
+        let devnet = Self { miner: Miner::start(Arc::clone(&admin)).await?, node, admin };
+        devnet.set_base_fee(options.base_fee).await?;
+        devnet.miner.change(|conditions| conditions.drift = drift).await?;
+        devnet.set_block_time(options.block_time).await?;
+        Ok(devnet)
+    }
+
+    /// Changes [`Options::block_time`]. A new period counts from now, so a very long one keeps
+    /// transactions pending until [`Admin::mine`].
+    pub async fn set_block_time(&self, period: Option<Duration>) -> Result<()> {
+        self.miner.change(|conditions| conditions.block_time = period).await
+    }
+
+    /// Changes [`Options::drift`]. The feeds stay as they are for the new drift's lag.
+    pub async fn set_drift(&self, drift: Option<Drift>) -> Result<()> {
+        let drift = drift.map(Drifting::new).transpose()?;
+        self.miner.change(|conditions| conditions.drift = drift).await
+    }
+
+    /// Changes [`Options::base_fee`], and mines a block that shows the new fee.
+    pub async fn set_base_fee(&self, wei: Option<u64>) -> Result<()> {
+        if wei.is_none() {
+            return self.miner.change(|conditions| conditions.base_fee = None).await;
+        }
+        self.admin.needs_anvil("holding the base fee")?;
+        self.miner.change(|conditions| conditions.base_fee = wei).await?;
+        self.admin.conditions.lock().await.mine_still(&self.admin).await
     }
 
     /// The node's HTTP endpoint, on loopback.
@@ -63,9 +94,12 @@ impl Devnet {
         &self.admin
     }
 
-    /// Resolves if anvil dies, with what it last printed.
+    /// Resolves if the node dies, with what it last printed, or if mining fails.
     pub async fn exited(&self) -> Error {
-        self.anvil.exited().await
+        tokio::select! {
+            error = self.node.exited() => error,
+            error = self.miner.failed() => error,
+        }
     }
 
     /// One of the ten accounts.
@@ -113,4 +147,14 @@ impl Devnet {
     pub fn pools_of(&self, a: Address, b: Address) -> impl Iterator<Item = &Pool> {
         self.info().pools.iter().filter(move |pool| pool.holds(a) && pool.holds(b))
     }
+}
+
+async fn start_anvil(state: &State, cache: &Cache<'_>, port: u16) -> Result<(Process, Admin)> {
+    let (anvil, admin) = state.launch(cache, port).await?;
+    // The set-up's many near-empty blocks have worn the base fee down to nothing.
+    admin.command("anvil_setNextBlockBaseFeePerGas", [U64::from(GWEI)]).await?;
+    // Now rather than when a drift begins, so that no revert undoes it.
+    admin.set_balance(TRADER.address, TRADER_BALANCE).await?;
+    admin.command("anvil_impersonateAccount", [TRADER.address]).await?;
+    Ok((anvil, admin))
 }

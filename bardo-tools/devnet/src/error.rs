@@ -41,6 +41,22 @@ pub enum Error {
     #[error("anvil stopped unexpectedly; its last output was:\n{0}")]
     AnvilExited(String),
 
+    /// Geth stopped without being asked to. Holds the last lines that it printed.
+    #[error("geth stopped unexpectedly; its last output was:\n{0}")]
+    GethExited(String),
+
+    /// The devnet could not mine a block that was due, for this reason, and mines no more.
+    #[error("the devnet stopped mining: {0}")]
+    MiningStopped(String),
+
+    /// The devnet runs on geth, which cannot do this.
+    #[error("{0} needs anvil, and this devnet runs on geth")]
+    NeedsAnvil(&'static str),
+
+    /// A move of this many basis points would take a price to zero or below.
+    #[error("a price cannot move by {0} basis points; a fall must be less than 10000")]
+    ImpossibleMove(i32),
+
     /// The node gave no answer.
     #[error("the devnet did not answer: {0}")]
     Transport(#[from] reqwest::Error),

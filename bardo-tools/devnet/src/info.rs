@@ -7,6 +7,7 @@ use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 use crate::Pool;
+use crate::process::Process;
 
 /// Where everything is. Serialises to the line that `golem-tools devnet --json` prints.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,6 +67,11 @@ pub struct Account {
 }
 
 impl Info {
+    /// The same chain, on a node that has just started.
+    pub(crate) fn served_by(self, node: &Process) -> Self {
+        Self { rpc_url: node.url(), config: node.scratch().join("golem.toml"), ..self }
+    }
+
     #[track_caller]
     pub(crate) fn token(&self, symbol: &str) -> Address {
         look_up("token", &self.tokens, symbol)

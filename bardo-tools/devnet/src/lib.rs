@@ -21,14 +21,17 @@ mod anvil;
 mod base;
 mod cache;
 mod compile;
+mod conditions;
 mod config;
 mod devnet;
 mod error;
 mod facilitator;
+mod geth;
 mod info;
 mod json;
 mod options;
 mod pool;
+mod process;
 mod protocols;
 mod setup;
 mod state;
@@ -37,6 +40,7 @@ mod toolchain;
 pub use admin::Admin;
 pub use cache::default_cache_dir;
 pub use compile::compile;
+pub use conditions::Drift;
 pub use devnet::Devnet;
 pub use error::Error;
 pub use facilitator::Facilitator;
@@ -47,3 +51,6 @@ pub use protocols::{Protocol, Selection};
 
 /// The devnet's chain id.
 pub const CHAIN_ID: u64 = 31_337;
+
+/// A gwei, in wei.
+pub const GWEI: u64 = 1_000_000_000;

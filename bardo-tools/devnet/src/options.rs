@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::Protocol;
+use crate::{Drift, Protocol};
 
 /// How to start a [`Devnet`](crate::Devnet).
 #[derive(Clone)]
@@ -13,6 +14,15 @@ pub struct Options {
     pub port: u16,
     /// Protocols to deploy besides the tokens and Uniswap.
     pub protocols: Vec<Protocol>,
+    /// The time between blocks. By default, a block is mined for each transaction.
+    pub block_time: Option<Duration>,
+    /// How the market moves in each block. By default it is still.
+    pub drift: Option<Drift>,
+    /// The base fee of every block, in wei. By default it starts at 1 gwei and follows EIP-1559,
+    /// which makes it fall.
+    pub base_fee: Option<u64>,
+    /// A geth program to run the chain on, in place of anvil. The cached state becomes its genesis.
+    pub geth: Option<PathBuf>,
     /// Where downloads and chain states are kept. The default is
     /// [`default_cache_dir`](crate::default_cache_dir).
     pub cache_dir: Option<PathBuf>,
@@ -30,7 +40,16 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { port: 0, protocols: Vec::new(), cache_dir: None, progress: Arc::new(|_| {}) }
+        Self {
+            port: 0,
+            protocols: Vec::new(),
+            block_time: None,
+            drift: None,
+            base_fee: None,
+            geth: None,
+            cache_dir: None,
+            progress: Arc::new(|_| {}),
+        }
     }
 }
 
@@ -39,6 +58,10 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("port", &self.port)
             .field("protocols", &self.protocols)
+            .field("block_time", &self.block_time)
+            .field("drift", &self.drift)
+            .field("base_fee", &self.base_fee)
+            .field("geth", &self.geth)
             .field("cache_dir", &self.cache_dir)
             .finish_non_exhaustive()
     }

@@ -9,9 +9,10 @@ use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
 use crate::admin::unix_time;
-use crate::anvil::{Anvil, Origin};
+use crate::anvil::{self, Origin};
 use crate::cache::{Cache, Entry, Staging};
 use crate::error::{Error, Result};
+use crate::process::Process;
 use crate::setup::Setup;
 use crate::{Admin, Info, Protocol, base, json};
 
@@ -43,17 +44,27 @@ impl State {
         Ok(state)
     }
 
-    /// Starts a node on this state, with its clock at the present.
-    pub(crate) async fn launch(&self, cache: &Cache<'_>, port: u16) -> Result<(Anvil, Admin)> {
-        let anvil = Anvil::start(cache, Origin::State(&self.0.join(CHAIN_FILE)), port).await?;
-        let admin = connect(&anvil, json::read(&self.0.join(INFO_FILE))?).await?;
+    /// Anvil's dump of the chain.
+    pub(crate) fn chain_file(&self) -> PathBuf {
+        self.0.join(CHAIN_FILE)
+    }
+
+    pub(crate) fn info(&self) -> Result<Info> {
+        json::read(&self.0.join(INFO_FILE))
+    }
+
+    /// Starts anvil on this state, with its clock at the present.
+    pub(crate) async fn launch(&self, cache: &Cache<'_>, port: u16) -> Result<(Process, Admin)> {
+        let file = self.chain_file();
+        let (anvil, admin) = anvil::start(cache, Origin::State(&file), self.info()?, port).await?;
         admin.set_time(unix_time()).await?;
         Ok((anvil, admin))
     }
 
     async fn build_base(staging: Staging, cache: &Cache<'_>) -> Result<Self> {
-        let anvil = Anvil::start(cache, Origin::Genesis(unix_time() - base::AGE), 0).await?;
-        let mut setup = Setup { admin: connect(&anvil, Info::default()).await?, cache };
+        let origin = Origin::Genesis(unix_time() - base::AGE);
+        let (_anvil, admin) = anvil::start(cache, origin, Info::default(), 0).await?;
+        let mut setup = Setup { admin, cache };
         base::deploy(&mut setup).await?;
         Self::save(&setup.admin, staging).await
     }
@@ -76,12 +87,6 @@ impl State {
         json::write(&staging.path().join(INFO_FILE), &admin.info)?;
         staging.commit().map(Self)
     }
-}
-
-async fn connect(anvil: &Anvil, deployed: Info) -> Result<Admin> {
-    let config = anvil.scratch().join("golem.toml");
-    Admin::connect(Info { rpc_url: anvil.url(), config, accounts: anvil.accounts()?, ..deployed })
-        .await
 }
 
 /// Writes a dump without its call traces: they are most of its size, and so of every start's time.

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bardo_tools_core::{Services, ToolContext};
-pub use bardo_tools_devnet::{Devnet, Options};
+pub use bardo_tools_devnet::{Devnet, Drift, GWEI, Options};
 use bardo_tools_runtime::chain::NetworkSettings;
 use bardo_tools_runtime::spec::ChainSettings;
 use bardo_tools_runtime::{History, Networks};

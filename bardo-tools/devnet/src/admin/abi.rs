@@ -41,12 +41,18 @@ alloy_sol_types::sol! {
     }
 
     interface Multicall3 {
-        struct Call {
+        struct Call3 {
             address target;
+            bool allowFailure;
             bytes data;
         }
 
-        function aggregate(Call[] calls);
+        struct Outcome {
+            bool success;
+            bytes data;
+        }
+
+        function aggregate3(Call3[] calls) returns (Outcome[] outcomes);
     }
 
     interface V2 {

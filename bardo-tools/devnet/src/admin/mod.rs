@@ -1,14 +1,16 @@
 //! A client with the run of the chain, for set-up and tests.
 
-mod abi;
+pub(crate) mod abi;
 mod chain;
+mod node;
 mod pools;
+mod spot;
 mod tokens;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use alloy_primitives::{Address, B256, Bytes, U64, U256};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use alloy_rpc_types_eth::TransactionReceipt;
 use alloy_sol_types::{SolCall, SolEvent};
 use serde::de::DeserializeOwned;
@@ -17,27 +19,29 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 pub(crate) use self::chain::unix_time;
+pub(crate) use self::node::{Client, Transaction};
+pub(crate) use self::spot::Spot;
+use crate::conditions::{Conditions, Pace};
 use crate::error::{Error, Result};
 use crate::{Account, Info};
 
-/// A whole block's gas. A fixed limit spares an estimate, which runs a transaction many times.
-const GAS_LIMIT: u64 = 30_000_000;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Reads and changes the devnet without keys or approvals.
 ///
-/// Transactions are sent one at a time and awaited, so they need automatic mining, which is on
-/// unless a test turns it off.
+/// Transactions are sent one at a time and awaited. Whatever the block time, each gets a block at
+/// once, in which nothing drifts.
 #[derive(Debug)]
 pub struct Admin {
     http: reqwest::Client,
-    /// Anvil picks each nonce itself, and concurrent sends could get the same one.
-    sending: Mutex<()>,
+    client: Client,
+    /// Locked for each transaction too, since concurrent ones could get the same nonce.
+    pub(crate) conditions: Mutex<Conditions>,
     pub(crate) info: Info,
 }
 
 impl Admin {
-    pub(crate) async fn connect(info: Info) -> Result<Self> {
+    pub(crate) fn new(info: Info, client: Client) -> Result<Self> {
         let http = reqwest::Client::builder()
             .no_proxy()
             // Plain HTTP needs no root certificates, and a machine may have none to load.
@@ -46,8 +50,15 @@ impl Admin {
             .pool_max_idle_per_host(0)
             .timeout(TIMEOUT)
             .build()?;
-        let admin = Self { http, sending: Mutex::new(()), info };
+        Ok(Self { http, client, conditions: Mutex::default(), info })
+    }
+
+    /// A client for anvil.
+    pub(crate) async fn connect(info: Info) -> Result<Self> {
+        let mut admin = Self::new(info, Client::Anvil)?;
         admin.command("anvil_setLoggingEnabled", json!([false])).await?;
+        let automine = admin.request("anvil_getAutomine", json!([])).await?;
+        admin.conditions.get_mut().automine = automine;
         Ok(admin)
     }
 
@@ -129,6 +140,7 @@ impl Admin {
         value: U256,
     ) -> Result<TransactionReceipt> {
         if !self.info.accounts.iter().any(|account| account.address == from) {
+            self.needs_anvil("sending from an address with no key")?;
             self.command("anvil_impersonateAccount", [from]).await?;
         }
         self.transact(C::SIGNATURE, from, Some(to), call.abi_encode(), value).await
@@ -153,12 +165,33 @@ impl Admin {
         input: Vec<u8>,
         value: U256,
     ) -> Result<TransactionReceipt> {
-        let (input, gas) = (Bytes::from(input), U64::from(GAS_LIMIT));
-        let request = json!({ "from": from, "to": to, "input": input, "value": value, "gas": gas });
+        let conditions = self.conditions.lock().await;
+        self.settle(&conditions, action, Transaction::new(from, to, input, value)).await
+    }
 
-        let _turn = self.sending.lock().await;
-        let receipt: TransactionReceipt =
-            self.request("eth_sendTransactionSync", [&request]).await?;
+    /// As [`execute`](Self::execute), for a call that is worked out from the chain's state, if one
+    /// is needed. No block drifts between the reads and the transaction.
+    pub(crate) async fn read_and_execute<C: SolCall>(
+        &self,
+        to: Address,
+        read: impl Future<Output = Result<Option<C>>>,
+    ) -> Result<()> {
+        let conditions = self.conditions.lock().await;
+        let Some(input) = read.await?.map(|call| call.abi_encode()) else { return Ok(()) };
+        let request = Transaction::new(self.deployer(), Some(to), input, U256::ZERO);
+        self.settle(&conditions, C::SIGNATURE, request).await.map(drop)
+    }
+
+    async fn settle(
+        &self,
+        conditions: &Conditions,
+        action: &str,
+        request: Transaction,
+    ) -> Result<TransactionReceipt> {
+        let receipt: TransactionReceipt = match conditions.pace() {
+            Pace::Node => self.request("eth_sendTransactionSync", [&request]).await?,
+            _ => conditions.include(self, self.submit(&request).await?).await?,
+        };
         if receipt.status() {
             return Ok(receipt);
         }

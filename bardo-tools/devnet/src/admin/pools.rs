@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use alloy_primitives::aliases::{I24, U24};
-use alloy_primitives::{Address, U160, U256, U512, keccak256, uint};
+use alloy_primitives::{Address, U160, U256, keccak256, uint};
 use alloy_sol_types::SolValue;
 
 use super::abi::{Market, MarketMaker, PoolKey, TickRange, V2, V3, V4};
-use super::{Admin, event};
+use super::{Admin, Spot, event};
 use crate::error::Result;
 use crate::{Pool, PoolKind, Position};
 
@@ -107,54 +107,41 @@ impl Admin {
         assert!(pool.holds(token_in), "{token_in} is not a token of {pool:?}");
         let zero_for_one = token_in == pool.token0;
         let limit = if zero_for_one { LOWEST_LIMIT } else { HIGHEST_LIMIT };
-        self.sell(pool, zero_for_one, amount_in, limit).await
+        let market = self.market(pool);
+        let call =
+            MarketMaker::sellCall { market, zeroForOne: zero_for_one, amount: amount_in, limit };
+        Ok(event::<MarketMaker::Bought>(&self.instruct_maker(call).await?)?.amount)
     }
 
     /// Trades until the pool has this price. A v2 pool stops 0.15% of the move short, for its fee.
     pub async fn swap_to_price(&self, pool: &Pool, sqrt_price_x96: U160) -> Result<()> {
-        let (current, target) = (self.sqrt_price(pool).await?, sqrt_price_x96);
-        if current == target {
-            return Ok(());
-        }
-        let zero_for_one = target < current;
-        let amount = match pool.kind {
-            PoolKind::V2 { address } => {
-                // The sold token's reserve grows by the same factor as the root price moves.
-                let reserves = self.call(address, V2::getReservesCall {}).await?;
-                let reserve = if zero_for_one { reserves.reserve0 } else { reserves.reserve1 };
-                reserve * U256::from(current.abs_diff(target)) / U256::from(current.min(target))
-            }
-            PoolKind::V3 { .. } | PoolKind::V4 { .. } => U256::from(i128::MAX),
-        };
-        self.sell(pool, zero_for_one, amount, target).await.map(drop)
+        let trade = async { Ok(self.trade_to(pool, self.spot(pool).await?, sqrt_price_x96)) };
+        self.read_and_execute(self.info.contract("market_maker"), trade).await
     }
 
-    /// The pool's present price, as `sqrtPriceX96`. That of an empty v2 pool is zero.
-    pub async fn sqrt_price(&self, pool: &Pool) -> Result<U160> {
-        match pool.kind {
-            PoolKind::V2 { address } => {
-                let reserves = self.call(address, V2::getReservesCall {}).await?;
-                let scaled = U512::from(reserves.reserve1) << 192_usize;
-                let price = scaled.checked_div(U512::from(reserves.reserve0)).unwrap_or_default();
-                Ok(U160::from(price.root(2)))
-            }
-            PoolKind::V3 { address, .. } => self.call(address, V3::slot0Call {}).await,
-            PoolKind::V4 { id, .. } => {
-                self.call(self.info.contract("v4_state_view"), V4::getSlot0Call { id }).await
-            }
-        }
-    }
-
-    async fn sell(
+    /// The market maker's trade that takes a pool from `spot` to `target`, if they differ.
+    pub(crate) fn trade_to(
         &self,
         pool: &Pool,
-        zero_for_one: bool,
-        amount: U256,
-        limit: U160,
-    ) -> Result<U256> {
+        spot: Spot,
+        target: U160,
+    ) -> Option<MarketMaker::sellCall> {
+        let (current, limit) = (spot.sqrt_price, target.clamp(LOWEST_LIMIT, HIGHEST_LIMIT));
+        if current == limit {
+            return None;
+        }
+        let zero_for_one = limit < current;
+        let amount = match spot.reserves {
+            Some([reserve0, reserve1]) => {
+                // The sold token's reserve grows by the same factor as the root price moves.
+                let reserve = if zero_for_one { reserve0 } else { reserve1 };
+                let grown = reserve * U256::from(current.abs_diff(limit));
+                grown.checked_div(U256::from(current.min(limit))).unwrap_or_default()
+            }
+            None => U256::from(i128::MAX),
+        };
         let market = self.market(pool);
-        let call = MarketMaker::sellCall { market, zeroForOne: zero_for_one, amount, limit };
-        Ok(event::<MarketMaker::Bought>(&self.instruct_maker(call).await?)?.amount)
+        Some(MarketMaker::sellCall { market, zeroForOne: zero_for_one, amount, limit })
     }
 
     fn market(&self, pool: &Pool) -> Market {

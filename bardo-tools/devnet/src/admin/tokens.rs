@@ -1,11 +1,11 @@
 //! Tokens, balances and price feeds.
 
-use alloy_primitives::{Address, I256, U256};
+use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
 
 use super::abi::{Erc20, Feed, MarketMaker, Multicall3};
 use super::{Admin, event};
-use crate::base::feed_answer;
+use crate::base::{MULTICALL3, feed_answer};
 use crate::error::Result;
 
 impl Admin {
@@ -35,13 +35,12 @@ impl Admin {
     ///
     /// If a symbol is not that of a listed token.
     pub async fn set_feed_prices(&self, prices: &[(&str, f64)]) -> Result<()> {
-        let update = |target, answer: I256| Multicall3::Call {
-            target,
-            data: Feed::updateAnswerCall { answer }.abi_encode().into(),
-        };
-        let calls =
-            prices.iter().map(|&(symbol, usd)| update(self.info.feed(symbol), feed_answer(usd)));
-        let call = Multicall3::aggregateCall { calls: calls.collect() };
-        self.execute(self.info.contract("multicall3"), call).await.map(drop)
+        let calls = prices.iter().map(|&(symbol, usd)| self.feed_update(symbol, usd)).collect();
+        self.execute(MULTICALL3, Multicall3::aggregate3Call { calls }).await.map(drop)
+    }
+
+    pub(crate) fn feed_update(&self, symbol: &str, usd: f64) -> Multicall3::Call3 {
+        let data = Feed::updateAnswerCall { answer: feed_answer(usd) }.abi_encode().into();
+        Multicall3::Call3 { target: self.info.feed(symbol), allowFailure: false, data }
     }
 }

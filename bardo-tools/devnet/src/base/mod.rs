@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::setup::Setup;
 use crate::toolchain::{Build, Package, SOLC_0_8_26, source};
 
-const MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
+pub(crate) const MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
 
 const BUILD: Build = Build {
     name: "base",

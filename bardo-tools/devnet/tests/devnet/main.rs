@@ -6,6 +6,7 @@ mod abi;
 mod admin;
 mod cache;
 mod child;
+mod conditions;
 mod lifecycle;
 mod markets;
 mod odd_tokens;
