@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use bardo_tools::text::{is_name, is_visible};
+use bardo_tools::text::{is_name, visibility};
 use bardo_tools::{Code, Error, Result, json};
 use serde::Serialize;
 
@@ -97,12 +97,12 @@ fn print(mut stream: impl Write, text: &str) -> io::Result<()> {
     stream.flush()
 }
 
-/// Spells out each character that does not print as itself. It uses JSON's notation, so a line of
+/// Spells out each character that a reader could not see. It uses JSON's notation, so a line of
 /// JSON keeps its meaning.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c == '\n' || is_visible(c) {
+    for (c, is_seen) in visibility(text) {
+        if is_seen || c == '\n' {
             escaped.push(c);
         } else {
             escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
@@ -121,5 +121,11 @@ mod tests {
         let line = escape(&hostile.to_string());
         assert_eq!(line, r#""\u001b[2J\u009b2J\u007f\u202e\udb40\udc41\r\n\\ é 币""#);
         assert_eq!(line.parse::<bardo_tools::Value>().unwrap(), hostile);
+    }
+
+    #[test]
+    fn marks_and_joiners_print_as_they_were_written() {
+        let text = "ไม่ซื้อ Cafe\u{301}\nنمی\u{200c}خواهم 👩\u{200d}💻";
+        assert_eq!(escape(text), text);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bm25::Tokenizer;
 
 use crate::Entry;
-use crate::terms::Stems;
+use crate::terms::Terms;
 
 /// An entry is compared by how it begins, which bounds the work.
 const COMPARED_WORDS: usize = 64;
@@ -41,7 +41,7 @@ pub(crate) fn cluster(insights: Vec<Entry>, episodes: Vec<Entry>) -> Vec<Cluster
 
 /// Amounts and addresses differ from one occasion to the next, so they are left out.
 fn words(entry: &Entry) -> HashSet<String> {
-    let stems = Stems.tokenize(&entry.text).into_iter().take(COMPARED_WORDS);
+    let stems = Terms.tokenize(&entry.text).into_iter().take(COMPARED_WORDS);
     stems.filter(|stem| !stem.starts_with(|c: char| c.is_ascii_digit())).collect()
 }
 

@@ -3,7 +3,7 @@
 //! Stored records must stay readable: give a new field `#[serde(default)]`.
 
 use bardo_tools::argument::invalid;
-use bardo_tools::text::is_visible;
+use bardo_tools::text::{is_visible, visible_chars};
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::prelude::*;
@@ -173,7 +173,9 @@ impl Entry {
 
     /// The same with its words in their stored form, or the limit that it passes.
     pub(crate) fn checked(mut self) -> Result<Self> {
-        self.text = prose(&self.text)?;
+        // A guest's text is outside text, and could hide instructions from the owner.
+        let text = if self.guest { visible_lines(&self.text) } else { self.text };
+        self.text = bounded("text", &text, MAX_TEXT)?;
         self.author = label("author", &self.author)?;
         self.name = self.name.as_deref().map(|name| key("name", name)).transpose()?;
         self.tool = self.tool.as_deref().map(|tool| key("tool", tool)).transpose()?;
@@ -208,14 +210,8 @@ pub(crate) fn thousandths(number: f64) -> f64 {
     (number * 1000.0).round() / 1000.0
 }
 
-/// Keeps the lines, and drops what a reader could not see.
-fn prose(text: &str) -> Result<String> {
-    let lines: Vec<_> = text.lines().map(visible).collect();
-    bounded("text", lines.join("\n").trim(), MAX_TEXT)
-}
-
 fn label(field: &str, text: &str) -> Result<String> {
-    bounded(field, visible(text).trim(), MAX_LABEL)
+    bounded(field, visible_line(text).trim(), MAX_LABEL)
 }
 
 /// A label that is looked up, and so in any letter case.
@@ -233,14 +229,17 @@ fn named_figures(field: &str, figures: Figures) -> Result<Figures> {
     Ok(named)
 }
 
-fn visible(line: &str) -> String {
-    let spaced = line.chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-    // The vowels of many scripts are combining marks, which print only on a letter.
-    spaced.filter(|&c| is_visible(c) || c.is_alphabetic()).collect()
+fn visible_lines(text: &str) -> String {
+    text.lines().map(visible_line).collect::<Vec<_>>().join("\n")
+}
+
+fn visible_line(text: &str) -> String {
+    visible_chars(&text.replace(char::is_whitespace, " ")).collect()
 }
 
 fn bounded(field: &str, text: &str, most: usize) -> Result<String> {
-    if text.is_empty() || text.chars().count() > most {
+    let is_blank = !text.contains(|c: char| is_visible(c) && !c.is_whitespace());
+    if is_blank || text.chars().count() > most {
         return Err(invalid(format!("`{field}` takes 1 to {most} characters.")));
     }
     Ok(text.to_owned())

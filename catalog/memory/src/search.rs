@@ -15,11 +15,11 @@ use bm25::{Embedder, EmbedderBuilder, TokenEmbedder};
 
 use crate::entry::thousandths;
 use crate::shelves::{self, Grimoire};
-use crate::terms::{self, Stems};
+use crate::terms::{self, Terms};
 use crate::{Entry, EntryId};
 
 const MAX_QUERY_BYTES: usize = 1000;
-const MAX_QUERY_TERMS: usize = 32;
+const MAX_QUERY_WORDS: usize = 32;
 const NOMINEES_PER_TERM: u32 = 2000;
 const SHORTLIST: usize = 200;
 /// A word in this many entries counts for next to nothing. It stands in for BM25's size of the corpus.
@@ -50,10 +50,11 @@ pub(crate) async fn search(
     shelves: &[String],
     query: &str,
 ) -> Result<Vec<Entry>> {
-    let terms = (query.len() <= MAX_QUERY_BYTES).then(|| terms::distinct(query));
-    let terms = terms.filter(|terms| terms.len() <= MAX_QUERY_TERMS).ok_or_else(|| {
-        invalid(format!("`query` takes {MAX_QUERY_TERMS} words and {MAX_QUERY_BYTES} bytes."))
-    })?;
+    if query.len() > MAX_QUERY_BYTES || terms::word_count(query) > MAX_QUERY_WORDS {
+        let limits = format!("`query` takes {MAX_QUERY_WORDS} words and {MAX_QUERY_BYTES} bytes.");
+        return Err(invalid(limits));
+    }
+    let terms = terms::distinct(query);
 
     let (mut rarities, mut nominees) = (HashMap::new(), vec![HashMap::new(); shelves.len()]);
     for term in &terms {
@@ -69,7 +70,7 @@ pub(crate) async fn search(
     }
     let shortlist: Vec<_> = nominees.into_iter().flat_map(strongest).collect();
 
-    let embedder: Embedder<u64, Stems> = EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
+    let embedder: Embedder<u64, Terms> = EmbedderBuilder::with_avgdl(USUAL_TERMS_PER_ENTRY).build();
     let now = clock::now();
     let score = |entry: &Entry| {
         let embedding = embedder.embed(&entry.searchable());

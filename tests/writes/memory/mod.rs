@@ -4,6 +4,7 @@ mod archive;
 mod guests;
 mod learning;
 mod recall;
+mod spelling;
 mod writes;
 
 use std::ops::Deref;

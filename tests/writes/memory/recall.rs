@@ -44,20 +44,6 @@ async fn an_episode_loses_half_its_weight_in_thirty_days() {
 }
 
 #[tokio::test]
-async fn text_is_stored_clean_or_refused_whole() {
-    for mind in Mind::on_each_store() {
-        let stored = mind.note(" One\u{202e}\u{0}\u{1b}\r\ntwo\tहिंदी 币 ").await;
-        assert_eq!(stored["text"], "One\ntwo हिंदी 币");
-        for text in ["", " \u{200b} ", &"x".repeat(4001)] {
-            let error =
-                mind.call("memory_store_episode", json!({ "text": text })).await.unwrap_err();
-            assert_eq!(error.message(), "`text` takes 1 to 4000 characters.");
-        }
-        assert_eq!(mind.search("").await.len(), 1);
-    }
-}
-
-#[tokio::test]
 async fn a_strategy_is_replaced_under_its_name_and_the_old_one_returned() {
     for mind in Mind::on_each_store() {
         let store =

@@ -118,6 +118,13 @@ proptest! {
     fn any_name_gives_one_short_visible_line(name in any::<String>(), repeat in 1..200_usize) {
         let error = decode::<Leg>(json!({ name.repeat(repeat): Value::Null })).unwrap_err();
         let message = error.message();
-        prop_assert!(message.chars().count() < 200 && message.chars().all(bardo_tools::text::is_visible));
+        prop_assert!(message.chars().count() < 200);
+        prop_assert!(bardo_tools::text::visibility(message).all(|(_, is_seen)| is_seen));
+    }
+
+    #[test]
+    fn cleaned_text_reads_back_as_it_was_stored(text in "[aé1 \n\u{301}\u{200b}-\u{200d}\u{fe0f}]{0,400}") {
+        let cleaned = Untrusted::sentence(&text);
+        prop_assert_eq!(decode::<Untrusted>(json!(cleaned)).unwrap(), cleaned);
     }
 }

@@ -1,5 +1,7 @@
 //! Text that came from outside: made safe to show, and matched against known names.
 
+mod visibility;
+
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -7,12 +9,15 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::visibility::{is_visible, visibility, visible_chars};
+
 const MAX_NAME: usize = 64;
 const MAX_SENTENCE: usize = 200;
 /// Hex digits in a row that are too many for an address, and so may be most of a private key.
 const SECRET_HEX_RUN: usize = 48;
 
-/// Text chosen by a stranger, cut to one bounded line of visible characters.
+/// Text chosen by a stranger, cut to one bounded line. It keeps its spelling, accents and joiners
+/// included, and loses what a reader could not see.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(transparent)]
 #[schemars(description = "")]
@@ -53,22 +58,16 @@ impl fmt::Display for Untrusted {
 fn clean(text: &str, max_chars: usize) -> String {
     let mut chars = text
         .split_whitespace()
-        .filter(|word| word.chars().any(is_visible))
-        .flat_map(|word| std::iter::once(' ').chain(word.chars().filter(|&c| is_visible(c))));
+        .filter(|word| word.contains(is_visible))
+        .flat_map(|word| std::iter::once(' ').chain(visible_chars(word)));
     chars.next();
     let mut cleaned: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() {
-        cleaned.pop();
+        // The last letter goes with its marks: with only some of them it would be another letter.
+        cleaned.truncate(cleaned.rfind(is_visible).unwrap_or_default());
         cleaned.push('…');
     }
     cleaned
-}
-
-/// Whether a character prints as itself: no control, bidi mark, zero-width or tag character, and
-/// no combining mark, which can be stacked.
-pub fn is_visible(c: char) -> bool {
-    // `escape_debug` leaves exactly those alone, but for quotes and the backslash.
-    c.is_ascii_graphic() || c.escape_debug().len() == 1
 }
 
 /// Whether the text has a run of hex digits that may be a private key.
@@ -130,6 +129,12 @@ mod tests {
         let long = Untrusted::name(&"é".repeat(10_000));
         assert_eq!(long.chars().count(), MAX_NAME);
         assert!(long.ends_with('…'));
+    }
+
+    #[test]
+    fn outside_text_keeps_its_spelling_and_is_cut_between_letters() {
+        assert_eq!(&*Untrusted::name("ไม่ซื้อ\u{202e}\nCafe\u{301}"), "ไม่ซื้อ Cafe\u{301}");
+        assert_eq!(*Untrusted::name(&"ซื้".repeat(100)), "ซื้".repeat(21) + "…");
     }
 
     #[test]
