@@ -1,9 +1,8 @@
 //! Whether a registry can do its work.
 
-use bardo_tools_core::{Error, Result};
+use bardo_tools_core::{Error, Result, Write};
+use bardo_tools_runtime::Chain;
 use bardo_tools_runtime::rpc::EndpointHealth;
-use bardo_tools_runtime::store::{failed, sqlx};
-use bardo_tools_runtime::{Chain, Store};
 use futures_util::future::join_all;
 use serde::Serialize;
 
@@ -12,7 +11,8 @@ use crate::{ToolConfig, ToolRegistry};
 /// The state of a registry and of what it depends on.
 #[derive(Clone, Debug, Serialize)]
 pub struct HealthStatus {
-    /// Whether it started, its store answers, and so does an endpoint of every configured chain.
+    /// Whether it started, its store takes a write, and an endpoint of every configured chain
+    /// answers.
     pub healthy: bool,
     /// The chains that the owner configured. The others' keyless defaults are not asked.
     pub chains: Vec<ChainHealth>,
@@ -53,10 +53,10 @@ impl From<Error> for HealthStatus {
 }
 
 impl ToolRegistry {
-    /// Asks every endpoint of every configured chain for its height, and the store for a row.
+    /// Asks every endpoint of every configured chain for its height, and tries a write to the store.
     pub async fn health(&self) -> HealthStatus {
         let chains = join_all(self.chains().configured().map(chain_health)).await;
-        let error = check_store(self.store()).await.err();
+        let error = self.check_store().await.err();
         HealthStatus {
             healthy: error.is_none() && chains.iter().all(|chain| chain.healthy),
             chains,
@@ -65,13 +65,13 @@ impl ToolRegistry {
             error,
         }
     }
-}
 
-async fn check_store(store: &Store) -> Result<()> {
-    if store.may_exist() {
-        sqlx::query("SELECT 1 FROM counters").execute(store.pool().await?).await.map_err(failed)?;
+    /// A registry that can store nothing needs no store, and may run on a read-only disk.
+    async fn check_store(&self) -> Result<()> {
+        let is_needed =
+            self.store().may_exist() || self.tools().any(|tool| tool.write != Write::No);
+        if is_needed { self.store().check_writable().await } else { Ok(()) }
     }
-    Ok(())
 }
 
 async fn chain_health(chain: &Chain) -> ChainHealth {

@@ -11,6 +11,7 @@ mod session;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use bardo_tools::{Code, Result};
 
@@ -22,6 +23,9 @@ use crate::session::Session;
 const REPORTED: Code = Code::new("EXECUTION_REPORTED");
 /// The same, for the exit code 2.
 const REPORTED_DOWN: Code = Code::new("EXECUTION_REPORTED_DOWN");
+/// How long background tasks get to drop the store, which completes its file. A name look-up that
+/// still hangs holds up the exit no longer than this.
+const SHUTDOWN: Duration = Duration::from_secs(5);
 
 /// Runs the command in this process's arguments. The exit code is 2 if the command line is
 /// malformed or `health` finds the Golem down, and 1 after any other failure.
@@ -49,7 +53,6 @@ fn execute(words: &[OsString], console: Console) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()
         .map_err(|error| Code::INTERNAL.error(format!("Cannot start threads: {error}.")))?;
     let outcome = runtime.block_on(cli.command.run(&session));
-    // A name look-up that still hangs must not hold up the exit.
-    runtime.shutdown_background();
+    runtime.shutdown_timeout(SHUTDOWN);
     outcome
 }

@@ -176,9 +176,12 @@ impl ToolRegistry {
     }
 
     /// Waits, for no longer than a commit does, until this process has no write pending. False if
-    /// it still has one; that is in the store, and the next process to start finishes it.
+    /// it still has one; that is in the store, and the next process to start finishes it. Either
+    /// way, the store's file is then complete.
     pub async fn drain(&self) -> bool {
-        self.0.pipeline.drain().await
+        let is_drained = self.0.pipeline.drain().await;
+        self.store().flush().await;
+        is_drained
     }
 
     /// The owner's controls. Hand them to no agent.

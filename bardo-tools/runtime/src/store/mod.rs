@@ -5,39 +5,32 @@
 
 mod columns;
 mod migrations;
+mod sqlite;
 
-use std::fmt;
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
+use std::{fmt, io, thread};
 
 use bardo_tools::{Code, Error, Result};
 use secrecy::{ExposeSecret, SecretString};
 pub use sqlx;
 use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyConnection, AnyPool, Connection, Executor};
+use sqlx::{AnyPool, Executor};
 use tokio::sync::OnceCell;
 use url::Url;
 
 pub use self::columns::{bigint, from_json, now, to_json};
-use crate::files::private_folder;
-use crate::task::blocking;
+use self::sqlite::SqliteFile;
 
 /// The store cannot be read or written. Nothing that depends on it goes ahead.
 pub const STORE_UNAVAILABLE: Code = Code::retryable("EXECUTION_STORE_UNAVAILABLE");
 
-const SQLITE_FILE: &str = "bardo.db";
-/// Readers never block the writer, and a commit is on disk before it returns: a signed transaction
-/// must outlive a power cut.
-const SQLITE_SETUP: &str =
-    "PRAGMA busy_timeout = 20000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 /// A replica that freezes inside a transaction must not hold its locks for ever.
 const POSTGRES_SETUP: &str = "SET idle_in_transaction_session_timeout = '20s'";
 
 enum Location {
     Nowhere,
-    Sqlite(PathBuf),
+    Sqlite(SqliteFile),
     Postgres(SecretString),
 }
 
@@ -48,7 +41,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// PostgreSQL at `database_url`, or else SQLite in `home`. Touches neither.
+    /// PostgreSQL at `database_url`, or else SQLite in `home`, an absolute path. Touches neither.
     pub fn new(database_url: Option<SecretString>, home: Option<&Path>) -> Result<Self> {
         let is_postgres = |url: &SecretString| {
             let url = Url::parse(url.expose_secret());
@@ -60,7 +53,7 @@ impl Store {
                 let message = "The database URL must start with postgres://. Unset it for SQLite.";
                 return Err(Code::INVALID_CONFIG.error(message));
             }
-            (None, Some(home)) => Location::Sqlite(home.join(SQLITE_FILE)),
+            (None, Some(home)) => Location::Sqlite(SqliteFile::in_home(home)?),
             (None, None) => Location::Nowhere,
         };
         Ok(Self { location, pool: OnceCell::new() })
@@ -70,7 +63,7 @@ impl Store {
     pub fn may_exist(&self) -> bool {
         match &self.location {
             Location::Nowhere => false,
-            Location::Sqlite(path) => path.try_exists().unwrap_or(true),
+            Location::Sqlite(file) => self.pool.initialized() || file.may_exist(),
             Location::Postgres(_) => true,
         }
     }
@@ -78,7 +71,7 @@ impl Store {
     /// Its file, unless it is PostgreSQL.
     pub fn path(&self) -> Option<&Path> {
         match &self.location {
-            Location::Sqlite(path) => Some(path),
+            Location::Sqlite(file) => Some(file.path()),
             Location::Nowhere | Location::Postgres(_) => None,
         }
     }
@@ -91,39 +84,78 @@ impl Store {
     async fn open(&self) -> Result<AnyPool> {
         sqlx::any::install_default_drivers();
         match &self.location {
-            Location::Postgres(url) => connect(url.expose_secret(), POSTGRES_SETUP).await,
-            Location::Sqlite(path) => {
-                let path = path.clone();
-                let prepared = blocking(move || prepare_sqlite(&path)).await?;
-                let (url, _lock) = prepared.map_err(failed)?;
-                // A pool would retry a damaged file for its whole timeout, and then hide the cause.
-                let mut first = AnyConnection::connect(&url).await.map_err(failed)?;
-                first.execute(SQLITE_SETUP).await.map_err(failed)?;
-                connect(&url, SQLITE_SETUP).await
-            }
-            Location::Nowhere => Err(Code::INVALID_CONFIG
-                .error("There is nowhere to keep state. Set BARDO_HOME or BARDO_DATABASE_URL.")),
+            Location::Postgres(url) => migrated_pool(url.expose_secret(), POSTGRES_SETUP).await,
+            Location::Sqlite(file) => file.open().await,
+            Location::Nowhere => Err(nowhere()),
+        }
+    }
+
+    /// Tries a write, which fails if the database is read-only or its disk is full. With no home
+    /// and no database URL there is nothing to try.
+    pub async fn check_writable(&self) -> Result<()> {
+        if matches!(self.location, Location::Nowhere) {
+            return Ok(());
+        }
+        let write = sqlx::query(
+            "INSERT INTO counters (name, value) VALUES ('health', 1) \
+             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1",
+        );
+        write.execute(self.pool().await?).await.map_err(failed)?;
+        match self.open_file() {
+            Some(file) => file.check_free_space().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Copies a SQLite store, as it is at one moment, to a new file that only this user can open.
+    /// Other processes may go on writing.
+    pub async fn back_up(&self, destination: &Path) -> Result<()> {
+        match &self.location {
+            Location::Sqlite(file) => Box::pin(file.back_up(destination)).await,
+            Location::Postgres(_) => Err(Code::INVALID_CONFIG.error(
+                "The store is in PostgreSQL, which has its own tools for this. Back it up with \
+                 `pg_dump --format=custom --file=FILE DATABASE_URL`, and restore it with \
+                 `pg_restore`.",
+            )),
+            Location::Nowhere => Err(nowhere()),
+        }
+    }
+
+    /// Leaves a SQLite store complete in its one file. Dropping the store does this too.
+    pub async fn flush(&self) {
+        if let Some(file) = self.open_file() {
+            Box::pin(file.flush()).await;
+        }
+    }
+
+    fn open_file(&self) -> Option<&SqliteFile> {
+        match &self.location {
+            Location::Sqlite(file) if self.pool.initialized() => Some(file),
+            _ => None,
         }
     }
 }
 
-/// Makes the database file private, and takes the lock under which one process at a time migrates
-/// it. (PostgreSQL has a lock of its own for that.)
-fn prepare_sqlite(path: &Path) -> std::io::Result<(String, File)> {
-    let path = std::path::absolute(path)?;
-    let private = |path: &Path| File::options().append(true).create(true).mode(0o600).open(path);
-    private_folder(path.parent().unwrap_or(&path))?;
-    let lock = private(&path.with_extension("lock"))?;
-    lock.lock()?;
-    // Closing any handle of a file drops this process's SQLite locks on it, so never open it again.
-    if !path.try_exists()? {
-        private(&path)?;
+/// sqlx closes its connections on threads that a program does not wait for when it ends, so
+/// SQLite's own checkpoint on closing cannot be relied on.
+impl Drop for Store {
+    fn drop(&mut self) {
+        let Some(file) = self.open_file().cloned() else { return };
+        // On a thread of its own, since this one may be running a runtime or shutting one down.
+        let flushing = thread::Builder::new().spawn(move || {
+            tokio::runtime::Builder::new_current_thread().build()?.block_on(file.flush());
+            io::Result::Ok(())
+        });
+        flushing.map(thread::JoinHandle::join).ok();
     }
-    let url = Url::from_file_path(&path).map_err(|()| std::io::ErrorKind::InvalidFilename)?;
-    Ok((format!("sqlite://{}", url.path()), lock))
 }
 
-async fn connect(url: &str, setup: &'static str) -> Result<AnyPool> {
+fn nowhere() -> Error {
+    Code::INVALID_CONFIG
+        .error("There is nowhere to keep state. Set BARDO_HOME or BARDO_DATABASE_URL.")
+}
+
+async fn migrated_pool(url: &str, setup: &'static str) -> Result<AnyPool> {
     let options = AnyPoolOptions::new()
         .max_connections(8)
         .acquire_timeout(Duration::from_secs(10))
@@ -146,7 +178,7 @@ impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.location {
             Location::Nowhere => f.write_str("Store(nowhere)"),
-            Location::Sqlite(path) => write!(f, "Store({})", path.display()),
+            Location::Sqlite(file) => write!(f, "Store({})", file.path().display()),
             Location::Postgres(_) => f.write_str("Store(PostgreSQL)"),
         }
     }
