@@ -19,9 +19,10 @@ use crate::{Admin, CHAIN_ID};
 
 /// `--dev` has no peer-to-peer listener, and needs no consensus client. It mines one block at the
 /// start and then one each `--dev.period`, which is too long to end: the [`Driver`] mines instead.
-const FLAGS: &str = "--dev --dev.period 4000000000 --nodiscover --maxpeers 0 --ipcdisable \
+/// Without `--nat none`, even such a node looks for the local network's router.
+const FLAGS: &str = "--dev --dev.period 4000000000 --nodiscover --maxpeers 0 --nat none \
     --http --http.addr 127.0.0.1 --http.api eth,net,web3,txpool,testing --ws --ws.addr 127.0.0.1 \
-    --cache 128 --log.format logfmt";
+    --ipcdisable --cache 128 --log.format logfmt";
 
 /// Starts `program`, and connects to it once it is ready.
 pub(crate) async fn start(program: &Path, state: &State, port: u16) -> Result<(Process, Admin)> {
