@@ -9,7 +9,7 @@ mod scenes;
 mod strangers;
 
 use bardo_tools::catalog::model_tools;
-use bardo_tools::{Category, Result, ToolDef, Value, Write};
+use bardo_tools::{Category, ToolDef, Value, Write};
 use bardo_tools_devnet::{Devnet, Options, Protocol};
 
 use self::scene::Scene;
@@ -66,7 +66,8 @@ async fn walk(tools: Vec<&'static ToolDef>) {
     for tool in tools {
         // A scene fails by panicking, and the test's output then ends with its tool.
         println!("{}", tool.name);
-        let mut scene = Scene::open(&devnet, tool).await;
+        let snapshot = devnet.admin().snapshot().await.unwrap();
+        let mut scene = Scene::open(&devnet, tool);
         scenes::set(&mut scene).await;
         let mut found = unportable(tool.input_schema());
         found.extend(misfits("the example", &tool.example(), tool.input_schema()));
@@ -78,7 +79,7 @@ async fn walk(tools: Vec<&'static ToolDef>) {
         if !has_state {
             found.extend(bad_input::faults(&scene).await);
         }
-        match run_example(&scene).await {
+        match scene.run_example().await {
             Ok(result) => found.extend(misfits("the result", &result, tool.output_schema())),
             Err(error) => found.push(format!("the example fails: {error}")),
         }
@@ -87,16 +88,9 @@ async fn walk(tools: Vec<&'static ToolDef>) {
         }
         faults.extend(found.iter().map(|fault| format!("{}: {fault}", tool.name)));
         scene.close().await;
+        devnet.admin().revert_to(snapshot).await.unwrap();
     }
     assert!(faults.is_empty(), "{faults:#?}");
-}
-
-async fn run_example(scene: &Scene<'_>) -> Result<Value> {
-    let (ToolDef { name, write, .. }, arguments) = (scene.tool, scene.arguments.clone());
-    match write {
-        Write::OnChain => scene.write(name, arguments).await,
-        Write::No | Write::Local => scene.golem.call(name, arguments).await,
-    }
 }
 
 fn misfits(what: &str, value: &Value, schema: &Value) -> Vec<String> {

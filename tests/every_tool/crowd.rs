@@ -77,7 +77,7 @@ impl Crowd {
 /// So many of the wallet's in v3, and as many in v4. The first is the one that examples name.
 async fn open_positions(devnet: &Devnet, count: usize) {
     let tool = catalog::linked_tool("uniswap_lp_add_liquidity").unwrap();
-    let scene = Scene::open(devnet, tool).await;
+    let scene = Scene::open(devnet, tool);
     for (version, fees) in [("v3", &[500, 3_000, 10_000][..]), ("v4", &[500, 3_000])] {
         for (n, fee) in fees.iter().cycle().take(count).enumerate() {
             let mut terms = tool.example();

@@ -63,13 +63,15 @@ impl<'a> Lane<'a> {
         let doors = [&[Door::Registry], &self.options.doors[..]].concat();
         // A local change may use up what its scene gave it.
         for doors in doors.chunks(if tool.write == Write::Local { 1 } else { doors.len() }) {
-            let mut scene = Scene::open(&self.devnet, tool).await;
+            let snapshot = self.devnet.admin().snapshot().await.unwrap();
+            let mut scene = Scene::open(&self.devnet, tool);
             scene.configure(|settings| self.crowd.list(settings));
             match AssertUnwindSafe(scenes::set(&mut scene)).catch_unwind().await {
                 Ok(()) => costs.extend(self.in_scene(&scene, doors).await),
                 Err(_) => costs.push((Case::Cold(doors[0]), Err("its scene fails".into()))),
             }
             scene.close().await;
+            self.devnet.admin().revert_to(snapshot).await.unwrap();
         }
         costs.into_iter().map(|(case, cost)| Sample { tool: tool.name, size, case, cost }).collect()
     }

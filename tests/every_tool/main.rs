@@ -17,9 +17,6 @@ mod scene;
 #[path = "../e2e/catalog/scenes/mod.rs"]
 mod scenes;
 #[allow(unused)]
-#[path = "../e2e/streams/mod.rs"]
-mod streams;
-#[allow(unused)]
 #[path = "../e2e/support.rs"]
 mod support;
 

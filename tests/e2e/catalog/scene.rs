@@ -3,38 +3,35 @@
 use std::time::Duration;
 
 use bardo_tools::prelude::*;
-use bardo_tools::{AllowKind, Settings, ToolDef, Value, catalog, json};
+use bardo_tools::{AllowKind, Settings, ToolDef, Value, Write, catalog, json};
 use bardo_tools_devnet::Devnet;
 
 use crate::support::Golem;
 
-/// One tool's example, a Golem of its own, and a chain that is put back afterwards.
+/// One tool's example, a Golem of its own, and a chain.
 pub(super) struct Scene<'a> {
     pub(super) tool: &'static ToolDef,
     /// What the tool is called with: its example, until a placeholder is replaced.
     pub(super) arguments: Value,
     pub(super) devnet: &'a Devnet,
     pub(super) golem: Golem,
-    snapshot: U256,
 }
 
 impl<'a> Scene<'a> {
-    pub(super) async fn open(devnet: &'a Devnet, tool: &'static ToolDef) -> Self {
+    pub(super) fn open(devnet: &'a Devnet, tool: &'static ToolDef) -> Self {
         let mut settings = Settings::from_toml(&devnet.config_toml(devnet.rpc_url())).unwrap();
         settings.tools.profile = "development".into();
         settings.safety.max_writes_per_hour = Some(1_000);
         let golem = Golem::new(settings).unwrap();
-        let snapshot = devnet.admin().snapshot().await.unwrap();
-        Self { tool, arguments: tool.example(), devnet, golem, snapshot }
+        Self { tool, arguments: tool.example(), devnet, golem }
     }
 
     /// Lets pending writes end first, or they would be sent again in the next scene.
     pub(super) async fn close(self) {
-        self.devnet.admin().command("evm_setAutomine", [true]).await.unwrap();
+        self.devnet.set_block_time(None).await.unwrap();
         while !self.golem.drain().await {
             self.next_block().await;
         }
-        self.devnet.admin().revert_to(self.snapshot).await.unwrap();
     }
 
     /// Starts over with other settings, and so with an empty store. Call it first.
@@ -60,6 +57,15 @@ impl<'a> Scene<'a> {
     pub(super) async fn allow(&self, kind: AllowKind, parameter: &str) {
         let address = self.arguments[parameter].as_str().unwrap().parse().unwrap();
         self.golem.owner().allow(kind, address, None).await.unwrap();
+    }
+
+    /// Runs the scene's own example to its end.
+    pub(super) async fn run_example(&self) -> Result<Value> {
+        let (ToolDef { name, write, .. }, arguments) = (self.tool, self.arguments.clone());
+        match write {
+            Write::OnChain => self.write(name, arguments).await,
+            Write::No | Write::Local => self.golem.call(name, arguments).await,
+        }
     }
 
     /// Previews the example of a write tool, and gives the action's id.

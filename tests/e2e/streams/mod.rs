@@ -2,7 +2,7 @@
 
 mod callers;
 mod faults;
-pub(crate) mod positions;
+mod positions;
 mod tools;
 
 use std::time::Duration;

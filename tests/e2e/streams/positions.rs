@@ -55,7 +55,7 @@ async fn range_around(devnet: &Devnet, pool: &Pool) -> Range<i32> {
 }
 
 /// Mints a position in the v3 pool of [`one_of_each`]. No other may have been burned.
-pub(crate) async fn mint_v3(devnet: &Devnet) -> (u64, Range<i32>) {
+async fn mint_v3(devnet: &Devnet) -> (u64, Range<i32>) {
     let ([_, pool, _], manager) = (one_of_each(devnet), devnet.contract("v3_position_manager"));
     let (range, amount) = (range_around(devnet, pool).await, U256::from(10_u64.pow(11)));
     for token in [pool.token0, pool.token1] {

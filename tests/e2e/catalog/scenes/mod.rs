@@ -2,6 +2,8 @@
 //!
 //! A family adds a file with a `set` function, and a line to each of the two lists below. `set` is
 //! called for every tool, and does nothing for those that are not its own.
+//!
+//! A write tool's scene also runs on geth, so it may use none of anvil's own methods.
 
 mod actions;
 mod approvals;

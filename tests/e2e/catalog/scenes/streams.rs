@@ -1,7 +1,6 @@
 //! A subscription to poll, and a position to watch.
 
 use super::Scene;
-use crate::streams::positions::mint_v3;
 
 pub(super) async fn set(scene: &mut Scene<'_>) {
     if scene.mentions("sub_open") {
@@ -10,6 +9,7 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
         scene.replace("sub_open", opened["subscription_id"].take());
     }
     if scene.tool.name == "stream_position_alerts" {
-        scene.arguments["v3_ids"][0] = mint_v3(scene.devnet).await.0.into();
+        // It is the position manager's first, as the example expects.
+        scene.write_example("uniswap_lp_add_liquidity").await;
     }
 }

@@ -5,6 +5,9 @@ use bardo_tools::{AllowKind, Category};
 
 use super::Scene;
 
+/// Creation code that returns whatever follows it.
+const DEPLOY_THE_REST: [u8; 11] = alloy_primitives::hex!("600b380380600b5f395ff3");
+
 pub(super) async fn set(scene: &mut Scene<'_>) {
     let (name, vault) = (scene.tool.name, scene.devnet.contract("usdc_vault"));
     if scene.tool.category == Category::Vault
@@ -15,9 +18,10 @@ pub(super) async fn set(scene: &mut Scene<'_>) {
     match name {
         "vault_migrate" => {
             // The asset and its decimals are in the code, so a copy of that is an empty vault.
-            let (admin, copy) = (scene.devnet.admin(), scene.arguments["to_vault"].clone());
+            let admin = scene.devnet.admin();
             let code: Bytes = admin.request("eth_getCode", (vault, "latest")).await.unwrap();
-            admin.command("anvil_setCode", (copy, code)).await.unwrap();
+            let copy = admin.deploy("a vault", [&DEPLOY_THE_REST[..], &code].concat());
+            scene.arguments["to_vault"] = copy.await.unwrap().to_string().into();
             scene.allow(AllowKind::Venue, "to_vault").await;
         }
         "wallet_transfer_position" => {
