@@ -28,6 +28,11 @@ pub struct Devnet {
 impl Devnet {
     /// Starts a chain from the cached state, building that first if the cache lacks it.
     pub async fn start(options: Options) -> Result<Self> {
+        // Boxed, so that this deeply nested future does not count against a caller's recursion limit.
+        Box::pin(Self::launch(options)).await
+    }
+
+    async fn launch(options: Options) -> Result<Self> {
         let drift = options.drift.map(Drifting::new).transpose()?;
         let cache = Cache::open(&options)?;
         let state = State::with(&options.protocols, &cache).await?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use alloy_primitives::{Address, B256, U64, U256};
 use alloy_rpc_types_eth::{Block, TransactionReceipt};
-use bardo_tools_devnet::{Devnet, Drift, Error, GWEI, Options, Pool, Protocol};
+use bardo_tools_devnet::{Admin, Devnet, Drift, Error, GWEI, Options, Pool, Protocol};
 use futures_util::future::try_join_all;
 use serde_json::json;
 
@@ -221,6 +221,22 @@ async fn the_admin_works_while_the_clock_and_the_drift_run() {
     // All blocks drifted but the admin's eleven.
     let steps = i32::try_from(height(&devnet).await - first - 11).unwrap();
     assert_ether_moved(&devnet, &before, 0.998_f64.powi(steps) * 0.9995_f64.powi(5)).await;
+}
+
+#[tokio::test]
+async fn an_attached_admin_does_not_wait_for_the_clock_either() {
+    let (block_time, base_fee) = (Some(Duration::MAX), Some(10 * GWEI));
+    let devnet =
+        Devnet::start(Options { block_time, base_fee, ..Options::default() }).await.unwrap();
+    let attached = Admin::attach(devnet.rpc_url(), devnet.info().contracts.clone()).await.unwrap();
+    let (dai, to) = (devnet.token("DAI"), Address::repeat_byte(7));
+
+    attached.fund(dai, &[to], U256::ONE).await.unwrap();
+    assert_eq!(attached.balance(dai, to).await.unwrap(), U256::ONE);
+
+    devnet.admin().mine(1).await.unwrap();
+    let head = height(&devnet).await;
+    assert_eq!(blocks(&devnet, head..=head).await[0].header.base_fee_per_gas, base_fee);
 }
 
 #[test]
