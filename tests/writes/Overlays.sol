@@ -39,3 +39,29 @@ contract PaysOnlyCoin is Overlay {
     /// WETH pays with too little gas for a delegated call.
     receive() external payable {}
 }
+
+/// Any contract whose advisory views all say that it is paused, full or empty, while it works as before.
+contract Alarmist is Overlay {
+    // Lido.
+    bool public constant isStakingPaused = true;
+    uint256 public constant getCurrentStakeLimit = 0;
+    bool public constant isPaused = true;
+    // Symbiotic.
+    bool public constant depositWhitelist = true;
+    bool public constant isDepositLimit = true;
+    uint256 public constant depositLimit = 0;
+    // EigenLayer.
+    function paused(uint8) external pure returns (bool) { return true; }
+    function getTVLLimits() external pure returns (uint256, uint256) { return (0, 0); }
+    // Pendle.
+    function getTokensIn() external pure returns (address[] memory) { revert(); }
+    function getTokensOut() external pure returns (address[] memory none) { return none; }
+    function previewRedeem(address, uint256) external pure returns (uint256) { return 0; }
+}
+
+/// An Aave pool with the view that came in version 3.7, and without two views that only inform.
+contract LaterPool is Overlay {
+    function getIsEModeCategoryIsolated(uint8) external pure returns (bool) { return false; }
+    function getEModeCategoryLabel(uint8) external pure { revert(); }
+    function getVirtualUnderlyingBalance(address) external pure { revert(); }
+}

@@ -17,22 +17,24 @@ pub(crate) fn candidates(view: &View, own: &Venues, kind: &str) -> BTreeSet<Addr
     named.map(|(_, address)| *address).chain(own.allowed.iter().copied()).collect()
 }
 
-/// The deposit that a caller asked for, if `place` has `room` for it. `"max"` is all that fits.
+/// The deposit that a caller asked for, and its obstacle if `place` says that it lacks the `room`.
+/// `"max"` is all that fits. Where nothing is said to fit, the rehearsal is left to judge all of it.
 pub(crate) async fn deposit_size(
     view: &View,
     owner: Address,
     token: &Token,
     asked: &AmountOrMax,
     (place, room): (Address, U256),
-) -> Result<Amount> {
+) -> Result<(Amount, Option<Error>)> {
     let amount = view.spendable(token, owner, asked).await?;
-    let raw = if *asked == AmountOrMax::Max { amount.raw.min(room) } else { amount.raw };
-    if raw > room || room.is_zero() {
+    let is_fitted = *asked == AmountOrMax::Max && !room.is_zero();
+    let raw = if is_fitted { amount.raw.min(room) } else { amount.raw };
+    let obstacle = (raw > room).then(|| {
         let room = token.amount(room);
-        return Err(Code::DEPOSIT_LIMIT
-            .error(format!("{place} takes at most {room} {token} now. Use less, or \"max\".")));
-    }
-    Ok(token.amount(raw))
+        Code::DEPOSIT_LIMIT
+            .error(format!("{place} takes at most {room} {token} now. Use less, or \"max\"."))
+    });
+    Ok((token.amount(raw), obstacle))
 }
 
 /// Some shares, and what they are worth now.

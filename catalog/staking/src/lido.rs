@@ -47,12 +47,13 @@ impl Lido {
         Ok(self.wsteth.amount(raw.await?))
     }
 
-    /// How much ether it takes now, or `None` while staking is paused.
+    /// How much ether it takes now, or `None` while staking is paused. A view that gives no answer
+    /// sets no limit.
     pub(crate) async fn stake_limit(&self, view: &View) -> Result<Option<U256>> {
         let (paused, limit) = try_join!(
-            view.read(*self.steth.address, IStEth::isStakingPausedCall {}),
-            view.read(*self.steth.address, IStEth::getCurrentStakeLimitCall {}),
+            view.try_read(*self.steth.address, IStEth::isStakingPausedCall {}),
+            view.try_read(*self.steth.address, IStEth::getCurrentStakeLimitCall {}),
         )?;
-        Ok((!paused).then_some(limit))
+        Ok((paused != Some(true)).then_some(limit.unwrap_or(U256::MAX)))
     }
 }

@@ -155,11 +155,11 @@ impl Lido {
         let is_wrapped = *token == self.wsteth;
         let in_steth =
             async { if is_wrapped { self.unwrapped(view, amount.raw).await } else { Ok(amount) } };
-        let (steth, least, most, ()) = try_join!(
+        let (steth, least, most, pause) = try_join!(
             in_steth,
             view.read(self.queue, IQueue::MIN_STETH_WITHDRAWAL_AMOUNTCall {}),
             view.read(self.queue, IQueue::MAX_STETH_WITHDRAWAL_AMOUNTCall {}),
-            self.check_open(view),
+            self.pause(view),
         )?;
         if steth.raw < least {
             let least = self.steth.amount(least);
@@ -185,23 +185,25 @@ impl Lido {
             false => Call::new(self.queue, &IQueue::requestWithdrawalsCall { amounts, owner }),
         };
         let step = Step::new(format!("Ask Lido for the ether of {amount} {token}"), call);
+        let step = step.obstacle(pause);
         Ok(plan.step(step.draws(Draw::exactly(address, amount.raw))).spends(address, amount.raw))
     }
 
-    async fn check_open(&self, view: &View) -> Result<()> {
+    /// The error for a request, if the queue says that it is paused.
+    async fn pause(&self, view: &View) -> Result<Option<Error>> {
         let (paused, until) = try_join!(
-            view.read(self.queue, IQueue::isPausedCall {}),
-            view.read(self.queue, IQueue::getResumeSinceTimestampCall {}),
+            view.try_read(self.queue, IQueue::isPausedCall {}),
+            view.try_read(self.queue, IQueue::getResumeSinceTimestampCall {}),
         )?;
-        if !paused {
-            return Ok(());
+        if paused != Some(true) {
+            return Ok(None);
         }
-        let until = Timestamp::from_second(until.saturating_to());
-        Err(Code::PROTOCOL_PAUSED.error(format!(
+        let until = until.and_then(|until| Timestamp::from_second(until.saturating_to()).ok());
+        Ok(Some(Code::PROTOCOL_PAUSED.error(format!(
             "Lido takes no withdrawal requests until {}. Finalised ones can still be claimed, and \
              stETH can be sold.",
             until.map_or("further notice".into(), |time| time.to_string())
-        )))
+        ))))
     }
 
     /// Adds the claim of these requests, and gives the ether that they pay.

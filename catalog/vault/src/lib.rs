@@ -7,6 +7,7 @@ extern crate bardo_tools_core as bardo_tools;
 
 mod abi;
 mod known;
+mod limits;
 mod moves;
 mod offers;
 mod positions;

@@ -1,12 +1,12 @@
 //! The four ways in and out of a vault: sized within its limits, and added to a plan.
 
+use bardo_tools::mul_div;
 use bardo_tools::plan::Fill;
 use bardo_tools_runtime::prelude::*;
 
+use crate::limits::{Limit, OVER_LIMIT};
 use crate::vault::Stake;
 use crate::{Vault, abi};
-
-const OVER_LIMIT: Code = Code::new("VALIDATION_VAULT_LIMIT");
 
 /// A vault's yield fills its cap too. In five minutes at 100% a year, that is one part in this many.
 const ACCRUAL: u64 = 100_000;
@@ -36,27 +36,70 @@ impl Operation {
         }
     }
 
-    /// The most that the vault allows an account, in that token.
-    pub(crate) async fn limit(self, view: &View, vault: &Vault, owner: Address) -> Result<U256> {
-        let at = vault.address();
+    pub(crate) fn pays_in(self) -> bool {
+        matches!(self, Self::Deposit | Self::Mint)
+    }
+
+    /// The call for `raw` of that token, by an account on its own behalf.
+    pub(crate) fn call(self, vault: &Vault, owner: Address, raw: U256) -> Call {
+        let (at, receiver, assets, shares) = (vault.address(), owner, raw, raw);
         match self {
-            Self::Deposit => view.read(at, abi::maxDepositCall { receiver: owner }).await,
-            Self::Mint => view.read(at, abi::maxMintCall { receiver: owner }).await,
-            Self::Withdraw => view.read(at, abi::maxWithdrawCall { owner }).await,
-            Self::Redeem => view.read(at, abi::maxRedeemCall { owner }).await,
+            Self::Deposit => Call::new(at, &abi::depositCall { assets, receiver }),
+            Self::Mint => Call::new(at, &abi::mintCall { shares, receiver }),
+            Self::Withdraw => Call::new(at, &abi::withdrawCall { assets, receiver, owner }),
+            Self::Redeem => Call::new(at, &abi::redeemCall { shares, receiver, owner }),
         }
     }
 
-    /// What the vault says that it would exchange for `raw` of that token.
+    /// What the vault says that it would exchange for `raw` of that token. If its preview reverts or
+    /// answers 0, as some do while they still take the call, its conversion rate stands in.
     pub(crate) async fn quote(self, view: &View, vault: &Vault, raw: U256) -> Result<Move> {
-        let at = vault.address();
-        let (assets, shares) = match self {
-            Self::Deposit => (raw, view.read(at, abi::previewDepositCall { assets: raw }).await?),
-            Self::Mint => (view.read(at, abi::previewMintCall { shares: raw }).await?, raw),
-            Self::Withdraw => (raw, view.read(at, abi::previewWithdrawCall { assets: raw }).await?),
-            Self::Redeem => (view.read(at, abi::previewRedeemCall { shares: raw }).await?, raw),
+        let (at, assets, shares) = (vault.address(), raw, raw);
+        let previewed = match self {
+            Self::Deposit => view.try_read(at, abi::previewDepositCall { assets }).await?,
+            Self::Mint => view.try_read(at, abi::previewMintCall { shares }).await?,
+            Self::Withdraw => view.try_read(at, abi::previewWithdrawCall { assets }).await?,
+            Self::Redeem => view.try_read(at, abi::previewRedeemCall { shares }).await?,
         };
-        Ok(Move { operation: self, vault: vault.clone(), assets, shares, rest: None })
+        let worth = |shares| view.read(at, abi::convertToAssetsCall { shares });
+        let (previewed, many) = (previewed.filter(|other| !other.is_zero()), vault.yardstick());
+        let (assets, shares) = match (self, previewed) {
+            (Self::Deposit | Self::Withdraw, Some(shares)) => (assets, shares),
+            (Self::Deposit | Self::Withdraw, None) => {
+                (assets, mul_div(assets, many, worth(many).await?))
+            }
+            (Self::Mint | Self::Redeem, Some(assets)) => (assets, shares),
+            (Self::Mint | Self::Redeem, None) => (worth(shares).await?, shares),
+        };
+        let vault = vault.clone();
+        Ok(Move { operation: self, vault, assets, shares, rest: None, obstacle: None })
+    }
+}
+
+impl Stake {
+    /// The move that takes out all that comes out in a rehearsal, if anything does. As the vault
+    /// accrues, a stake keeps its number of shares, and a limit on liquidity keeps its amount of
+    /// assets: so each is asked for in the unit that stays put.
+    pub(crate) async fn way_out(
+        &self,
+        view: &View,
+        vault: &Vault,
+        owner: Address,
+    ) -> Result<Option<Move>> {
+        let limit = |operation| vault.limit(view, owner, operation);
+        let shares = limit(Operation::Redeem).most_of(self.shares).await?;
+        let is_whole = shares == self.shares;
+        let assets = match is_whole {
+            true => U256::ZERO,
+            false => limit(Operation::Withdraw).most_of(self.assets).await?,
+        };
+        let out = match (assets, shares) {
+            (U256::ZERO, U256::ZERO) => return Ok(None),
+            (U256::ZERO, _) => Operation::Redeem.quote(view, vault, shares).await?,
+            _ => Operation::Withdraw.quote(view, vault, assets).await?,
+        };
+        let rest = Some(self.assets.saturating_sub(out.assets)).filter(|rest| !rest.is_zero());
+        Ok(Some(Move { rest, ..out }))
     }
 }
 
@@ -68,11 +111,13 @@ pub(crate) struct Move {
     pub(crate) assets: U256,
     pub(crate) shares: U256,
     /// The assets that `"max"` leaves in, because the vault holds them back.
-    rest: Option<U256>,
+    pub(crate) rest: Option<U256>,
+    /// What to answer if its rehearsal fails.
+    obstacle: Option<Error>,
 }
 
 impl Move {
-    /// What a caller asked for, if the vault allows it.
+    /// What a caller asked for.
     pub(crate) async fn sized(
         view: &View,
         vault: &Vault,
@@ -92,56 +137,45 @@ impl Move {
                 Operation::Deposit.quote(view, vault, assets).await?.shares
             }
         };
-        Self::exactly(view, vault, owner, operation, raw).await
+        Self::exactly(vault.limit(view, owner, operation), raw, false).await
     }
 
-    pub(crate) async fn exactly(
+    /// The deposit of what `out` brings in.
+    pub(crate) async fn after(
+        out: &Self,
         view: &View,
         vault: &Vault,
         owner: Address,
-        operation: Operation,
-        raw: U256,
     ) -> Result<Self> {
-        let (limit, quoted) =
-            join!(operation.limit(view, vault, owner), operation.quote(view, vault, raw));
-        let (limit, unit) = (limit?, operation.unit(vault));
-        if raw > limit || limit.is_zero() {
-            let what = if unit == &vault.share { "shares".into() } else { unit.to_string() };
-            return Err(OVER_LIMIT.error(format!(
-                "Vault {} lets {owner} {} at most {} {what} now. Use less, or \"max\".",
-                vault.share,
-                format!("{operation:?}").to_lowercase(),
-                unit.amount(limit),
-            )));
-        }
-        let quoted = quoted?;
-        if quoted.assets.is_zero() || quoted.shares.is_zero() {
-            return Err(Code::AMOUNT_TOO_SMALL.error(format!(
-                "In vault {} this amount rounds to nothing. See `vault_check_safety`.",
-                vault.share
-            )));
-        }
-        Ok(quoted)
+        Self::exactly(vault.limit(view, owner, Operation::Deposit), out.assets, true).await
     }
 
-    /// All that can come out. As the vault accrues, a stake keeps its number of shares, and a limit
-    /// on liquidity keeps its amount of assets: so each is asked for in the unit that stays put.
+    async fn exactly(limit: Limit<'_>, raw: U256, is_funded: bool) -> Result<Self> {
+        let Limit { view, vault, operation, .. } = limit;
+        let (quoted, obstacle) =
+            try_join!(operation.quote(view, vault, raw), limit.obstacle(raw, is_funded))?;
+        Self { obstacle, ..quoted }.unless_nothing()
+    }
+
+    /// All that can come out.
     pub(crate) async fn all_out(view: &View, vault: &Vault, owner: Address) -> Result<Self> {
         let stake = vault.stake(view, owner).await?;
-        let Stake { shares, assets, max_withdraw, max_redeem } = stake;
-        if shares.is_zero() {
+        if stake.shares.is_zero() {
             return Err(Code::INSUFFICIENT_BALANCE
                 .error(format!("{owner} has no shares of {}.", vault.share)));
         }
-        if max_withdraw.is_zero() && max_redeem.is_zero() {
-            return Err(OVER_LIMIT.error(format!("Vault {} lets nothing out now.", vault.share)));
+        let shut = || OVER_LIMIT.error(format!("Vault {} lets nothing out now.", vault.share));
+        stake.way_out(view, vault, owner).await?.ok_or_else(shut)?.unless_nothing()
+    }
+
+    fn unless_nothing(self) -> Result<Self> {
+        if self.assets.is_zero() || self.shares.is_zero() {
+            return Err(Code::AMOUNT_TOO_SMALL.error(format!(
+                "In vault {} this amount rounds to nothing. See `vault_check_safety`.",
+                self.vault.share
+            )));
         }
-        let (operation, raw) = match stake.is_limited() && !max_withdraw.is_zero() {
-            true => (Operation::Withdraw, max_withdraw),
-            false => (Operation::Redeem, max_redeem),
-        };
-        let out = Self::exactly(view, vault, owner, operation, raw).await?;
-        Ok(Self { rest: stake.is_limited().then(|| assets.saturating_sub(out.assets)), ..out })
+        Ok(self)
     }
 
     /// Adds the step, and bounds the amount that the vault decides at `slippage` from its quote.
@@ -176,18 +210,15 @@ impl Move {
 
     /// The call, for an account on its own behalf.
     pub(crate) fn call(&self, owner: Address) -> Call {
-        let (Self { assets, shares, .. }, receiver, at) = (self, owner, self.vault.address());
-        let (assets, shares) = (*assets, *shares);
-        match self.operation {
-            Operation::Deposit => Call::new(at, &abi::depositCall { assets, receiver }),
-            Operation::Mint => Call::new(at, &abi::mintCall { shares, receiver }),
-            Operation::Withdraw => Call::new(at, &abi::withdrawCall { assets, receiver, owner }),
-            Operation::Redeem => Call::new(at, &abi::redeemCall { shares, receiver, owner }),
-        }
+        let raw = match self.operation {
+            Operation::Deposit | Operation::Withdraw => self.assets,
+            Operation::Mint | Operation::Redeem => self.shares,
+        };
+        self.operation.call(&self.vault, owner, raw)
     }
 
     fn step(&self, owner: Address) -> Step {
-        Step::new(self.to_string(), self.call(owner))
+        Step::new(self.to_string(), self.call(owner)).obstacle(self.obstacle.clone())
     }
 }
 
@@ -212,10 +243,19 @@ impl std::fmt::Display for Move {
 
 /// The account's balance of the asset, as far as the vault has room.
 async fn most_in(view: &View, vault: &Vault, owner: Address) -> Result<U256> {
-    let (balance, room, totals) = try_join!(
+    let (balance, total) = try_join!(
         view.spendable(&vault.asset, owner, &AmountOrMax::Max),
-        Operation::Deposit.limit(view, vault, owner),
-        vault.totals(view),
+        view.try_read(vault.address(), abi::totalAssetsCall {}),
     )?;
-    Ok(balance.raw.min(room.saturating_sub(totals.assets / U256::from(ACCRUAL))))
+    let room = vault.limit(view, owner, Operation::Deposit).most_of(balance.raw).await?;
+    if room == balance.raw {
+        return Ok(room);
+    }
+    match room.saturating_sub(total.unwrap_or_default() / U256::from(ACCRUAL)) {
+        U256::ZERO => {
+            Err(OVER_LIMIT
+                .error(format!("Vault {} takes no deposit from {owner} now.", vault.share)))
+        }
+        room => Ok(room),
+    }
 }

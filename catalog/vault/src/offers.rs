@@ -4,11 +4,11 @@ use bardo_tools_runtime::history::Window;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::yields::{Offer, YIELD_SOURCES, YieldSource};
 
-use crate::Vault;
 use crate::known::Known;
 use crate::positions::PROTOCOL;
 use crate::tools::history::WEEK;
 use crate::tools::performance::growth;
+use crate::{Vault, abi};
 
 #[linkme::distributed_slice(YIELD_SOURCES)]
 static VAULTS: YieldSource = YieldSource {
@@ -28,7 +28,8 @@ async fn offers(ctx: &ToolContext, view: &View, token: &Token) -> Result<Vec<Off
     }
     let period = Window::default().or_hours(WEEK).resolve(view).await?;
     let offers = vaults.iter().map(|vault| async move {
-        let (growth, totals) = try_join!(growth(ctx, view, vault, period), vault.totals(view))?;
+        let total = view.try_read(vault.address(), abi::totalAssetsCall {});
+        let (growth, total) = try_join!(growth(ctx, view, vault, period), total)?;
         let apy = growth.and_then(|growth| Offer::apy(growth.apy_percent?));
         Result::<_>::Ok(apy.map(|apy_percent| Offer {
             protocol: PROTOCOL,
@@ -36,7 +37,7 @@ async fn offers(ctx: &ToolContext, view: &View, token: &Token) -> Result<Vec<Off
             venue: vault.share.address,
             apy_percent,
             basis: "the past growth of its share price, over up to a week",
-            deposits: Some(token.amount(totals.assets)),
+            deposits: total.map(|total| token.amount(total)),
             fixed_until: None,
             withdrawal_waits: false,
             tool: "vault_deposit",

@@ -8,15 +8,20 @@ use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource, tokens_received,
 };
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::rehearsal::REHEARSAL_UNAVAILABLE;
 
 use crate::Vault;
 use crate::known::Known;
+use crate::limits::OVER_LIMIT;
 use crate::moves::Move;
 use crate::rehearsal::payout;
 
 pub(crate) const PROTOCOL: &str = "erc4626";
 /// Each vault that only the logs name costs a rehearsal.
 const MAX_STRANGERS: usize = 32;
+/// An exit is called until it finds nothing, so it must not chase the slivers that a partial one
+/// leaves, or that interest frees. It takes out at least one part in this many of what stays.
+const SLIVER: u64 = 10_000;
 
 #[linkme::distributed_slice(POSITION_SOURCES)]
 static VAULTS: PositionSource = PositionSource {
@@ -80,7 +85,9 @@ impl Shares {
         } else {
             let paid = match Move::all_out(view, &self.vault, owner).await {
                 Ok(out) => payout(view, owner, &out).await?,
-                Err(error) if error.retryable() => return Err(error),
+                Err(error) if error.retryable() || error.is(REHEARSAL_UNAVAILABLE) => {
+                    return Err(error);
+                }
                 Err(_) => U256::ZERO,
             };
             (paid, ", not allowed, and so counted at what it pays in a rehearsal")
@@ -110,7 +117,12 @@ impl Handle for Shares {
         slippage: Bps,
     ) -> BoxFuture<'a, Result<Plan>> {
         Box::pin(async move {
-            Ok(Move::all_out(view, &self.vault, plan.wallet).await?.add_to(plan, slippage))
+            let out = Move::all_out(view, &self.vault, plan.wallet).await?;
+            if out.rest.is_some_and(|rest| out.assets < rest / U256::from(SLIVER)) {
+                let share = &self.vault.share;
+                return Err(OVER_LIMIT.error(format!("Vault {share} lets almost nothing out now.")));
+            }
+            Ok(out.add_to(plan, slippage))
         })
     }
 

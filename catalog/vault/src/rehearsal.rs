@@ -1,10 +1,10 @@
 //! What a vault really does, as against what it says.
 
-use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{Gauge, Rehearsal, SentCall};
 
 use crate::abi;
+use crate::limits::approvals;
 use crate::moves::Move;
 
 /// The assets that a way out really pays `owner`: none if it fails.
@@ -23,10 +23,7 @@ pub(crate) struct RoundTrip {
 
 pub(crate) async fn round_trip(view: &View, owner: Address, deposit: &Move) -> Result<RoundTrip> {
     let (vault, asset) = (deposit.vault.address(), *deposit.vault.asset.address);
-    // By way of zero, which some tokens require.
-    let approvals = [U256::ZERO, deposit.assets]
-        .map(|value| Call::new(asset, &IERC20::approveCall { spender: vault, value }));
-    let mut earlier = approvals.to_vec();
+    let mut earlier = approvals(&deposit.vault, deposit.assets).to_vec();
     let Some(shares) = gain(view, owner, earlier.clone(), deposit.call(owner), vault).await? else {
         return Ok(RoundTrip { shares: None, returned: None });
     };

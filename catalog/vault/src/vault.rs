@@ -1,4 +1,4 @@
-//! One vault: its two tokens, what it holds, and what it lets an account do.
+//! One vault: its two tokens, what it holds, and what an account has in it.
 
 use bardo_tools::text::unknown;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
@@ -6,6 +6,7 @@ use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi;
+use crate::moves::Operation;
 
 /// A vault's address, its name in the chain's address book, or its shares' listed symbol.
 #[input]
@@ -49,20 +50,11 @@ pub(crate) struct Totals {
     pub(crate) shares: U256,
 }
 
-/// An account's shares, and what the vault lets it take out.
+/// An account's shares.
 pub(crate) struct Stake {
     pub(crate) shares: U256,
     /// What all of them would redeem for.
     pub(crate) assets: U256,
-    pub(crate) max_withdraw: U256,
-    pub(crate) max_redeem: U256,
-}
-
-impl Stake {
-    /// Whether the vault holds back any of it.
-    pub(crate) fn is_limited(&self) -> bool {
-        self.max_redeem < self.shares && self.max_withdraw < self.assets
-    }
 }
 
 impl Vault {
@@ -122,23 +114,8 @@ impl Vault {
     }
 
     pub(crate) async fn stake(&self, view: &View, owner: Address) -> Result<Stake> {
-        let at = self.address();
-        let (shares, max_withdraw, max_redeem) = try_join!(
-            view.raw_balance(at, owner),
-            view.try_read(at, abi::maxWithdrawCall { owner }),
-            view.try_read(at, abi::maxRedeemCall { owner }),
-        )?;
-        // A paused or asynchronous vault previews nothing, and its shares are still worth something.
-        let assets = match view.try_read(at, abi::previewRedeemCall { shares }).await? {
-            Some(assets) => assets,
-            None => view.read(at, abi::convertToAssetsCall { shares }).await?,
-        };
-        Ok(Stake {
-            shares,
-            assets,
-            max_withdraw: max_withdraw.unwrap_or_default(),
-            max_redeem: max_redeem.unwrap_or_default().min(shares),
-        })
+        let shares = view.raw_balance(self.address(), owner).await?;
+        Ok(Stake { shares, assets: Operation::Redeem.quote(view, self, shares).await?.assets })
     }
 }
 

@@ -63,6 +63,8 @@ sol! {
         function yieldToken() view returns (address);
         function getTokensIn() view returns (address[]);
         function getTokensOut() view returns (address[]);
+        function isValidTokenIn(address token) view returns (bool);
+        function isValidTokenOut(address token) view returns (bool);
         function previewRedeem(address token, uint256 shares) view returns (uint256);
         function claimRewards(address user) returns (uint256[]);
     }

@@ -164,7 +164,16 @@ impl Market {
             Way::In => view.try_read(sy, abi::Sy::getTokensInCall {}).await?,
             Way::Out => view.try_read(sy, abi::Sy::getTokensOutCall {}).await?,
         };
-        let addresses = addresses.into_iter().flatten().take(MAX_TOKENS);
+        let addresses = match addresses.filter(|listed| !listed.is_empty()) {
+            Some(listed) => listed,
+            // Without a list, these are the two that an SY usually deals in. A rehearsal will tell.
+            None => {
+                let (asset, wrapped) =
+                    try_join!(self.asset(view), view.try_read(sy, abi::Sy::yieldTokenCall {}))?;
+                asset.map(|asset| *asset.address).into_iter().chain(wrapped).collect()
+            }
+        };
+        let addresses = addresses.into_iter().take(MAX_TOKENS);
         let tokens = try_join_all(addresses.map(|address| view.token_if_any(address))).await?;
         Ok(tokens.into_iter().flatten().collect())
     }
@@ -186,6 +195,11 @@ impl Market {
         let accepted = self.preferred(view, way).await?;
         let named = named.map(|named| view.token_address(named)).transpose()?;
         let best = accepted.iter().find(|token| named.is_none_or(|at| at == *token.address));
+        if let (None, Some(token)) = (best, named)
+            && self.is_valid(view, way, token).await?
+        {
+            return view.token_at(token).await;
+        }
         best.cloned().ok_or_else(|| {
             let names: Vec<String> = accepted.iter().map(ToString::to_string).collect();
             let verb = if matches!(way, Way::In) { "takes" } else { "pays" };
@@ -194,6 +208,16 @@ impl Market {
                 names.join(", ")
             ))
         })
+    }
+
+    /// An SY's lists only inform. This is the test that its deposits and redemptions make.
+    async fn is_valid(&self, view: &View, way: Way, token: Address) -> Result<bool> {
+        let sy = self.address_of(Kind::Sy);
+        let is_valid = match way {
+            Way::In => view.try_read(sy, abi::Sy::isValidTokenInCall { token }).await?,
+            Way::Out => view.try_read(sy, abi::Sy::isValidTokenOutCall { token }).await?,
+        };
+        Ok(is_valid == Some(true))
     }
 }
 

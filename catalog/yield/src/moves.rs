@@ -7,7 +7,7 @@ use bardo_tools_runtime::prelude::*;
 use crate::abi::{LimitOrders, Router, Sy, TokenOutput};
 use crate::curve::Curve;
 use crate::market::{Kind, Market};
-use crate::router::{Draft, SEARCH, input, output};
+use crate::router::{Draft, NO_QUOTE, SEARCH, input, output};
 use crate::worth::{asset_rate, is_dust, times};
 
 /// What a market trades. SY is only wrapped and unwrapped.
@@ -160,15 +160,24 @@ impl<'a> Moves<'a> {
 
     /// Redeems SY, unless that would pay only dust.
     pub(crate) async fn unwrap_sy(self, plan: Plan, amount: U256) -> Result<Plan> {
-        let (sy, receiver) = (self.market.address_of(Kind::Sy), plan.wallet);
-        let preview = Sy::previewRedeemCall { token: *self.token.address, shares: amount };
-        let paid = self.view.try_read(sy, preview).await?;
-        if amount.is_zero() || paid.is_some_and(|paid| is_dust(self.token.amount(paid))) {
+        if amount.is_zero() {
             return Ok(plan);
         }
+        let (sy, receiver) = (self.market.address_of(Kind::Sy), plan.wallet);
+        let (token, draft) = (*self.token.address, self.draft("Redeem", &[Kind::Sy], amount));
         let call =
             |output| Router::redeemSyToTokenCall { receiver, sy, amount, output }.abi_encode();
-        self.pay_out(plan, self.draft("Redeem", &[Kind::Sy], amount), call).await
+        let is_nothing = |paid| is_dust(self.token.amount(paid));
+        let previewed = self.view.try_read(sy, Sy::previewRedeemCall { token, shares: amount });
+        // A preview of nothing may be wrong, so the rehearsal must agree with it.
+        if previewed.await?.is_some_and(is_nothing) {
+            match draft.quote(&plan, call(output(token, U256::ZERO))).await {
+                Ok([paid]) if !is_nothing(paid) => {}
+                Err(error) if !error.is(NO_QUOTE) => return Err(error),
+                _ => return Ok(plan),
+            }
+        }
+        self.pay_out(plan, draft, call).await
     }
 
     async fn pay_out(

@@ -150,6 +150,8 @@ async fn payout(view: &View, market: &Market) -> Result<Option<(Token, U256, U25
         view.try_read(*sy.address, Sy::exchangeRateCall {}),
     )?;
     let assets = rate.map(|rate| times(shares, rate)).filter(|assets| !assets.is_zero());
+    // A preview of nothing tells no more than one that reverts.
+    let paid = paid.filter(|paid| !paid.is_zero());
     Ok(token.zip(paid).zip(assets).map(|((token, paid), assets)| (token, paid, assets)))
 }
 

@@ -259,10 +259,14 @@ async fn ether_in_validators_is_counted_and_never_moved() {
 
 #[tokio::test]
 async fn a_duration_vault_takes_no_deposit_and_names_the_end_of_its_lock() {
-    let Restaker { world, strategy, .. } = Restaker::new().await;
+    let Restaker { world, strategy, delegation, .. } = Restaker::new().await;
     world.allow(AllowKind::Venue, strategy).await;
     world.verified(DEPOSIT, steth("1")).await;
     world.overlay(strategy, "Locked").await;
     assert_has!(world.refused("SAFETY_DEPOSIT_LOCKED", DEPOSIT, steth("1")).await, "63072000");
+    // The devnet's managers are older than duration vaults, and do not ask one before they queue.
+    world.verified(QUEUE, steth("0.1")).await;
+    let pause = IEigen::pauseCall { flags: U256::from(0b10) };
+    world.devnet.admin().execute(delegation, pause).await.unwrap();
     assert_has!(world.refused(NOT_READY, QUEUE, steth("max")).await, "2100", "markMatured");
 }

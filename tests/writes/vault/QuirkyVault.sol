@@ -28,6 +28,13 @@ contract QuirkyVault {
     uint256 since;
     /// What it keeps of each payout without saying so.
     uint256 skimBps;
+    /// Assets that it cannot pay out. Unlike `liquidity`, this limits all withdrawals together.
+    uint256 lent;
+
+    enum Views { Honest, Zero, Revert, Unlimited }
+    /// What its `max*` and its `preview*` functions answer. What it does stays the same.
+    Views limits;
+    Views previews;
 
     constructor(address asset_) { asset = asset_; }
 
@@ -35,6 +42,8 @@ contract QuirkyVault {
     function setLiquidity(uint256 value) external { liquidity = value; }
     function setBoast(uint256 value) external { boast = value; }
     function setSkim(uint256 value) external { skimBps = value; }
+    function setLent(uint256 value) external { lent = value; }
+    function setViews(Views limits_, Views previews_) external { (limits, previews) = (limits_, previews_); }
     function accrue(uint256 value) external { (perSecond, since) = (value, block.timestamp); }
 
     function totalAssets() public view returns (uint256) {
@@ -42,46 +51,56 @@ contract QuirkyVault {
     }
 
     function convertToAssets(uint256 shares) public view returns (uint256) { return toAssets(shares, 0); }
-    function previewDeposit(uint256 assets) public view returns (uint256) { return toShares(assets, 0); }
-    function previewMint(uint256 shares) public view returns (uint256) { return toAssets(shares, 1); }
-    function previewWithdraw(uint256 assets) public view returns (uint256) { return toShares(assets, 1); }
-    function previewRedeem(uint256 shares) public view returns (uint256) { return toAssets(shares, 0); }
+    function previewDeposit(uint256 assets) public view returns (uint256) { return say(previews, toShares(assets, 0)); }
+    function previewMint(uint256 shares) public view returns (uint256) { return say(previews, toAssets(shares, 1)); }
+    function previewWithdraw(uint256 assets) public view returns (uint256) { return say(previews, toShares(assets, 1)); }
+    function previewRedeem(uint256 shares) public view returns (uint256) { return say(previews, toAssets(shares, 0)); }
 
-    function maxDeposit(address) public view returns (uint256) {
+    function maxDeposit(address) public view returns (uint256) { return say(limits, room()); }
+    function maxMint(address) public view returns (uint256) { return say(limits, roomInShares()); }
+    function maxWithdraw(address owner) public view returns (uint256) { return say(limits, free(owner)); }
+    function maxRedeem(address owner) public view returns (uint256) { return say(limits, freeShares(owner)); }
+
+    function say(Views views, uint256 truth) private pure returns (uint256) {
+        require(views != Views.Revert, "not supported");
+        return views == Views.Honest ? truth : views == Views.Zero ? 0 : type(uint256).max;
+    }
+
+    function room() private view returns (uint256) {
         return cap == type(uint256).max ? cap : cap > totalAssets() ? cap - totalAssets() : 0;
     }
 
-    function maxMint(address to) public view returns (uint256) {
-        return cap == type(uint256).max ? cap : toShares(maxDeposit(to), 0);
+    function roomInShares() private view returns (uint256) {
+        return cap == type(uint256).max ? cap : toShares(room(), 0);
     }
 
-    function maxWithdraw(address owner) public view returns (uint256) {
+    function free(address owner) private view returns (uint256) {
         uint256 all = toAssets(balanceOf[owner], 0);
         return all < liquidity ? all : liquidity;
     }
 
-    function maxRedeem(address owner) public view returns (uint256) {
-        return maxWithdraw(owner) < liquidity ? balanceOf[owner] : toShares(liquidity, 0);
+    function freeShares(address owner) private view returns (uint256) {
+        return free(owner) < liquidity ? balanceOf[owner] : toShares(liquidity, 0);
     }
 
     function deposit(uint256 assets, address to) external returns (uint256 shares) {
-        require(assets <= maxDeposit(to), "over the cap");
-        enter(assets, shares = previewDeposit(assets), to);
+        require(assets <= room(), "over the cap");
+        enter(assets, shares = toShares(assets, 0), to);
     }
 
     function mint(uint256 shares, address to) external returns (uint256 assets) {
-        require(shares <= maxMint(to), "over the cap");
-        enter(assets = previewMint(shares), shares, to);
+        require(shares <= roomInShares(), "over the cap");
+        enter(assets = toAssets(shares, 1), shares, to);
     }
 
     function withdraw(uint256 assets, address to, address) external returns (uint256 shares) {
-        require(assets <= maxWithdraw(msg.sender), "no liquidity");
-        leave(assets, shares = previewWithdraw(assets), to);
+        require(assets <= free(msg.sender), "no liquidity");
+        leave(assets, shares = toShares(assets, 1), to);
     }
 
     function redeem(uint256 shares, address to, address) external returns (uint256 assets) {
-        require(shares <= maxRedeem(msg.sender), "no liquidity");
-        leave(assets = previewRedeem(shares), shares, to);
+        require(shares <= freeShares(msg.sender), "no liquidity");
+        leave(assets = toAssets(shares, 0), shares, to);
     }
 
     function transfer(address to, uint256 value) external returns (bool) {
@@ -100,6 +119,7 @@ contract QuirkyVault {
     }
 
     function leave(uint256 assets, uint256 shares, address to) private {
+        require(assets + lent <= IToken(asset).balanceOf(address(this)), "lent out");
         totalSupply -= shares;
         balanceOf[msg.sender] -= shares;
         IToken(asset).transfer(to, assets - assets * skimBps / 10_000);

@@ -1,5 +1,6 @@
 //! Vaults: OpenZeppelin's, and a stand-in that accrues, limits, lies and can be inflated.
 
+mod advisory;
 mod hostile;
 mod moves;
 mod reads;
@@ -18,6 +19,8 @@ sol! {
         function setLiquidity(uint256 value) external;
         function setBoast(uint256 value) external;
         function setSkim(uint256 value) external;
+        function setLent(uint256 value) external;
+        function setViews(uint8 limits, uint8 previews) external;
         function accrue(uint256 value) external;
         function deposit(uint256 assets, address receiver) external;
         function previewRedeem(uint256 shares) external view returns (uint256);
@@ -78,7 +81,7 @@ impl<'a> Vault<'a> {
         self.set(IVault::depositCall { assets, receiver }).await;
     }
 
-    async fn donate(self, assets: U256) {
+    pub(crate) async fn donate(self, assets: U256) {
         let usdc = self.world.devnet.token("USDC");
         self.world.devnet.admin().fund(usdc, &[self.address], assets).await.unwrap();
     }

@@ -4,6 +4,8 @@ use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::SolCall;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
+
 /// One call from an account.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
@@ -47,12 +49,22 @@ pub struct Step {
     pub permitted: Option<Permitted>,
     /// Amounts in the calldata that earlier steps decide.
     pub fills: Vec<Fill>,
+    /// The error to report if its rehearsal fails. See [`Step::obstacle`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Error>,
 }
 
 impl Step {
     /// A step that takes no tokens by allowance.
     pub fn new(label: impl Into<String>, call: Call) -> Self {
-        Self { label: label.into(), call, draws: Vec::new(), permitted: None, fills: Vec::new() }
+        let (draws, permitted, fills, obstacle) = Default::default();
+        Self { label: label.into(), call, draws, permitted, fills, obstacle }
+    }
+
+    /// Says why the call is expected to fail, if a view such as a cap or a pause flag says so. Views
+    /// can be wrong, so this refuses nothing. It only becomes the error if the rehearsal fails too.
+    pub fn obstacle(self, obstacle: Option<Error>) -> Self {
+        Self { obstacle, ..self }
     }
 
     /// Says that the called contract takes a token. Draws of one token add up.

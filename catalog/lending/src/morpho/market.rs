@@ -3,7 +3,6 @@
 use alloy_primitives::keccak256;
 use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::text::echo;
-use bardo_tools_runtime::chain::CALL_REVERTED;
 use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::oversight::Venues;
 use bardo_tools_runtime::prelude::*;
@@ -86,17 +85,20 @@ impl Market {
             return Err(NO_MARKET.error(format!("Morpho on {chain} has no market {id}.")));
         }
         let accrue = question(morpho, IMorpho::accrueInterestCall { market: params });
-        let (totals, loan, collateral, price) = try_join!(
+        let (accrued, stored, loan, collateral, price) = try_join!(
             read_after(view, &accrue, morpho, IMorpho::marketCall { id }),
+            view.read(morpho, IMorpho::marketCall { id }),
             view.token_at(params.loan),
             view.token_at(params.collateral),
             view.try_read(params.oracle, priceCall {}),
         )?;
+        // A rate model that fails must not hide a position. The rehearsal judges each move.
+        let totals = accrued.unwrap_or(stored);
         let rate = match params.irm.is_zero() {
             true => U256::ZERO,
             false => {
                 let call = borrowRateViewCall { market: params, totals };
-                read_after(view, &accrue, params.irm, call).await?
+                read_after(view, &accrue, params.irm, call).await?.unwrap_or_default()
             }
         };
 
@@ -140,16 +142,15 @@ pub(super) fn question(contract: Address, call: impl SolCall) -> (Address, Bytes
     (contract, call.abi_encode().into())
 }
 
-/// Only Morpho and the rate models that its governance has enabled are called this way.
+/// Only Morpho and the rate models that its governance has enabled are called this way. `None` if
+/// either call fails.
 async fn read_after<C: SolCall>(
     view: &View,
     first: &(Address, Bytes),
     contract: Address,
     call: C,
-) -> Result<C::Return> {
+) -> Result<Option<C::Return>> {
     let replies = view.read_in_order(&[first.clone(), question(contract, call)]).await?;
     let answer = C::abi_decode_returns(&replies[1].data).ok();
-    answer
-        .filter(|_| replies.iter().all(|reply| reply.success))
-        .ok_or_else(|| CALL_REVERTED.error("The market cannot accrue its interest."))
+    Ok(answer.filter(|_| replies.iter().all(|reply| reply.success)))
 }

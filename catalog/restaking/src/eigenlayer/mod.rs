@@ -115,18 +115,19 @@ impl Strategy {
         })
     }
 
-    async fn check_unlocked(&self, view: &View) -> Result<()> {
+    /// The error for a withdrawal, if the strategy says that it is locked.
+    async fn lock(&self, view: &View) -> Result<Option<Error>> {
         let (is_open, until) = try_join!(
             view.try_read(*self.strategy, IDurationVault::withdrawalsOpenCall {}),
             view.try_read(*self.strategy, IDurationVault::unlockTimestampCall {}),
         )?;
-        until.filter(|_| is_open == Some(false)).map_or(Ok(()), |until| {
-            Err(Code::WITHDRAWAL_NOT_READY.error(format!(
+        Ok(until.filter(|_| is_open == Some(false)).map(|until| {
+            Code::WITHDRAWAL_NOT_READY.error(format!(
                 "{} is locked until {}, and then until anyone calls its `markMatured()`.",
                 self.strategy,
                 utc(until.into())
-            )))
-        })
+            ))
+        }))
     }
 
     /// Ether in validators comes out through proofs of the beacon chain, which no tool here makes.
@@ -151,14 +152,12 @@ impl Switch {
     const QUEUEING: Self = Self(1, "new withdrawals");
     const COMPLETING: Self = Self(2, "the completion of withdrawals");
 
-    async fn check(self, view: &View, contract: Address) -> Result<()> {
+    /// The error for a call that needs it, if the contract says that it is paused.
+    async fn pause(self, view: &View, contract: Address) -> Result<Option<Error>> {
         let Self(index, what) = self;
-        match view.try_read(contract, IPausable::pausedCall { index }).await? {
-            Some(true) => {
-                Err(Code::PROTOCOL_PAUSED
-                    .error(format!("EigenLayer has paused {what} at {contract}.")))
-            }
-            _ => Ok(()),
-        }
+        let paused = view.try_read(contract, IPausable::pausedCall { index }).await?;
+        Ok((paused == Some(true)).then(|| {
+            Code::PROTOCOL_PAUSED.error(format!("EigenLayer has paused {what} at {contract}."))
+        }))
     }
 }

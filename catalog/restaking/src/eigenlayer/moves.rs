@@ -17,7 +17,8 @@ impl EigenLayer {
         from: &Strategy,
         portion: Portion,
     ) -> Result<Plan> {
-        try_join!(Switch::QUEUEING.check(view, self.delegation), from.check_unlocked(view))?;
+        let (pause, lock) =
+            try_join!(Switch::QUEUEING.pause(view, self.delegation), from.lock(view))?;
         let request = IDelegation::Request {
             strategies: vec![*from.strategy],
             depositShares: vec![portion.shares],
@@ -26,11 +27,8 @@ impl EigenLayer {
         let call = IDelegation::queueWithdrawalsCall { requests: vec![request] };
         let label =
             format!("Queue {} {} for withdrawal from EigenLayer", portion.worth, from.token);
-        self.declare_queued(
-            plan.step(Step::new(label, Call::new(self.delegation, &call))),
-            from,
-            portion,
-        )
+        let step = Step::new(label, Call::new(self.delegation, &call)).obstacle(lock.or(pause));
+        self.declare_queued(plan.step(step), from, portion)
     }
 
     /// Declares that shares leave a strategy, and that a withdrawal of the same worth takes their
@@ -64,9 +62,11 @@ impl EigenLayer {
         all.iter().try_for_each(Withdrawal::check_ready)?;
         let holdings: Vec<_> = all.iter().flat_map(|it| &it.holdings).collect();
         holdings.iter().try_for_each(|it| it.of.check_movable())?;
-        let open = |it: &&Holding| Switch::STRATEGY_WITHDRAWALS.check(view, *it.of.strategy);
-        let open: Vec<_> = holdings.iter().map(open).collect();
-        try_join!(Switch::COMPLETING.check(view, self.delegation), try_join_all(open))?;
+        let mut pauses = vec![Switch::COMPLETING.pause(view, self.delegation)];
+        pauses.extend(
+            holdings.iter().map(|it| Switch::STRATEGY_WITHDRAWALS.pause(view, *it.of.strategy)),
+        );
+        let pause = try_join_all(pauses).await?.into_iter().flatten().next();
 
         let quantity = |it: &Holding| Quantity { token: *it.of.token.address, raw: it.amount.raw };
         let mut tokens = Vec::new();
@@ -86,7 +86,7 @@ impl EigenLayer {
             asTokens: vec![true; all.len()],
         };
         let label = format!("Collect {} from EigenLayer", list(holdings));
-        Ok(plan.step(Step::new(label, Call::new(self.delegation, &call))))
+        Ok(plan.step(Step::new(label, Call::new(self.delegation, &call)).obstacle(pause)))
     }
 }
 

@@ -55,21 +55,22 @@ pub async fn eigenlayer_deposit_lst(
         ))
     })?;
     let (strategy, address) = (*strategy.strategy, *token.address);
-    let (limits, held, (), (), ()) = try_join!(
+    let (limits, held, all_paused, paused, ()) = try_join!(
         view.try_read(strategy, IStrategy::getTVLLimitsCall {}),
         view.raw_balance(address, strategy),
-        Switch::DEPOSITS.check(&view, eigen.strategies),
-        Switch::DEPOSITS.check(&view, strategy),
+        Switch::DEPOSITS.pause(&view, eigen.strategies),
+        Switch::DEPOSITS.pause(&view, strategy),
         Strategy::check_never_locks(&view, strategy),
     )?;
     let room = limits.map_or(U256::MAX, |it| it.perDeposit.min(it.inAll.saturating_sub(held)));
-    let amount = deposit_size(&view, user, &token, &amount, (strategy, room)).await?;
+    let (amount, cap) = deposit_size(&view, user, &token, &amount, (strategy, room)).await?;
 
     let label = format!("Restake {amount} {token} in EigenLayer's strategy {strategy}");
     let risk = operator.map(|operator| format!(", where it is slashed with operator {operator}"));
     let call =
         IStrategyManager::depositIntoStrategyCall { strategy, token: address, amount: amount.raw };
     let step = Step::new(&label, Call::new(eigen.strategies, &call));
+    let step = step.obstacle(all_paused.or(paused).or(cap));
     let worth = IStrategy::userUnderlyingViewCall { user };
     Ok(plan
         .summary(label + &risk.unwrap_or_default())
@@ -102,11 +103,11 @@ pub async fn eigenlayer_delegate(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (eigen, operator) = (EigenLayer::on(&view)?, *operator);
-    let (current, approver, deposits, ()) = try_join!(
+    let (current, approver, deposits, pause) = try_join!(
         eigen.operator_of(&view, plan.wallet),
         eigen.approver_of(&view, operator),
         eigen.deposits(&view, plan.wallet),
-        Switch::DELEGATING.check(&view, eigen.delegation),
+        Switch::DELEGATING.pause(&view, eigen.delegation),
     )?;
     if let Some(current) = current {
         return Err(CANNOT_DELEGATE.error(format!(
@@ -114,18 +115,18 @@ pub async fn eigenlayer_delegate(
              every deposit for withdrawal."
         )));
     }
-    if let Some(approver) = approver {
-        return Err(CANNOT_DELEGATE.error(format!(
+    let gate = approver.map(|approver| {
+        CANNOT_DELEGATE.error(format!(
             "{operator} takes only stakers for whom {approver} has signed. Choose another."
-        )));
-    }
+        ))
+    });
     let approval = IDelegation::Approval { signature: Bytes::new(), expiry: U256::ZERO };
     let call = IDelegation::delegateToCall { operator, approval, salt: B256::ZERO };
     let label = format!("Delegate to EigenLayer operator {operator}");
     let held = list(deposits.iter().map(|it| &it.holding));
     let plan = plan.summary(format!("{label}: {held} now, and every later deposit"));
-    let plan = plan.step(Step::new(label, Call::new(eigen.delegation, &call))).venues([operator]);
-    Ok(eigen.declare_delegated(plan, I256::ONE))
+    let step = Step::new(label, Call::new(eigen.delegation, &call)).obstacle(pause.or(gate));
+    Ok(eigen.declare_delegated(plan.step(step).venues([operator]), I256::ONE))
 }
 
 /// Leave the wallet's EigenLayer operator. This queues every deposit for withdrawal: after the delay,
@@ -144,11 +145,11 @@ pub async fn eigenlayer_undelegate(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (eigen, staker) = (EigenLayer::on(&view)?, plan.wallet);
-    let (operator, deposits, wait, ()) = try_join!(
+    let (operator, deposits, wait, pause) = try_join!(
         eigen.operator_of(&view, staker),
         eigen.deposits(&view, staker),
         wait(&view, eigen),
-        Switch::QUEUEING.check(&view, eigen.delegation),
+        Switch::QUEUEING.pause(&view, eigen.delegation),
     )?;
     let operator = operator.filter(|operator| *operator != staker).ok_or_else(|| {
         Code::NOTHING_TO_DO
@@ -158,7 +159,8 @@ pub async fn eigenlayer_undelegate(
     let held = list(deposits.iter().map(|it| &it.holding));
     let call = Call::new(eigen.delegation, &IDelegation::undelegateCall { staker });
     let plan = plan.summary(format!("{label}, and queue {held} for withdrawal. {wait}"));
-    let plan = eigen.declare_delegated(plan.step(Step::new(label, call)), I256::MINUS_ONE);
+    let plan = plan.step(Step::new(label, call).obstacle(pause));
+    let plan = eigen.declare_delegated(plan, I256::MINUS_ONE);
     deposits
         .iter()
         .try_fold(plan, |plan, it| eigen.declare_queued(plan, &it.holding.of, it.whole()))

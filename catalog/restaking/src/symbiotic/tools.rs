@@ -111,17 +111,18 @@ pub async fn symbiotic_deposit(
     let (view, plan) = ctx.plan(chain).await?;
     let (at, vault) = (*vault, Vault::at(&view, *vault).await?);
     vault.check_takes_deposits()?;
-    let room = vault.room(&view, plan.wallet).await?.ok_or_else(|| {
+    let (room, token) = (vault.room(&view, plan.wallet).await?, &vault.collateral);
+    let barred = room.is_none().then(|| {
         Code::DEPOSIT_LIMIT
             .error(format!("The wallet is not on the whitelist of {at}. Use another vault."))
-    })?;
-    let token = &vault.collateral;
-    let amount = deposit_size(&view, plan.wallet, token, &amount, (at, room)).await?;
+    });
+    let (amount, cap) =
+        deposit_size(&view, plan.wallet, token, &amount, (at, room.unwrap_or_default())).await?;
     let plan = plan.summary(format!(
         "Restake {amount} {token} in Symbiotic vault {at}. Withdrawn at once, it could be claimed from {}",
         utc(vault.next_payout(&view))
     ));
-    Ok(vault.deposit(plan, amount, slippage_bps))
+    Ok(vault.deposit(plan, amount, slippage_bps, barred.or(cap)))
 }
 
 /// Start to withdraw from a Symbiotic vault. It can still be slashed until the end of the next

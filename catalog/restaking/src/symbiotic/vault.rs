@@ -1,12 +1,15 @@
 //! One vault, an account's stake in it, and the ways in and out.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
 use alloy_primitives::I256;
 use bardo_tools::plan::{Probe, Quantity};
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::clock::utc;
 use bardo_tools_runtime::history::{Coverage, filter_of};
+use bardo_tools_runtime::oversight;
+use bardo_tools_runtime::positions::search_logs;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 
@@ -149,21 +152,23 @@ impl Vault {
         self.end_of(self.open_epoch(view))
     }
 
-    /// How much it takes from an account now. `None` if that is not on its whitelist.
+    /// How much it says that it takes from an account now. `None` if that is not on its whitelist.
+    /// A view that gives no answer sets no limit.
     pub(super) async fn room(&self, view: &View, account: Address) -> Result<Option<U256>> {
         if self.version > LAST_KNOWN {
             return Ok(Some(U256::ZERO));
         }
         let at = *self.vault;
         let (is_closed, is_member, is_limited, limit, staked) = try_join!(
-            view.read(at, IVault::depositWhitelistCall {}),
-            view.read(at, IVault::isDepositorWhitelistedCall { account }),
-            view.read(at, IVault::isDepositLimitCall {}),
-            view.read(at, IVault::depositLimitCall {}),
-            view.read(at, IVault::activeStakeCall {}),
+            view.try_read(at, IVault::depositWhitelistCall {}),
+            view.try_read(at, IVault::isDepositorWhitelistedCall { account }),
+            view.try_read(at, IVault::isDepositLimitCall {}),
+            view.try_read(at, IVault::depositLimitCall {}),
+            view.try_read(at, IVault::activeStakeCall {}),
         )?;
-        let room = if is_limited { limit.saturating_sub(staked) } else { U256::MAX };
-        Ok((is_member || !is_closed).then_some(room))
+        let cap = limit.zip(staked).filter(|_| is_limited == Some(true));
+        let room = cap.map_or(U256::MAX, |(limit, staked)| limit.saturating_sub(staked));
+        Ok((is_member != Some(false) || is_closed != Some(true)).then_some(room))
     }
 
     pub(super) async fn active(&self, view: &View, account: Address) -> Result<Portion> {
@@ -179,13 +184,18 @@ impl Vault {
         let mut epochs: BTreeSet<_> = (open.saturating_sub(EPOCHS_ASKED) + 1..=open).collect();
         let mut logs = None;
         if open > EPOCHS_ASKED {
+            let queued =
+                oversight::recorded(ctx, view).await?.probes::<IVault::withdrawalsOfCall>();
+            let queued = queued.into_iter().filter(|(vault, _)| *vault == *self.vault);
+            epochs.extend(queued.map(|(_, call)| call.epoch.saturating_to::<u64>()));
             let filter = filter_of::<IVault::Withdraw>(*self.vault).topic2(of.into_word());
-            let scan = ctx.backfill(view, filter, 0)?.for_each(|record| {
+            let search = search_logs(ctx, view, filter, |record| {
                 // A log's time may be an estimate.
                 let epoch = self.epoch_joined_at(record.time);
                 epochs.extend(epoch - 1..=epoch + 1);
+                ControlFlow::Continue(())
             });
-            logs = Some(scan.await?);
+            logs = Some(search.await);
         }
         let asked = epochs.into_iter().map(|epoch| self.withdrawal(view, of, epoch));
         let (active, found) = try_join!(self.active(view, of), try_join_all(asked))?;
@@ -213,11 +223,17 @@ impl Vault {
         Ok(Some(Withdrawal { epoch: number, amount, ready, ready_at }))
     }
 
-    pub(super) fn deposit(&self, plan: Plan, amount: Amount, slippage: Bps) -> Plan {
+    pub(super) fn deposit(
+        &self,
+        plan: Plan,
+        amount: Amount,
+        slippage: Bps,
+        obstacle: Option<Error>,
+    ) -> Plan {
         let (Self { vault, collateral, .. }, raw) = (self, amount.raw);
         let call = IVault::depositCall { onBehalfOf: plan.wallet, amount: raw };
         let label = format!("Deposit {amount} {collateral} in Symbiotic vault {vault}");
-        let step = Step::new(label, Call::new(**vault, &call));
+        let step = Step::new(label, Call::new(**vault, &call)).obstacle(obstacle);
         let plan = plan.step(step.draws(Draw::exactly(*collateral.address, raw)));
         let stake = IVault::activeBalanceOfCall { account: plan.wallet };
         let shares = resizes(self.shares(plan.wallet), I256::ONE, Vec::new());

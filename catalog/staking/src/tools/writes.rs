@@ -31,21 +31,23 @@ pub async fn lido_stake(
     let Lido { ether, steth, .. } = &lido;
     let (asked, limit) =
         try_join!(view.spendable(ether, plan.wallet, &amount), lido.stake_limit(&view))?;
-    let limit = limit.ok_or_else(|| {
-        Code::PROTOCOL_PAUSED.error("Lido has paused staking. Buy stETH instead.")
-    })?;
-    let raw = if amount == AmountOrMax::Max { asked.raw.min(limit) } else { asked.raw };
-    if raw > limit || limit < DUST {
-        let limit = ether.amount(limit);
-        return Err(Code::DEPOSIT_LIMIT.error(format!(
-            "Lido takes at most {limit} {ether} now, and a little more with each block. Use less, \
-             or \"max\"."
-        )));
-    }
+    let room = limit.filter(|limit| *limit >= DUST && amount == AmountOrMax::Max);
+    let raw = room.map_or(asked.raw, |room| asked.raw.min(room));
+    let obstacle = match limit {
+        None => Some(Code::PROTOCOL_PAUSED.error("Lido has paused staking. Buy stETH instead.")),
+        Some(limit) => (raw > limit).then(|| {
+            Code::DEPOSIT_LIMIT.error(format!(
+                "Lido takes at most {} {ether} now, and a little more with each block. Use less, or \
+                 \"max\".",
+                ether.amount(limit)
+            ))
+        }),
+    };
     let staked = above_dust(ether.amount(raw), ether)?;
     let label = format!("Stake {staked} {ether} with Lido, for as much {steth}");
     let call = Call::new(*steth.address, &IStEth::submitCall { referral: Address::ZERO });
-    let plan = plan.summary(&label).step(Step::new(label, call.with_value(raw)));
+    let step = Step::new(&label, call.with_value(raw)).obstacle(obstacle);
+    let plan = plan.summary(label).step(step);
     Ok(plan.spends(Token::NATIVE, raw).receives(*steth.address, raw))
 }
 
@@ -139,11 +141,11 @@ pub async fn lido_request_withdrawal(
     let token = token.ok_or_else(|| Code::INVALID_ARGUMENT.error("`token` is stETH or wstETH."))?;
     let (amount, is_slow) = try_join!(
         view.spendable(token, plan.wallet, &amount),
-        view.read(lido.queue, IQueue::isBunkerModeActiveCall {}),
+        view.try_read(lido.queue, IQueue::isBunkerModeActiveCall {}),
     )?;
     let wait = match is_slow {
-        true => "Lido is in bunker mode, so it may take weeks and pay less",
-        false => "It can usually be claimed in 1 to 5 days",
+        Some(true) => "Lido is in bunker mode, so it may take weeks and pay less",
+        _ => "It can usually be claimed in 1 to 5 days",
     };
     let plan = plan.summary(format!("Queue {amount} {token} for withdrawal from Lido. {wait}"));
     lido.request(&view, plan, token, amount).await

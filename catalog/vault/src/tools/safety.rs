@@ -56,6 +56,9 @@ pub enum Finding {
     Unbacked,
     /// It holds back some of what the account already has in it.
     WithdrawalsLimited,
+    /// It does not say how much it takes, and may be full. To find out, check from an account that
+    /// holds the amount.
+    DepositLimitUnknown,
 }
 
 /// Check a vault before depositing: a rehearsed round trip and its loss, share inflation, and
@@ -83,11 +86,12 @@ pub async fn vault_check_safety(
     let (view, owner) = (&ctx.view(chain).await?, ctx.account(account)?);
     let (vault, known) = try_join!(Vault::named(view, &vault), Known::on(ctx, view))?;
     let amount = amount.of(&vault.asset)?;
-    let (deposit, room, totals, stake, balance, jumped) = try_join!(
+    let (deposit, room, totals, stake, available, balance, jumped) = try_join!(
         Operation::Deposit.quote(view, &vault, amount.raw),
-        Operation::Deposit.limit(view, &vault, owner),
+        vault.limit(view, owner, Operation::Deposit).stated(),
         vault.totals(view),
         vault.stake(view, owner),
+        vault.available(view, owner),
         view.raw_balance(*vault.asset.address, owner),
         has_jumped(view, &vault),
     )?;
@@ -98,26 +102,32 @@ pub async fn vault_check_safety(
     let rehearsed = balance >= amount.raw;
     let RoundTrip { shares, returned } = match rehearsed {
         true => round_trip(view, owner, &deposit).await?,
-        false => RoundTrip { shares: Some(deposit.shares), returned: promised },
+        false if room.is_some_and(|room| room < amount.raw) => {
+            RoundTrip { shares: None, returned: Some(promised) }
+        }
+        false => RoundTrip { shares: Some(deposit.shares), returned: Some(promised) },
     };
 
     let falls_short = |got: Option<U256>, due| got.is_some_and(|got| got < TOLERANCE.below(due));
     let findings = [
-        (Finding::DepositRefused, shares.is_none() || room < amount.raw),
+        (Finding::DepositRefused, shares.is_none()),
         (Finding::CannotRedeem, shares.is_some() && returned.is_none()),
         (Finding::RoundTripLoss, falls_short(returned, amount.raw)),
         (
             Finding::PreviewsLie,
-            falls_short(shares, deposit.shares)
-                || falls_short(returned, promised.unwrap_or_default()),
+            falls_short(shares, deposit.shares) || falls_short(returned, promised),
         ),
         (
             Finding::InflationRisk,
             shares_after_donation(&deposit, totals.assets) < U256::from(SAFE_UNITS),
         ),
         (Finding::SharePriceJumped, jumped),
-        (Finding::Unbacked, falls_short(Some(totals.assets), owed.unwrap_or_default())),
-        (Finding::WithdrawalsLimited, stake.is_limited()),
+        (Finding::Unbacked, falls_short(Some(totals.assets), owed)),
+        (
+            Finding::WithdrawalsLimited,
+            available.shares < stake.shares && available.assets < stake.assets,
+        ),
+        (Finding::DepositLimitUnknown, !rehearsed && room.is_none()),
     ];
     Ok(VaultSafety {
         allowed: known.allows(vault.address()),
@@ -131,8 +141,8 @@ pub async fn vault_check_safety(
     })
 }
 
-async fn redeems_for(view: &View, vault: &Vault, shares: U256) -> Result<Option<U256>> {
-    view.try_read(vault.address(), crate::abi::previewRedeemCall { shares }).await
+async fn redeems_for(view: &View, vault: &Vault, shares: U256) -> Result<U256> {
+    Ok(Operation::Redeem.quote(view, vault, shares).await?.assets)
 }
 
 /// A donation dilutes a deposit by the ratio of the vault's assets before and after. The one unit is

@@ -2,8 +2,10 @@
 
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, Price};
+use bardo_tools_runtime::rehearsal::REHEARSAL_UNAVAILABLE;
 
 use crate::known::Known;
+use crate::limits::Limit;
 use crate::moves::Operation;
 use crate::{Vault, VaultRef};
 
@@ -148,6 +150,9 @@ pub struct VaultPosition {
     pub max_withdraw: Amount,
     /// The shares that it can redeem now.
     pub max_redeem: Amount,
+    /// Whether those two were found by rehearsal. If the node cannot rehearse, they are the vault's
+    /// own word, and some vaults always say 0.
+    pub rehearsed: bool,
     /// The shares' worth in USD. Absent for a vault that is neither allowed nor listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value_usd: Option<Decimal>,
@@ -173,15 +178,19 @@ pub async fn vault_get_position(
 ) -> Result<VaultPosition> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
     let vault = Vault::named(&view, &vault).await?;
-    let (stake, price) =
-        try_join!(vault.stake(&view, account), price::find(ctx, &view, &vault.share))?;
+    let (stake, available, price) = try_join!(
+        vault.stake(&view, account),
+        vault.available(&view, account),
+        price::find(ctx, &view, &vault.share)
+    )?;
     let shares = vault.share.amount(stake.shares);
     Ok(VaultPosition {
         account: account.into(),
         shares,
         assets: vault.asset.amount(stake.assets),
-        max_withdraw: vault.asset.amount(stake.max_withdraw),
-        max_redeem: vault.share.amount(stake.max_redeem),
+        max_withdraw: vault.asset.amount(available.assets),
+        max_redeem: vault.share.amount(available.shares),
+        rehearsed: available.rehearsed,
         value_usd: price.as_ref().map(|price| price.value_of(shares).round(2)),
         price,
         vault,
@@ -200,10 +209,11 @@ pub struct VaultQuote {
     pub assets: Amount,
     /// The shares that are minted or burned.
     pub shares: Amount,
-    /// Whether the vault's limit for the account allows it. Absent without an account.
+    /// Whether the vault's limit for the account allows it. Absent without an account, and if the
+    /// vault states no limit and the operation cannot be rehearsed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within_limit: Option<bool>,
-    /// That limit, in the unit of `amount`. Absent if there is none.
+    /// That limit, in the unit of `amount`. Absent if none is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<Amount>,
     /// The chain's name.
@@ -238,9 +248,11 @@ pub async fn vault_preview(
     let vault = Vault::named(&view, &vault).await?;
     let unit = operation.unit(&vault);
     let raw = amount.of(unit)?.raw;
-    let limit = ctx.account(account).ok().map(|owner| operation.limit(&view, &vault, owner));
-    let (quoted, limit) = try_join!(operation.quote(&view, &vault, raw), try_join_all(limit))?;
-    let limit = limit.first().copied();
+    let limit = async {
+        let Ok(owner) = ctx.account(account) else { return Ok(None) };
+        limit_on(vault.limit(&view, owner, operation), raw).await
+    };
+    let (quoted, limit) = try_join!(operation.quote(&view, &vault, raw), limit)?;
     Ok(VaultQuote {
         assets: vault.asset.amount(quoted.assets),
         shares: vault.share.amount(quoted.shares),
@@ -250,4 +262,20 @@ pub async fn vault_preview(
         chain: view.chain_name(),
         block: view.block().number,
     })
+}
+
+/// The limit that `raw` meets: the largest number if it goes through and the vault states no limit
+/// above it, and `None` if there is no telling.
+async fn limit_on(limit: Limit<'_>, raw: U256) -> Result<Option<U256>> {
+    let (stated, funds) = try_join!(limit.stated(), limit.funds())?;
+    // A deposit that the account cannot pay for would fail whatever the limit.
+    if limit.operation.pays_in() && funds < raw {
+        return Ok(stated);
+    }
+    match limit.most_of(raw.min(funds)).await {
+        Ok(most) if most < raw => Ok(Some(most)),
+        Ok(_) => Ok(stated.filter(|stated| *stated >= raw).or(Some(U256::MAX))),
+        Err(error) if error.is(REHEARSAL_UNAVAILABLE) => Ok(stated),
+        Err(error) => Err(error),
+    }
 }

@@ -124,7 +124,7 @@ pub async fn vault_migrate(
     }
     let owner = plan.wallet;
     let out = Move::sized(&view, &from, owner, Operation::Withdraw, &amount, slippage_bps).await?;
-    let into = Move::exactly(&view, &to, owner, Operation::Deposit, out.assets).await?;
+    let into = Move::after(&out, &view, &to, owner).await?;
     let plan = plan.summary(format!("{out}, and deposit that in vault {}", to.share));
     let plan = out.add_to(plan, slippage_bps);
     Ok(match out.operation {
