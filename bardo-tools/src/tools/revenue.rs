@@ -20,8 +20,8 @@ struct Revenue {
     x402: Sales,
     /// Fees taken out of v3 and v4 positions, as each plan expected them.
     lp_fees_usd: Decimal,
-    /// What swaps bought, less the average cost of what they sold. A token that no swap here bought
-    /// costs what it was worth when sold.
+    /// Gains less losses on swaps and on positions that were closed or reduced, interest and rewards
+    /// included. Each is what came back, less the average cost of what was given up.
     realised_gains_usd: Decimal,
     /// Gas, that of failed transactions included.
     gas_usd: Decimal,
@@ -59,8 +59,9 @@ struct ToolSales {
     income: Amount,
 }
 
-/// Report what this agent has earned: x402 income, liquidity fees and realised trading gains, less
-/// gas. It counts what went through this store, at the prices of the time, and no open position.
+/// Report what this agent has earned: x402 income, liquidity fees, and gains or losses on swaps and
+/// closed positions, less gas. It counts what went through this store, at the prices of the time, and
+/// no open position.
 #[tool(category = Intelligence, write = false, timeout = 120,
     keywords = ["earnings", "profit", "sales", "payments received", "how much money have I made"])]
 async fn intel_get_agent_revenue(

@@ -2,9 +2,10 @@
 
 use bardo_tools::prelude::*;
 use bardo_tools::{Value, json};
+use bardo_tools_devnet::{Pool, PoolKind};
 use bardo_tools_testkit::{assert_near, number};
 
-use super::{CLOSE, COLLECT, V3, raw};
+use super::{ADD, CLOSE, COLLECT, V3, V4, raw, with};
 use crate::support::{World, change};
 
 impl World {
@@ -21,6 +22,7 @@ impl World {
 #[tokio::test]
 async fn fees_count_without_their_principal_and_gas_counts_against_them() {
     let world = World::busy().await;
+    let cash = world.cash(3_000.0).await;
     let (coin, id) =
         (world.balance(Token::NATIVE).await, world.open(V3.deposit(2_810, 3_210)).await);
     let mut earned = 0.0;
@@ -34,8 +36,45 @@ async fn fees_count_without_their_principal_and_gas_counts_against_them() {
     let report = world.revenue().await;
     assert_near(&report["lp_fees_usd"], earned, 1e-3);
     assert_near(&report["gas_usd"], gas, 1e-4);
-    assert_near(&report["net_usd"], number(&report["lp_fees_usd"]) - gas, 1e-3);
-    assert_eq!((&report["realised_gains_usd"], &report["actions"]), (&json!("0"), &json!(3)));
+    assert_near(&report["net_usd"], world.cash(3_000.0).await - cash - gas, 1e-3);
+    assert_eq!(report["actions"], 3);
+}
+
+#[tokio::test]
+async fn a_position_that_is_closed_after_a_fall_counts_its_loss() {
+    for venue in [V3, V4] {
+        let world = World::busy().await;
+        let before = world.cash(3_000.0).await;
+        let id = world.open(venue.deposit(2_810, 3_210)).await;
+        world.write(ADD, venue.deposit(2_500, 3_500)).await;
+        let held = [world.cash(3_000.0).await, world.cash(2_100.0).await];
+        world.assert_gained(0.0).await;
+
+        let is_ether_first = venue.on_devnet(&world).token0 == world.devnet.token("WETH");
+        venue.sway(&world, &[if is_ether_first { 700 } else { 1_429 }]).await;
+        world.devnet.admin().set_feed_prices(&[("WETH", 2_100.0)]).await.unwrap();
+        world.write("uniswap_lp_remove_liquidity", with(&id, json!({ "percent": "40" }))).await;
+        world.write("safety_emergency_exit", json!({})).await;
+        let gained = (world.cash(2_100.0).await - held[1]) - (before - held[0]);
+        assert!(gained < -1_000.0, "{gained}");
+        world.assert_gained(gained - number(&world.revenue().await["lp_fees_usd"])).await;
+    }
+}
+
+#[tokio::test]
+async fn a_v2_stake_counts_its_fees_among_the_gains() {
+    let world = World::busy().await;
+    let (before, pair) = (world.cash(3_000.0).await, json!({ "token0": "WETH", "token1": "USDC" }));
+    world.write("uniswap_lp_add_v2_liquidity", with(&pair, json!({ "amount0": "1" }))).await;
+    let (admin, [weth, usdc]) = (world.devnet.admin(), V3.tokens(&world));
+    let is_v2 = |pool: &&Pool| matches!(pool.kind, PoolKind::V2 { .. });
+    let pool = world.devnet.pools_of(weth, usdc).find(is_v2).unwrap();
+    let bought = admin.swap(pool, usdc, U256::from(500_000_000_000_u64)).await.unwrap();
+    admin.swap(pool, weth, bought).await.unwrap();
+    world.write("safety_emergency_exit", json!({})).await;
+    let gained = world.cash(3_000.0).await - before;
+    assert!(gained > 0.1, "{gained}");
+    world.assert_gained(gained).await;
 }
 
 #[tokio::test]
