@@ -1,6 +1,7 @@
 //! The write pipeline and the write tools, against the real contracts on the devnet.
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
+mod advisory;
 mod batches;
 mod bridge;
 mod custody;
@@ -16,6 +17,7 @@ mod pendle;
 mod pipeline;
 mod portfolio;
 mod restaking;
+mod revenue;
 mod round_trips;
 mod simulation;
 mod staking;
@@ -23,5 +25,6 @@ mod standing;
 mod support;
 mod swaps;
 mod testnet;
+mod unlisted;
 mod vault;
 mod wrapping;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use bardo_tools_runtime::chain::erc20::{IERC20, transfer_call};
 use bardo_tools_runtime::oversight::dry_run;
-use bardo_tools_runtime::positions::{self, Position};
+use bardo_tools_runtime::positions::{self, Part, Position};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, rounding, signed};
+use bardo_tools_runtime::unlisted::Unlisted;
 
 use crate::simulation::counted_in;
 use crate::transfers::add_transfer;
@@ -18,6 +19,8 @@ const MAX_TRIED: usize = 3 * MAX_TRANSACTIONS;
 const MAX_NAMED: usize = 200;
 const AGENTS: &str = "erc8004_identity";
 const NO_ROOM: &str = "it needs another call";
+const NO_TOKEN: &str = "it does not answer as a token";
+const INCOMPLETE: &str = "the search was incomplete";
 
 #[output]
 struct Details<'a> {
@@ -35,8 +38,9 @@ struct Move {
 }
 
 /// Move the wallet's tokens and positions on one chain to another account, and its native coin last.
-/// The owner must have allowed the recipient, and the limits on value apply. It finds listed tokens;
-/// name any other. The summary says what it found and cannot move.
+/// The owner must have allowed the recipient, and the limits on value apply. It finds listed tokens,
+/// those that the owner allowed, and those that an action brought in; name any other. The summary
+/// says what it found and cannot move.
 #[tool(
     category = Wallet,
     write = true,
@@ -69,11 +73,16 @@ pub async fn wallet_migrate(
     candidates.remove(&spec.coin());
 
     let sweep = Sweep { ctx, view: &view, wallet: plan.wallet, recipient: *recipient };
-    let (found, coin, (held, searched)) = try_join!(
+    let (found, coin, (held, searched), unlisted) = try_join!(
         try_join_all(candidates.iter().map(|token| sweep.token(*token, named.contains(token)))),
         sweep.token(spec.coin(), true),
         async { Ok(positions::of_account(ctx, &view, sweep.wallet).await) },
+        Unlisted::of(ctx, &view, sweep.wallet),
     )?;
+    let unlisted = unlisted.besides(&held);
+    let own = unlisted.own.iter().filter(|part| !candidates.contains(&*part.token.address));
+    let own: Vec<_> = own.map(|part| sweep.unlisted(part, plan.clone())).collect();
+    let found = found.into_iter().chain(try_join_all(own).await?);
     let (mut fees, mut moved, mut left) = (U256::ZERO, Vec::new(), Vec::new());
     // One whose receipt is among the tokens moves with them.
     let is_token = |it: &&Position| it.receipt_token.is_some_and(|at| candidates.contains(&*at));
@@ -105,7 +114,7 @@ pub async fn wallet_migrate(
         moved.push(format!("{amount} {token}"));
         add_transfer(plan, &token, *recipient, amount)
     };
-    for found in found.into_iter().flatten() {
+    for found in found.flatten() {
         match found {
             Ok(next) if plan.steps.len() + 1 < MAX_TRANSACTIONS => {
                 fees += next.fee;
@@ -115,9 +124,9 @@ pub async fn wallet_migrate(
             Err(skipped) => left.push(skipped),
         }
     }
-    left.extend(searched.iter().filter(|protocol| !protocol.is_complete()).map(|gap| {
-        skip(&format!("any other {} position", gap.protocol), "the search was incomplete")
-    }));
+    left.extend(not_swept(&unlisted, &candidates));
+    let gaps = searched.iter().filter(|protocol| !protocol.is_complete());
+    left.extend(gaps.map(|gap| skip(&format!("any other {} position", gap.protocol), INCOMPLETE)));
     let more = left.iter().any(|it| it.why == NO_ROOM);
     match coin {
         // It pays for the calls that follow.
@@ -143,6 +152,15 @@ pub async fn wallet_migrate(
     Ok(Plan { empties_wallet: true, ..plan })
 }
 
+/// The unlisted tokens that were not even tried, because the caller did not name them.
+fn not_swept(unlisted: &Unlisted, tried: &BTreeSet<Address>) -> Vec<Skipped> {
+    let unreadable = unlisted.unreadable.iter().map(|token| (token, NO_TOKEN));
+    let others = unlisted.others.iter().map(|token| (token, "the owner has not allowed it"));
+    let untried = unreadable.chain(others).filter(|(token, _)| !tried.contains(&token.0));
+    let unseen = (!unlisted.logs.complete).then(|| skip(&"any other token", INCOMPLETE));
+    untried.take(MAX_NAMED).map(|(token, why)| skip(token, why)).chain(unseen).collect()
+}
+
 fn skip(what: &impl ToString, why: &'static str) -> Skipped {
     Skipped { what: what.to_string(), why: why.into() }
 }
@@ -165,7 +183,7 @@ impl Sweep<'_> {
             return Ok(None);
         }
         let Some((raw, token)) = held.zip(counted_in(view, &gauges[0]).await?) else {
-            return Ok(Some(Err(skip(&address, "it does not answer as a token"))));
+            return Ok(Some(Err(skip(&address, NO_TOKEN))));
         };
         // Anyone can send the wallet such a token, and it would have the whole action refused.
         let needs_price = !named && !ctx.terms().waived.contains(&"reference_price");
@@ -183,6 +201,20 @@ impl Sweep<'_> {
             }
             Err(why) => Err(skip(&token, why)),
         }))
+    }
+
+    /// The same for a token that is neither listed nor named. The owner may no longer allow it, which
+    /// would have the whole action refused, so the pipeline judges its transfer alone first.
+    async fn unlisted(&self, held: &Part, empty: Plan) -> Result<Option<Result<Move, Skipped>>> {
+        let Part { token, amount } = held;
+        let alone = add_transfer(empty, token, self.recipient, *amount);
+        let (next, judged) =
+            join!(self.token(*token.address, false), dry_run(self.ctx, self.view, &alone, false));
+        match (next?, judged) {
+            (_, Err(error)) if error.is(Code::RECIPIENT_NOT_ALLOWED) => Err(error),
+            (Some(Ok(_)), Err(error)) => Ok(Some(Err(Skipped::because(token.to_string(), &error)))),
+            (next, _) => Ok(next),
+        }
     }
 
     /// The most that handing a position over will cost, if the pipeline would accept that alone.

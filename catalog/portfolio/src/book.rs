@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use bardo_tools_runtime::history::Coverage;
 use bardo_tools_runtime::positions::{self, Part, Position, Searched};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, Price};
+use bardo_tools_runtime::unlisted::Unlisted;
+
+use crate::holdings::MAX_SHOWN;
 
 /// What was searched on one chain.
 #[output]
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ChainCoverage {
     /// The chain's name.
     pub chain: String,
@@ -22,9 +26,16 @@ pub struct ChainCoverage {
     /// Tokens that have no price, and so count for nothing in USD.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unpriced: Vec<Addr>,
-    /// Listed tokens whose balance could not be read.
+    /// Tokens whose balance could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unreadable: Vec<Addr>,
+    /// Up to 200 tokens that the account holds but that are not counted: they are not listed, the
+    /// owner has not allowed them, and no action brought them in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_tokens: Vec<Addr>,
+    /// The logs that were searched for those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_logs: Option<Coverage>,
     /// Why the whole chain is missing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
@@ -96,19 +107,29 @@ impl Book {
             let prices = join_all(prices.collect::<Vec<_>>()).await.into_iter().flatten().collect();
             Result::<_>::Ok((tokens, unreadable, prices))
         };
-        let ((positions, protocols), priced) =
-            join!(positions::of_account(ctx, &view, account), priced);
-        let (mut tokens, unreadable, prices) = priced?;
+        let ((positions, protocols), priced, unlisted) = join!(
+            positions::of_account(ctx, &view, account),
+            priced,
+            Unlisted::of(ctx, &view, account)
+        );
+        let (mut tokens, mut unreadable, prices) = priced?;
         tokens
             .retain(|part| positions.iter().all(|it| it.receipt_token != Some(part.token.address)));
+        let unlisted = unlisted?.besides(&positions);
+        tokens.extend(unlisted.own);
+        unreadable.extend(unlisted.unreadable);
+        let has_all_tokens =
+            unreadable.is_empty() && unlisted.others.is_empty() && unlisted.logs.complete;
 
         let coverage = ChainCoverage {
             chain: view.chain_name(),
             block: Some(view.block().number),
-            complete: protocols.iter().all(Searched::is_complete) && unreadable.is_empty(),
+            complete: protocols.iter().all(Searched::is_complete) && has_all_tokens,
             protocols,
             unpriced: Vec::new(),
             unreadable,
+            other_tokens: unlisted.others.into_iter().take(MAX_SHOWN).collect(),
+            token_logs: Some(unlisted.logs),
             error: None,
         };
         let mut book = Self { view, tokens, positions, coverage, prices };
@@ -169,9 +190,7 @@ impl Book {
 
 impl ChainCoverage {
     fn failed(chain: &str, error: Error) -> Self {
-        let (protocols, unpriced, unreadable) = Default::default();
-        let (chain, error) = (chain.to_owned(), Some(error));
-        Self { chain, block: None, complete: false, protocols, unpriced, unreadable, error }
+        Self { chain: chain.to_owned(), error: Some(error), ..Self::default() }
     }
 }
 

@@ -29,7 +29,7 @@ pub struct ChainHoldings {
     pub chain: String,
     /// Its tokens and positions, less its debts, in USD.
     pub total_usd: Decimal,
-    /// The coin and listed tokens, most valuable first. One that stands for a position is left out.
+    /// The coin and the tokens, most valuable first. One that stands for a position is left out.
     pub tokens: Vec<TokenHolding>,
     /// The positions, most valuable first.
     pub positions: Vec<ValuedPosition>,
@@ -62,8 +62,9 @@ pub struct ValuedPosition {
 }
 
 /// Get an account's tokens and its positions in every linked protocol, valued in USD, on all
-/// configured chains. Tokens are the listed ones. Check `coverage`: on a long chain, each call
-/// searches further back.
+/// configured chains. It counts listed tokens, those that the owner allowed, and those that an action
+/// brought in. Check `coverage`: it names any other token, and on a long chain each call searches
+/// further back.
 #[tool(
     category = Data,
     write = false,
