@@ -148,3 +148,29 @@ async fn a_token_whose_price_has_just_jumped_is_not_valued_by_its_trade() {
     let swap = json!({ "token_in": "WETH", "token_out": token, "amount": "0.1" });
     world.refused("SAFETY_NO_REFERENCE_PRICE", "uniswap_execute_swap", swap).await;
 }
+
+#[tokio::test]
+async fn a_quote_names_a_tax_or_a_trap_that_a_check_has_found() {
+    let world = World::start().await;
+    let (taxed, trap) = (allowed(&world, "TAXED").await, world.devnet.odd_token("HONEYPOT"));
+    world.refused("SAFETY_TOKEN_TAXED", SWAP, buy(taxed)).await;
+    check(&world, "safety_detect_honeypot", trap).await;
+    check(&world, "safety_detect_honeypot", world.devnet.token("DAI")).await;
+
+    for tool in ["uniswap_get_quote", "uniswap_compare_routes"] {
+        world.proxy.reset();
+        let warnings =
+            async |token| world.call(tool, buy(token)).await.unwrap()["token_warnings"].take();
+        let tax = warnings(taxed).await;
+        assert_eq!(
+            json!([tax[0]["token"], tax[0]["buy_tax_bps"]]),
+            json!([taxed.to_string(), 500])
+        );
+        assert_has!(tax[0]["message"], "takes a tax");
+        assert_eq!(warnings(trap).await[0]["verdict"], "cannot_sell");
+        assert_eq!(warnings(world.devnet.token("DAI")).await, Value::Null);
+        assert_eq!(world.proxy.count("eth_simulateV1"), 0);
+    }
+    let venues = world.call("intel_compare_venues", buy(taxed)).await.unwrap();
+    assert_eq!(venues["venues"][0]["token_warnings"][0]["verdict"], "taxed");
+}

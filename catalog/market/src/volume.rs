@@ -3,18 +3,21 @@
 use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::events::{Events, Swap};
+use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::WHOLE_FEE;
-use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools};
+use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, ProtocolCut};
 use bardo_tools_uniswap::tools::PoolRef;
 
 use crate::market::{Market, Valuation};
 
 /// A shorter window says too little of a year.
 const SHORTEST_FOR_YIELD: u64 = 3_600;
+/// A part of a fee is counted in millionths of millionths of the input.
+const WHOLE_RATE: u64 = (WHOLE_FEE as u64).pow(2);
 
 /// Get a Uniswap pool's trading volume, number of swaps, fees and fee yield (APR) over a window, in
-/// its tokens and in USD. Fees are what traders paid, before any protocol fee.
+/// its tokens and in USD. Fees are what traders paid. The yields count only what liquidity providers
+/// keep after the protocol's share.
 #[tool(
     category = Data,
     write = false,
@@ -63,15 +66,17 @@ pub async fn over(
     });
     let valuation = Valuation::choose(prices);
     let usd = |amounts| valuation.as_ref().map(|valuation| valuation.usd(&market, amounts));
-    let fees_usd = usd(turnover.fees_as_either());
-    let on_tvl =
-        fees_usd.as_ref().zip(tvl_usd.as_ref()).and_then(|(fees, tvl)| fees.checked_div(tvl));
+    let fees_usd = usd(turnover.paid.as_either());
+    let provider_fees_usd = usd(turnover.kept.as_either());
+    let on_tvl = provider_fees_usd.as_ref().zip(tvl_usd.as_ref());
+    let on_tvl = on_tvl.and_then(|(fees, tvl)| fees.checked_div(tvl));
     let yearly = |fraction: f64| {
         let percent = 100.0 * fraction * YEAR as f64 / period.seconds() as f64;
         (period.seconds() >= SHORTEST_FOR_YIELD).then(|| (percent * 1e4).round() / 1e4)
     };
     let [volume0, volume1] = [0, 1].map(|side| market.tokens()[side].amount(turnover.volume[side]));
-    let [fees0, fees1] = [0, 1].map(|side| market.tokens()[side].amount(turnover.fees()[side]));
+    let [fees0, fees1] =
+        [0, 1].map(|side| market.tokens()[side].amount(turnover.paid.amounts()[side]));
     Ok(PoolVolume {
         swaps: turnover.swaps,
         volume0,
@@ -80,6 +85,7 @@ pub async fn over(
         fees1,
         volume_usd: usd(turnover.volume),
         fees_usd,
+        provider_fees_usd,
         tvl_usd,
         fee_apr_percent: on_tvl.and_then(|fraction| yearly(fraction.to_f64())),
         full_range_apr_percent: yearly(turnover.full_range_yield),
@@ -113,23 +119,26 @@ pub struct PoolVolume {
     pub fees0: Amount,
     /// The fees that were paid in token1.
     pub fees1: Amount,
-    /// The volume in USD. Absent, like the next three, if there is no price.
+    /// The volume in USD. Absent, like the next four, if there is no price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub volume_usd: Option<Decimal>,
     /// All the fees in USD, each at its own swap's rate of exchange.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fees_usd: Option<Decimal>,
-    /// Where those two figures' price came from.
+    /// What liquidity providers keep of them, after the protocol's share at today's rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_fees_usd: Option<Decimal>,
+    /// Where those three figures' price came from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usd_from: Option<Valuation>,
     /// What a v2 or v3 pool holds now, at each token's price as `data_get_token_price` gives it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tvl_usd: Option<Decimal>,
-    /// The fees over `tvl_usd`, per year. Absent, like the next, for a window under an hour.
+    /// The providers' fees over `tvl_usd`, per year. Absent, like the next, for a window under an hour.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fee_apr_percent: Option<f64>,
-    /// What a position on the full range would have earned in fees, per year. It compares pools of
-    /// any version; a narrower position earns more while it is in range.
+    /// What a position on the full range would have earned in fees, per year, after the protocol's
+    /// share. It compares pools of any version; a narrower position earns more while it is in range.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub full_range_apr_percent: Option<f64>,
     /// The window.
@@ -143,10 +152,11 @@ pub struct PoolVolume {
 pub(crate) struct Turnover {
     pub(crate) swaps: u64,
     pub(crate) volume: [U256; 2],
-    /// Each currency's inputs times their fees, in millionths.
-    charged: [U256; 2],
-    /// The same for its outputs: what fees in the other currency would have bought of it.
-    forgone: [U256; 2],
+    /// The fees that traders paid.
+    pub(crate) paid: Fees,
+    /// The part of those that the protocol left to liquidity providers.
+    kept: Fees,
+    cut: ProtocolCut,
     full_range_yield: f64,
     last_sqrt_price: Option<f64>,
 }
@@ -158,11 +168,13 @@ impl Turnover {
         key: &PoolKey,
         period: Period,
     ) -> Result<Self> {
-        let mut turnover = Self::default();
-        let events = Events::of(ctx, view, key, period.blocks())?;
-        events
-            .for_each(|event| event.swap().into_iter().for_each(|swap| turnover.add(key, swap)))
-            .await?;
+        let mut events = Events::of(ctx, view, key, period.blocks())?;
+        let (cut, mut page) = try_join!(ProtocolCut::of(view, key), events.next_page())?;
+        let mut turnover = Self { cut, ..Self::default() };
+        while let Some(found) = page {
+            found.iter().filter_map(PoolEvent::swap).for_each(|swap| turnover.add(key, swap));
+            page = events.next_page().await?;
+        }
         Ok(turnover)
     }
 
@@ -170,12 +182,12 @@ impl Turnover {
         let fee = swap.fee.unwrap_or(key.fee).min(WHOLE_FEE - 1);
         let (sold, bought) = swap.direction().orient(0, 1);
         let (taken, given) = swap.in_and_out();
-        let [whole, rate] = [WHOLE_FEE, fee].map(U256::from);
+        let kept = self.cut.left_of(fee, sold);
         self.swaps += 1;
         self.volume[sold] += taken;
         self.volume[bought] += given;
-        self.charged[sold] += taken * rate;
-        self.forgone[bought] += given * rate * whole / (whole - rate);
+        self.paid.add(swap, fee, u64::from(fee) * u64::from(WHOLE_FEE));
+        self.kept.add(swap, fee, kept);
 
         // A full-range position's reserve of the token sold grows by the fraction that the root of
         // the price moves, and is half its value. So its fees follow from the prices alone.
@@ -191,16 +203,37 @@ impl Turnover {
             }
         };
         if growth < 1.0 && !taken.is_zero() {
-            self.full_range_yield += growth * rate / (1.0 - rate) / 2.0;
+            self.full_range_yield +=
+                growth * (kept as f64 / WHOLE_RATE as f64) / (1.0 - rate) / 2.0;
         }
     }
+}
 
-    fn fees(&self) -> [U256; 2] {
-        self.charged.map(|charged| charged / U256::from(WHOLE_FEE))
+/// A running total of fees, or of a part of each.
+#[derive(Debug, Default)]
+pub(crate) struct Fees {
+    /// Each currency's inputs times their rates.
+    charged: [U256; 2],
+    /// The same for its outputs: what fees in the other currency would have bought of it.
+    forgone: [U256; 2],
+}
+
+impl Fees {
+    /// Counts `rate` of the input of a swap whose whole fee is `fee`.
+    fn add(&mut self, swap: &Swap, fee: u32, rate: u64) {
+        let ((sold, bought), (taken, given)) = (swap.direction().orient(0, 1), swap.in_and_out());
+        let ([whole, fee], rate) = ([WHOLE_FEE, fee].map(U256::from), U256::from(rate));
+        self.charged[sold] += taken * rate;
+        self.forgone[bought] += given * rate * whole / (whole - fee);
     }
 
-    /// All the fees, counted in currency 0 and counted in currency 1.
-    pub(crate) fn fees_as_either(&self) -> [U256; 2] {
-        [0, 1].map(|side| (self.charged[side] + self.forgone[side]) / U256::from(WHOLE_FEE))
+    /// Those in currency 0, and those in currency 1.
+    fn amounts(&self) -> [U256; 2] {
+        self.charged.map(|charged| charged / U256::from(WHOLE_RATE))
+    }
+
+    /// All of them, counted in currency 0 and counted in currency 1.
+    pub(crate) fn as_either(&self) -> [U256; 2] {
+        [0, 1].map(|side| (self.charged[side] + self.forgone[side]) / U256::from(WHOLE_RATE))
     }
 }

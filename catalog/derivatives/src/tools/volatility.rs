@@ -41,16 +41,13 @@ pub async fn deriv_get_implied_volatility(
 ) -> Result<ImpliedVolatility> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
     let subject = Subject::choose(ctx, view.clone(), pool, [token, quote_token], window).await?;
-    let fees = async {
-        let market = Market::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
-        volume::over(ctx, &view, market, subject.period).await
-    };
-    let (fees, share) = try_join!(fees, subject.pair.providers_share(&view))?;
+    let market = Market::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
+    let fees = volume::over(ctx, &view, market, subject.period).await?;
     let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);
     require(swaps, FEWEST_SWAPS, "swaps", "Lengthen the window, or name a busier pool.")?;
     let fee_yield = fees
         .full_range_apr_percent
-        .map(|gross| figure(gross * share))
+        .map(figure)
         .ok_or_else(|| TOO_LITTLE.error("This needs a window of an hour or more."))?;
     let implied = (8.0 * fee_yield / 100.0).sqrt();
 

@@ -4,6 +4,7 @@ use alloy_primitives::{I256, U256, U512};
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::events::Swap;
 use bardo_tools_uniswap::math::WHOLE_FEE;
+use bardo_tools_uniswap::pool::ProtocolCut;
 
 /// Which of a pool's currencies is priced, 0 or 1. The other is the quote.
 #[derive(Clone, Copy, Debug)]
@@ -40,14 +41,42 @@ impl Base {
 pub(crate) struct Flow(pub(crate) [I256; 2]);
 
 impl Flow {
-    /// The part of a swap's input that was the fee. `usual` is the fee in the pool's key.
-    pub(crate) fn fee_of(swap: &Swap, usual: u32) -> Self {
-        let fee = swap.in_and_out().0.saturating_mul(U256::from(swap.fee.unwrap_or(usual)));
-        Self(swap.direction().orient(signed(fee / U256::from(WHOLE_FEE)), I256::ZERO).into())
-    }
-
     pub(crate) fn add(&mut self, other: Self) {
         self.0 = [0, 1].map(|side| self.0[side].saturating_add(other.0[side]));
+    }
+}
+
+/// How a pool's fee is shared between its liquidity providers and the protocol.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tariff {
+    /// The fee in the pool's key. A v4 swap states its own.
+    pub(crate) usual: u32,
+    pub(crate) cut: ProtocolCut,
+}
+
+impl Tariff {
+    /// The part of a swap's input that providers got as their fee.
+    pub(crate) fn earned(&self, swap: &Swap) -> Flow {
+        Self::part(swap, self.rates(swap).1)
+    }
+
+    /// What a swap did to the providers' holdings: its amounts, less the protocol's share of the fee.
+    pub(crate) fn traded(&self, swap: &Swap) -> Flow {
+        let (paid, kept) = self.rates(swap);
+        let Flow(taken) = Self::part(swap, paid - kept);
+        Flow([0, 1].map(|side| swap.amounts[side].saturating_sub(taken[side])))
+    }
+
+    /// The whole fee and the providers' part, in millionths of millionths of the input.
+    fn rates(&self, swap: &Swap) -> (u64, u64) {
+        let fee = swap.fee.unwrap_or(self.usual);
+        (u64::from(fee) * u64::from(WHOLE_FEE), self.cut.left_of(fee, swap.direction() as usize))
+    }
+
+    fn part(swap: &Swap, rate: u64) -> Flow {
+        let whole = U256::from(u64::from(WHOLE_FEE).pow(2));
+        let part = swap.in_and_out().0.saturating_mul(U256::from(rate)) / whole;
+        Flow(swap.direction().orient(signed(part), I256::ZERO).into())
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use alloy_primitives::{I256, U256};
 use bardo_tools_uniswap::events::Swap;
 
-use super::base::{Base, Flow, price_after};
+use super::base::{Base, Flow, Tariff, price_after};
 
 /// Marks each swap at the pool's own price `horizon` seconds after it.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ struct Second {
 /// The swaps whose horizon has passed. Amounts are in the quote's smallest unit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Marked {
-    /// What the pool gained on them, fees included.
+    /// What providers gained on them, their part of the fees included.
     pub(crate) gain: I256,
     pub(crate) volume: U256,
     pub(crate) swaps: usize,
@@ -40,7 +40,7 @@ impl Marker {
         Self { base, horizon, price: None, waiting: VecDeque::new(), marked: Marked::default() }
     }
 
-    pub(crate) fn add(&mut self, time: u64, swap: &Swap) {
+    pub(crate) fn add(&mut self, time: u64, swap: &Swap, tariff: &Tariff) {
         self.mark_before(time);
         self.price = price_after(swap).or(self.price);
         let due = time + self.horizon;
@@ -48,7 +48,7 @@ impl Marker {
             self.waiting.push_back(Second { due, ..Second::default() });
         }
         if let Some(second) = self.waiting.back_mut() {
-            second.flow.add(Flow(swap.amounts));
+            second.flow.add(tariff.traded(swap));
             second.volume += self.base.orient(swap.amounts)[1].unsigned_abs();
             second.swaps += 1;
         }

@@ -5,7 +5,7 @@ use bardo_tools::Bps;
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::events::{Action, LiquidityChange, PoolEvent, Swap};
 
-use super::base::Flow;
+use super::base::{Flow, Tariff};
 
 /// The most events from the opening of a pattern to its close. It keeps the search linear.
 const REACH: usize = 32;
@@ -61,7 +61,7 @@ pub(crate) fn sandwiches(block: &[PoolEvent]) -> Vec<Sandwich<'_>> {
     })
 }
 
-pub(crate) fn just_in_time(block: &[PoolEvent], usual_fee: u32) -> Vec<JustInTime> {
+pub(crate) fn just_in_time(block: &[PoolEvent], tariff: &Tariff) -> Vec<JustInTime> {
     enclosures(block, |first, between, last| {
         let (Action::Liquidity(added), Action::Liquidity(removed)) = (first.action, last.action)
         else {
@@ -80,7 +80,7 @@ pub(crate) fn just_in_time(block: &[PoolEvent], usual_fee: u32) -> Vec<JustInTim
             let [own, all] = [delta.unsigned_abs(), swap.after.liquidity.max(delta.unsigned_abs())]
                 .map(U256::from);
             let share = |fee: I256| signed(fee.unsigned_abs().saturating_mul(own) / all);
-            found.fees.add(Flow(Flow::fee_of(swap, usual_fee).0.map(share)));
+            found.fees.add(Flow(tariff.earned(swap).0.map(share)));
             found.swaps += 1;
         }
         (found.swaps > 0).then_some(found)

@@ -5,7 +5,7 @@ use bardo_tools::{Code, Result};
 use bardo_tools_runtime::history::Period;
 use bardo_tools_uniswap::events::Swap;
 
-use super::base::{Base, Flow, price_after};
+use super::base::{Base, Flow, Tariff, price_after};
 use super::require;
 use super::returns::Returns;
 
@@ -53,12 +53,12 @@ impl Tape {
         Ok(Self { minutes, end: period.to_time, bars })
     }
 
-    pub(crate) fn add(&mut self, time: u64, swap: &Swap, usual_fee: u32) {
+    pub(crate) fn add(&mut self, time: u64, swap: &Swap, tariff: &Tariff) {
         let age = usize::try_from(self.end.saturating_sub(time) / (self.minutes * 60));
         let Some(bar) = age.ok().and_then(|age| self.bars.get_mut(age)) else { return };
         bar.close = price_after(swap).or(bar.close);
-        bar.traded.add(Flow(swap.amounts));
-        bar.fees.add(Flow::fee_of(swap, usual_fee));
+        bar.traded.add(tariff.traded(swap));
+        bar.fees.add(tariff.earned(swap));
     }
 
     /// The intervals from the first that has a price, oldest first, each with its closing price.

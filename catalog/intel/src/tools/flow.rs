@@ -79,8 +79,8 @@ pub async fn intel_compute_vpin(
 }
 
 /// Measure a Uniswap pool's order flow: buying against selling, markouts, and just-in-time liquidity.
-/// A markout is what the pool gained on its swaps, fees included, valued at its own price 1, 5 and
-/// 60 minutes later; a negative one means that traders knew better. It needs 20 swaps.
+/// A markout is what liquidity providers gained on the swaps, their fees included, valued at the
+/// pool's price 1, 5 and 60 minutes later; a negative one means that traders knew better. It needs 20 swaps.
 #[tool(
     category = Intelligence,
     write = false,
@@ -108,16 +108,17 @@ pub async fn intel_get_order_flow_metrics(
 ) -> Result<OrderFlow> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
     let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
-    let Pair { base, key, ref token, ref quote_token, .. } = subject.pair;
+    let Pair { base, ref token, ref quote_token, .. } = subject.pair;
+    let tariff = subject.tariff().await?;
     let (mut sides, mut markers) =
         (Sides::default(), HORIZONS.map(|seconds| Marker::new(base, seconds)));
     let (mut positions, mut served, mut fees) = (0, 0, Flow::default());
     let read = subject.blocks(ctx, |block| {
         for swap in swaps(block) {
             sides.add(base.traded(swap));
-            markers.iter_mut().for_each(|marker| marker.add(block[0].time, swap));
+            markers.iter_mut().for_each(|marker| marker.add(block[0].time, swap, &tariff));
         }
-        for found in patterns::just_in_time(block, key.fee) {
+        for found in patterns::just_in_time(block, &tariff) {
             (positions, served) = (positions + 1, served + found.swaps);
             fees.add(found.fees);
         }
@@ -223,7 +224,7 @@ pub struct OrderFlow {
 pub struct Markout {
     /// That time.
     pub seconds: u64,
-    /// The gain in the quote token, fees included.
+    /// The gain in the quote token. It includes the fees, less the protocol's share.
     pub gain: Decimal,
     /// The same in basis points of the swaps' volume.
     pub bps: f64,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::route::{Hop, Route};
-use bardo_tools_uniswap::tools::PoolRef;
+use bardo_tools_uniswap::tools::{PoolRef, TokenWarning};
 
 use super::figures::{amount, percent};
 use super::sales::{Sale, books, is_unfillable, pools_of};
@@ -68,6 +68,7 @@ pub async fn intel_simulate_price_impact(
     let trades = routes.iter().map(|route| SizedTrade::new(&sale, route, &books)).collect();
     let Sale { token_in, token_out, .. } = sale;
     Ok(ImpactCurve {
+        token_warnings: TokenWarning::about(ctx, &view, [&token_in, &token_out]),
         token_in,
         token_out,
         trades,
@@ -88,6 +89,9 @@ pub struct ImpactCurve {
     pub trades: Vec<SizedTrade>,
     /// The amounts that are too large for the pools, or too small to buy anything.
     pub unfillable: Vec<Amount>,
+    /// Either token, if it is known to be taxed or untradable. The amounts do not allow for that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub token_warnings: Vec<TokenWarning>,
     /// The chain that was read.
     pub chain: String,
     /// The block that was read.

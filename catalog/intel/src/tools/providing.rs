@@ -42,15 +42,10 @@ pub async fn intel_compute_lvr(
 ) -> Result<Lvr> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
     let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
-    let (tape, share) = try_join!(
-        subject.tape(ctx, interval_minutes),
-        subject.pair.providers_share(&subject.view)
-    )?;
+    let tape = subject.tape(ctx, interval_minutes).await?;
     let Pair { base, ref quote_token, .. } = subject.pair;
     let (volatility, total) = (tape.returns(base)?.volatility(), tape.rebalancing(base));
     let [lvr, fees] = [total.loss, total.fees].map(|raw| whole(quote_token, raw));
-    let share = Decimal::scaled(U256::saturating_from((share * 1e9).round()), 9);
-    let fees = (fees * share).round(quote_token.decimals);
     Ok(Lvr {
         net: &fees - &lvr,
         fees_over_lvr: total.loss.is_positive().then(|| figure(fees.to_f64() / lvr.to_f64())),

@@ -12,7 +12,7 @@ use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, ProtocolCut, assets, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::model::base::Base;
+use crate::model::base::{Base, Tariff};
 use crate::model::tape::Tape;
 
 /// A pool, seen from one of its tokens.
@@ -47,11 +47,6 @@ impl Pair {
             candles::choose(pools, pool, tokens).await?;
         let [token, quote_token] = Base(side).orient([token0, token1]);
         Ok(Self { token, quote_token, pool, key, base: Base(side) })
-    }
-
-    /// The fraction of its pool's fees that the protocol leaves to providers today.
-    pub async fn providers_share(&self, view: &View) -> Result<f64> {
-        Ok(ProtocolCut::of(view, &self.key).await?.providers_share())
     }
 
     /// The price that a caller gave, or else the present one of the pool that it named, and that pool.
@@ -142,10 +137,16 @@ impl Subject {
         Ok(self.tape(ctx, None).await?.returns(self.pair.base)?.volatility())
     }
 
+    /// The pool's fee, and the protocol's share of it today.
+    pub(super) async fn tariff(&self) -> Result<Tariff> {
+        let key = &self.pair.key;
+        Ok(Tariff { usual: key.fee, cut: ProtocolCut::of(&self.view, key).await? })
+    }
+
     pub(super) async fn tape(&self, ctx: &ToolContext, minutes: Option<u32>) -> Result<Tape> {
-        let mut tape = Tape::new(self.period, minutes)?;
+        let (mut tape, tariff) = (Tape::new(self.period, minutes)?, self.tariff().await?);
         self.blocks(ctx, |block| {
-            swaps(block).for_each(|swap| tape.add(block[0].time, swap, self.pair.key.fee))
+            swaps(block).for_each(|swap| tape.add(block[0].time, swap, &tariff))
         })
         .await?;
         Ok(tape)

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use bardo_tools::argument::invalid;
 use bardo_tools_runtime::Chain;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::Version;
+use bardo_tools_uniswap::tools::{TokenWarning, Version};
 
 use super::figures;
 use super::rates::Rates;
@@ -103,6 +103,7 @@ async fn survey(
             net_amount_out: rates.net(amount_out, route.gas),
             gas_usd: rates.gas_usd(route.gas),
             price_impact_bps: route.price_impact,
+            token_warnings: TokenWarning::about(ctx, &view, [&sale.token_in, &sale.token_out]),
             block: view.block().number,
         });
     }
@@ -137,6 +138,9 @@ pub struct Venue {
     pub gas_usd: Option<Decimal>,
     /// How much its own size worsens its price, in basis points.
     pub price_impact_bps: Bps,
+    /// Either token, if it is known to be taxed or untradable. The amounts do not allow for that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub token_warnings: Vec<TokenWarning>,
     /// The block that was read.
     pub block: u64,
 }

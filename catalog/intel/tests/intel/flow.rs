@@ -75,6 +75,10 @@ async fn markouts_value_each_swap_at_the_price_after_its_horizon() {
     }
 }
 
+bardo_tools::sol! {
+    function setFeeProtocol(uint8 parts0, uint8 parts1);
+}
+
 #[tokio::test]
 async fn liquidity_around_a_swap_in_one_block_is_just_in_time() {
     let desk = Desk::open().await;
@@ -93,8 +97,20 @@ async fn liquidity_around_a_swap_in_one_block_is_just_in_time() {
         admin.swap_to_price(&pool, sqrt_price_x96(1.0 + f64::from(step) / 1e4)).await.unwrap();
     }
 
-    let found = desk.read("intel_get_order_flow_metrics", script.of(&pool, json!({}))).await;
-    let found = &found["just_in_time"];
+    admin.advance_time(120).await.unwrap();
+
+    let read =
+        async || desk.read("intel_get_order_flow_metrics", script.of(&pool, json!({}))).await;
+    let gross = read().await;
+    let found = &gross["just_in_time"];
     assert_eq!([&found["positions"], &found["swaps"]], [1, 1]);
     assert_eq!([&found["token_fees"]["value"], &found["quote_fees"]["value"]], ["2.25", "0"]);
+
+    // The protocol takes a quarter of the fees: over 2 tokens of the three large swaps alone.
+    let switch = setFeeProtocolCall { parts0: 4, parts1: 4 };
+    admin.execute(pool.address().unwrap(), switch).await.unwrap();
+    let net = read().await;
+    assert_eq!(net["just_in_time"]["token_fees"]["value"], "1.6875");
+    let gain = |found: &serde_json::Value| number(&found["markouts"][0]["gain"]);
+    assert!(gain(&net) < gain(&gross) - 2.0, "{net:#}");
 }

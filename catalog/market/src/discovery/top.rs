@@ -79,7 +79,7 @@ pub async fn data_get_top_pools(
         Some(TopPool {
             depth_usd: survey::depth_usd(&market, loaded.get(&id)?, Some(&usd_from))?,
             volume_usd: turnover.map(|traded| usd_from.usd(&market, traded.volume)),
-            fees_usd: turnover.map(|traded| usd_from.usd(&market, traded.fees_as_either())),
+            fees_usd: turnover.map(|traded| usd_from.usd(&market, traded.paid.as_either())),
             swaps: turnover.map(|traded| traded.swaps),
             usd_from,
             market,

@@ -163,9 +163,26 @@ async fn volume_and_fees_follow_the_trades_in_every_version() {
 
 #[tokio::test]
 async fn fee_yields_agree_with_the_pool_s_fee_growth() {
+    assert_fee_yields([0, 0], 10.0 + 6.0).await;
+}
+
+#[tokio::test]
+async fn fee_yields_leave_out_the_protocol_s_share() {
+    assert_fee_yields([10, 4], 10.0 * 0.75 + 6.0 * 0.9).await;
+}
+
+/// The protocol takes one of so many `parts` of the fees in WETH and in USDC, which leaves `kept` USD.
+async fn assert_fee_yields(mut parts: [u8; 2], kept: f64) {
     let desk = Desk::open().await;
     let (admin, pool) = (desk.devnet.admin(), desk.devnet.v3_pool("WETH", "USDC", 500));
     let address = pool.address().unwrap();
+    if pool.token0 != desk.devnet.token("WETH") {
+        parts.reverse();
+    }
+    admin
+        .execute(address, V3::setFeeProtocolCall { parts0: parts[0], parts1: parts[1] })
+        .await
+        .unwrap();
     let growth = async || {
         let zero = admin.call(address, V3::feeGrowthGlobal0X128Call {}).await.unwrap();
         [zero, admin.call(address, V3::feeGrowthGlobal1X128Call {}).await.unwrap()]
@@ -185,7 +202,9 @@ async fn fee_yields_agree_with_the_pool_s_fee_growth() {
     let earned = (zero * root * root + one) / (2.0 * root);
     assert_near(&volume["full_range_apr_percent"], 100.0 * earned / years, 0.01);
     assert_near(&volume["tvl_usd"], 6e6, 0.02);
-    assert_near(&volume["fee_apr_percent"], 100.0 * (10.0 + 6.0) / 6e6 / years, 0.03);
+    assert_near(&volume["fee_apr_percent"], 100.0 * kept / 6e6 / years, 0.03);
+    assert_near(&volume["fees_usd"], 10.0 + 6.0, 0.005);
+    assert_near(&volume["provider_fees_usd"], kept, 0.005);
 }
 
 #[tokio::test]

@@ -12,6 +12,7 @@ bardo_tools::sol! {
     }
     interface V3 {
         function slot0() returns (uint160 price, int24 tick);
+        function setFeeProtocol(uint8 parts0, uint8 parts1);
         function liquidity() returns (uint128);
         function feeGrowthGlobal0X128() returns (uint256);
         function feeGrowthGlobal1X128() returns (uint256);

@@ -4,26 +4,24 @@ use bardo_tools_runtime::prelude::*;
 
 use super::{PoolId, PoolKey, State, contract, plain};
 use crate::abi::{V2Factory, V3Pool};
-use crate::math::{Direction, WHOLE_FEE};
+use crate::math::WHOLE_FEE;
 
 /// v2's protocol takes one part in this many, if it takes any.
 const V2_PARTS: u8 = 6;
 
-/// The protocol's share of a pool's fees, for each of [`Direction::BOTH`].
+/// The protocol's share of a pool's fees, for swaps that sell currency 0 and currency 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ProtocolCut {
     /// In v2 and v3, one part in so many of the fee. Zero is none.
     parts: [u8; 2],
     /// In v4, so many millionths of the input.
     millionths: [u32; 2],
-    /// The whole fee today, in millionths.
-    fees: [u32; 2],
 }
 
 impl ProtocolCut {
     /// As it is at the view's block.
     pub async fn of(view: &View, key: &PoolKey) -> Result<Self> {
-        let none = Self { fees: [key.fee; 2], ..Self::default() };
+        let none = Self::default();
         Ok(match key.id {
             PoolId::V2(_) => {
                 let factory = view.spec().contract(contract::V2_FACTORY)?;
@@ -35,10 +33,7 @@ impl ProtocolCut {
                 Self { parts: [packed & 0xf, packed >> 4], ..none }
             }
             PoolId::V4(_) => match plain::state(view, key).await? {
-                Some(State::Concentrated(slot)) => {
-                    let fees = Direction::BOTH.map(|way| slot.swap_fee(way));
-                    Self { millionths: slot.protocol_fee, fees, ..none }
-                }
+                Some(State::Concentrated(slot)) => Self { millionths: slot.protocol_fee, ..none },
                 _ => none,
             },
         })
@@ -50,13 +45,6 @@ impl ProtocolCut {
         let whole = u64::from(fee.saturating_sub(self.millionths[side])) * u64::from(WHOLE_FEE);
         whole - whole.checked_div(self.parts[side].into()).unwrap_or_default()
     }
-
-    /// The fraction of the fees that providers keep, if trade goes both ways alike.
-    pub fn providers_share(&self) -> f64 {
-        let kept: u64 = [0, 1].map(|side| self.left_of(self.fees[side], side)).iter().sum();
-        let paid = u64::from(self.fees[0] + self.fees[1]) * u64::from(WHOLE_FEE);
-        if paid == 0 { 1.0 } else { kept as f64 / paid as f64 }
-    }
 }
 
 #[cfg(test)]
@@ -65,10 +53,11 @@ mod tests {
 
     #[test]
     fn providers_keep_what_the_protocol_leaves() {
-        let cut = |parts, millionths, fee| ProtocolCut { parts, millionths, fees: [fee; 2] };
-        assert_eq!(cut([0, 0], [0, 0], 500).providers_share(), 1.0);
-        assert_eq!(cut([4, 0], [0, 0], 500).providers_share(), 0.875);
-        assert_eq!(cut([0, 0], [1_000; 2], 4_000).providers_share(), 0.75);
-        assert_eq!(cut([0, 0], [0, 0], 0).providers_share(), 1.0);
+        let kept = |parts, millionths, fee| {
+            [0, 1].map(|side| ProtocolCut { parts, millionths }.left_of(fee, side) / 1_000_000)
+        };
+        assert_eq!(kept([0, 0], [0, 0], 500), [500, 500]);
+        assert_eq!(kept([4, 0], [0, 0], 500), [375, 500]);
+        assert_eq!(kept([0, 0], [1_000, 0], 4_000), [3_000, 4_000]);
     }
 }

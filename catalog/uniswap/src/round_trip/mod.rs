@@ -1,11 +1,13 @@
 //! Finds taxes and traps in a token, by rehearsing a small purchase of it and a sale.
 
+mod known;
 mod trader;
 
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{Reading, Rehearsed};
 use bardo_tools_runtime::{TOKEN_CHECKS, TokenCheck};
 
+pub use self::known::TokenWarning;
 use self::trader::{Entry, Trader};
 
 const TAXED: Code = Code::new("SAFETY_TOKEN_TAXED");
@@ -16,6 +18,7 @@ const NOISE: Bps = Bps::saturating(5);
 
 /// What a purchase and a sale showed.
 #[output]
+#[derive(Clone)]
 pub struct RoundTrip {
     /// What it comes to.
     pub verdict: Verdict,
@@ -54,27 +57,17 @@ async fn check(ctx: &ToolContext, view: &View, token: &Token) -> Result<()> {
     if view.spec().find_contract("universal_router").is_none() {
         return Ok(());
     }
-    let RoundTrip { verdict, buy_tax_bps, sell_tax_bps, outside_text } =
-        rehearse(ctx, view, token).await?;
-    let error = match verdict {
-        Verdict::Tradable | Verdict::NoMarket => return Ok(()),
-        Verdict::Taxed => TAXED.error(format!(
-            "{token} takes a tax: {} of a purchase and {} of a sale.",
-            buy_tax_bps.unwrap_or_default(),
-            sell_tax_bps.unwrap_or_default()
-        )),
-        Verdict::CannotSell => {
-            UNTRADABLE.error(format!("In a rehearsal, {token} could be bought but not sold back."))
-        }
-        Verdict::CannotBuy => {
-            UNTRADABLE.error(format!("In a rehearsal, {token} could not be bought."))
-        }
-    };
-    Err(outside_text.iter().fold(error, |error, text| error.with_outside_text(text)))
+    rehearse(ctx, view, token).await?.fault(token).map_or(Ok(()), Err)
 }
 
-/// Has a new account buy the token and sell all that arrives.
+/// Has a new account buy the token and sell all that arrives. Later quotes tell of any fault.
 pub(crate) async fn rehearse(ctx: &ToolContext, view: &View, token: &Token) -> Result<RoundTrip> {
+    let trip = buy_and_sell(ctx, view, token).await?;
+    known::remember(ctx, view, token, &trip);
+    Ok(trip)
+}
+
+async fn buy_and_sell(ctx: &ToolContext, view: &View, token: &Token) -> Result<RoundTrip> {
     let (trader, mut trip) = (Trader::new(ctx, view), RoundTrip::default());
     let Some(Entry { base, funding, purchase }) = trader.entry(token).await? else {
         return Ok(trip);
@@ -118,6 +111,24 @@ impl Default for RoundTrip {
 }
 
 impl RoundTrip {
+    /// Why the token is unsafe to trade, if it is.
+    fn fault(&self, token: &Token) -> Option<Error> {
+        let error = match self.verdict {
+            Verdict::Tradable | Verdict::NoMarket => return None,
+            Verdict::Taxed => TAXED.error(format!(
+                "{token} takes a tax: {} of a purchase and {} of a sale.",
+                self.buy_tax_bps.unwrap_or_default(),
+                self.sell_tax_bps.unwrap_or_default()
+            )),
+            Verdict::CannotSell => UNTRADABLE
+                .error(format!("In a rehearsal, {token} could be bought but not sold back.")),
+            Verdict::CannotBuy => {
+                UNTRADABLE.error(format!("In a rehearsal, {token} could not be bought."))
+            }
+        };
+        Some(self.outside_text.iter().fold(error, |error, text| error.with_outside_text(text)))
+    }
+
     /// Takes this verdict if a call failed.
     fn fails(&mut self, rehearsed: &Rehearsed, verdict: Verdict) -> bool {
         let Some(failed) = rehearsed.calls.iter().find(|call| !call.success) else { return false };

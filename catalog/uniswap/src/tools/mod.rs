@@ -40,7 +40,7 @@ pub use self::swap::{SwapOrder, uniswap_execute_swap};
 #[cfg(feature = "trading")]
 pub use self::wrapping::{uniswap_unwrap_native, uniswap_wrap_native};
 use crate::pool::{PoolId, PoolKey};
-pub use crate::round_trip::{RoundTrip, Verdict};
+pub use crate::round_trip::{RoundTrip, TokenWarning, Verdict};
 
 /// A version of Uniswap.
 #[output]

@@ -2,14 +2,15 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use super::{PoolRef, Version};
+use super::{PoolRef, TokenWarning, Version};
 use crate::math::Exact;
 use crate::pool::Pools;
 use crate::route::{self, Hop, Path, Route, Trade};
 
 /// Quote a swap over the best Uniswap route: v2, v3 and v4, through one or two pools, split when
-/// that pays after gas. Sends nothing. The amounts are what the pools give at the named block. A
-/// quote cannot see a token's transfer tax, or whether the token can be sold back.
+/// that pays after gas. Sends nothing. The amounts are what the pools give at the named block. They
+/// leave out any transfer tax. `token_warnings` names a tax or a trap that an earlier check found; for
+/// an unlisted token, call `safety_detect_honeypot` first.
 #[tool(
     category = Trading,
     write = false,
@@ -40,7 +41,7 @@ pub async fn uniswap_get_quote(
     let amount = amount.of(exact.orient(&token_in, &token_out).0)?.raw;
     let trade = Trade { token_in: &token_in, token_out: &token_out, exact, amount };
     let route = route::best(&Pools::new(ctx, &view), &trade).await?;
-    Ok(Quote::new(&view, &trade, &route, slippage_bps, route.limit(slippage_bps)))
+    Ok(Quote::new(ctx, &view, &trade, &route, slippage_bps, route.limit(slippage_bps)))
 }
 
 /// What a swap would give at one block.
@@ -66,6 +67,9 @@ pub struct Quote {
     pub price_impact_bps: Bps,
     /// Roughly the gas of the swap, without approvals.
     pub gas_estimate: u64,
+    /// Either token, if it is known to be taxed or untradable. The amounts do not allow for that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub token_warnings: Vec<TokenWarning>,
     /// The parts that the trade is split into, largest first.
     pub route: Vec<QuotedPath>,
     /// The chain's name.
@@ -107,6 +111,7 @@ pub struct QuotedHop {
 impl Quote {
     /// `limit` is the least output of an exact input, or the most input of an exact output.
     pub(super) fn new(
+        ctx: &ToolContext,
         view: &View,
         trade: &Trade<'_>,
         route: &Route,
@@ -122,6 +127,7 @@ impl Quote {
             slippage_bps,
             price_impact_bps: route.price_impact,
             gas_estimate: route.gas,
+            token_warnings: TokenWarning::about(ctx, view, [token_in, token_out]),
             route: route.paths.iter().map(|path| QuotedPath::new(path, trade)).collect(),
             token_in: token_in.clone(),
             token_out: token_out.clone(),

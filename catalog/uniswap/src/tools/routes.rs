@@ -2,7 +2,7 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use super::{Quote, QuotedPath, Version};
+use super::{Quote, QuotedPath, TokenWarning, Version};
 use crate::math::Exact;
 use crate::pool::{self, PoolKey, Pools};
 use crate::route::{self, NO_ROUTE, NOT_ENOUGH_LIQUIDITY, Route, TOO_SMALL, Trade};
@@ -68,6 +68,7 @@ pub async fn uniswap_compare_routes(
     others.insert(0, ComparedRoute::new(RouteKind::Best, &best, &best, trade));
     Ok(RouteComparison {
         routes: others,
+        token_warnings: TokenWarning::about(ctx, &view, [&token_in, &token_out]),
         token_in,
         token_out,
         chain: view.chain_name(),
@@ -106,7 +107,7 @@ pub async fn uniswap_get_max_trade_size(
     let route = route::largest(&pools, [&token_in, &token_out], max_price_impact_bps).await?;
     let amount = U256::from(route.amount_in());
     let trade = Trade { token_in: &token_in, token_out: &token_out, exact: Exact::Input, amount };
-    Ok(Quote::new(&view, &trade, &route, slippage_bps, route.limit(slippage_bps)))
+    Ok(Quote::new(ctx, &view, &trade, &route, slippage_bps, route.limit(slippage_bps)))
 }
 
 /// Ways to make one swap at one block.
@@ -118,6 +119,9 @@ pub struct RouteComparison {
     pub token_out: Token,
     /// The best net of gas, then the others by amount. One that cannot fill the trade is left out.
     pub routes: Vec<ComparedRoute>,
+    /// Either token, if it is known to be taxed or untradable. The amounts do not allow for that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub token_warnings: Vec<TokenWarning>,
     /// The chain's name.
     pub chain: String,
     /// The number of the block that was read.

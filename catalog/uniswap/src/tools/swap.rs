@@ -103,7 +103,7 @@ impl SwapOrder {
         let minimum =
             self.min_amount_out.as_ref().map(|least| least.at_decimals(token_out.decimals));
         let limit = limit(&route, slippage, minimum.transpose()?)?;
-        Ok(Priced { quote: Quote::new(view, &trade, &route, slippage, limit), route, limit })
+        Ok(Priced { quote: Quote::new(ctx, view, &trade, &route, slippage, limit), route, limit })
     }
 }
 
