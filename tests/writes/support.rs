@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bardo_tools::prelude::*;
 use bardo_tools::runtime::chain::erc20::IERC20;
+use bardo_tools::runtime::store::sqlx;
 use bardo_tools::{AllowKind, Limit, Settings, ToolRegistry, Value, json};
 use bardo_tools_devnet::{Devnet, Options, Protocol};
-use bardo_tools_testkit::Proxy;
+use bardo_tools_testkit::{GWEI, Proxy};
 use tempfile::TempDir;
 
 /// A devnet behind a proxy, and a Golem on it with account 0 as its wallet, a store of its own, and
@@ -38,7 +39,11 @@ impl World {
         protocols: &[Protocol],
         edit: impl FnOnce(&Devnet, &mut Settings),
     ) -> Self {
-        let options = Options { protocols: protocols.to_vec(), ..Options::default() };
+        Self::on(Options { protocols: protocols.to_vec(), ..Options::default() }, edit).await
+    }
+
+    /// On a devnet with these options.
+    pub(crate) async fn on(options: Options, edit: impl FnOnce(&Devnet, &mut Settings)) -> Self {
         let devnet = Devnet::start(options).await.unwrap();
         let (proxy, home) = (Proxy::start(devnet.rpc_url()).await, TempDir::new().unwrap());
         let mut settings = Settings::from_toml(&devnet.config_toml(proxy.url())).unwrap();
@@ -118,6 +123,24 @@ impl World {
 
     pub(crate) async fn set_limit(&self, limit: Limit, value: &str) {
         self.owner().set_limit(limit, Some(value.parse().unwrap())).await.unwrap();
+    }
+
+    /// How much of a rolling budget is spent or reserved.
+    pub(crate) async fn used(&self, limit: &str) -> f64 {
+        let report = self.call("safety_get_limits", json!({})).await.unwrap();
+        report["limits"][limit]["used"].as_str().unwrap().parse().unwrap()
+    }
+
+    pub(crate) async fn sql(&self, statement: impl Into<String>) {
+        let query = sqlx::raw_sql(sqlx::AssertSqlSafe(statement.into()));
+        query.execute(self.store().pool().await.unwrap()).await.unwrap();
+    }
+
+    /// Mines a block with this base fee. Later blocks have an eighth less each.
+    pub(crate) async fn set_base_fee(&self, gwei: u64) {
+        let admin = self.devnet.admin();
+        admin.command("anvil_setNextBlockBaseFeePerGas", [U256::from(gwei * GWEI)]).await.unwrap();
+        admin.mine(1).await.unwrap();
     }
 
     /// Puts a contract of `Overlays.sol` in another's place, over its storage and its code.

@@ -1,5 +1,6 @@
 //! What a tool may ask the write pipeline. No answer signs or reserves anything.
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use bardo_tools::{Decimal, Plan, Result, ToolContext};
 use futures_util::future::BoxFuture;
 
 use crate::View;
+use crate::positions::Recorded;
 
 /// The service behind [`venues`] and [`dry_run`].
 #[derive(Debug)]
@@ -18,6 +20,12 @@ pub struct Oversight(pub Arc<dyn Overseer>);
 pub trait Overseer: Debug + Send + Sync {
     /// See [`venues`].
     fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>>;
+
+    /// See [`tokens`].
+    fn tokens(&self, chain_id: u64) -> BoxFuture<'_, Result<BTreeSet<Address>>>;
+
+    /// See [`recorded`].
+    fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>>;
 
     /// See [`health_floor`].
     fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>>;
@@ -67,6 +75,24 @@ pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
     match ctx.service::<Oversight>() {
         Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.venues(view.spec().id).await,
         _ => Ok(Venues::default()),
+    }
+}
+
+/// The tokens that the owner allowed, and those that committed actions were to bring in. A call that
+/// does not act for the owner learns of none.
+pub async fn tokens(ctx: &ToolContext, view: &View) -> Result<BTreeSet<Address>> {
+    match ctx.service::<Oversight>() {
+        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.tokens(view.spec().id).await,
+        _ => Ok(BTreeSet::new()),
+    }
+}
+
+/// Where the wallet's actions have put something. A call that does not act for the owner learns of
+/// nothing.
+pub async fn recorded(ctx: &ToolContext, view: &View) -> Result<Recorded> {
+    match ctx.service::<Oversight>() {
+        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.recorded(view.spec().id).await,
+        _ => Ok(Recorded::default()),
     }
 }
 

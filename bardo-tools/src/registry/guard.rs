@@ -1,12 +1,13 @@
-//! Keeps a tool's panic or hang to its own call.
+//! Runs a tool: keeps its panic or hang to its own call, and says if it read a stale node.
 
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::Poll;
 use std::time::Duration;
 
-use bardo_tools_core::{Code, Error, Outcome, Result, ToolContext, ToolDef};
-use serde_json::Value;
+use bardo_tools_core::{Code, Error, Outcome, Output, Result, ToolContext, ToolDef};
+use bardo_tools_runtime::chain::noting_stale_reads;
+use serde_json::{Value, json};
 
 const PANICKED: Code = Code::new("EXECUTION_PANICKED");
 const TIMED_OUT: Code = Code::retryable("EXECUTION_TIMEOUT");
@@ -21,14 +22,32 @@ pub(crate) async fn run(
     let mut running = contain(tool, || tool.start(ctx, arguments))??;
     // Only a call that has to wait gets a timer: making one costs more than a cached read.
     let mut timer = None;
-    poll_fn(|cx| match contain(tool, || running.as_mut().poll(cx))? {
+    let guarded = poll_fn(|cx| match contain(tool, || running.as_mut().poll(cx))? {
         Poll::Ready(outcome) => Poll::Ready(outcome),
         Poll::Pending => {
             let timer = timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
             timer.as_mut().poll(cx).map(|()| Err(timed_out(tool, limit)))
         }
-    })
-    .await
+    });
+    match noting_stale_reads(guarded).await {
+        (outcome, None) => outcome,
+        (outcome, Some(stale)) => mark_stale(outcome, stale),
+    }
+}
+
+/// A result gets the field `stale`. One that has no fields cannot say so, and is withheld.
+#[cold]
+fn mark_stale(outcome: Result<Outcome>, stale: Error) -> Result<Outcome> {
+    match outcome.map_err(|error| error.followed_by(stale.message()))? {
+        Outcome::Value(output) => match output.to_value()? {
+            Value::Object(mut fields) => {
+                fields.insert("stale".into(), json!(stale));
+                Ok(Outcome::Value(Output::new(fields)))
+            }
+            _ => Err(stale),
+        },
+        Outcome::Plan(_) | Outcome::Subscription(_) => Err(stale),
+    }
 }
 
 #[inline]

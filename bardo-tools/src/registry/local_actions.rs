@@ -33,6 +33,9 @@ pub(super) struct LocalResult {
     action_id: String,
     /// `confirmed`, or `pending` while it runs or if its process stopped.
     status: &'static str,
+    /// True if this call ran nothing, and repeats the outcome of an earlier commit.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    replayed: bool,
     /// The tool's own result.
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
@@ -92,6 +95,7 @@ impl ToolRegistry {
             let claim = sqlx::query(
                 "UPDATE local_actions SET arguments = NULL WHERE id = $1 AND arguments IS NOT NULL",
             );
+            let mut replayed = true;
             if let Some(arguments) = arguments
                 && claim.bind(&id).execute(pool).await.map_err(failed)?.rows_affected() == 1
             {
@@ -102,11 +106,11 @@ impl ToolRegistry {
                 let keep = sqlx::query("UPDATE local_actions SET outcome = $1 WHERE id = $2");
                 let keep = keep.bind(to_json(&ran)?).bind(&id);
                 keep.execute(pool).await.map_err(failed)?;
-                outcome = Some(ran);
+                (outcome, replayed) = (Some(ran), false);
             }
             let result = outcome.transpose()?;
             let status = if result.is_some() { "confirmed" } else { "pending" };
-            Ok(LocalResult { action_id: id, status, result })
+            Ok(LocalResult { action_id: id, status, replayed, result })
         })
         .await
     }

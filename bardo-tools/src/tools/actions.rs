@@ -6,7 +6,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::{next_before, page, pipeline};
 use crate::AuditEntry;
-use crate::write::{Action, State};
+use crate::write::{Action, Damaged, Row, State};
 
 /// One action, whatever its state.
 #[output]
@@ -84,6 +84,9 @@ async fn safety_get_action_status(
 struct History {
     /// The actions, newest first.
     actions: Vec<ActionReport>,
+    /// The actions of this page whose records cannot be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    damaged: Vec<Damaged>,
     /// Pass this as `before` for the next page. Absent on the last.
     #[serde(skip_serializing_if = "Option::is_none")]
     next_before: Option<u64>,
@@ -101,11 +104,9 @@ async fn wallet_get_history(
 ) -> Result<History> {
     let page = page(limit, before)?;
     let rows = pipeline(ctx)?.ledger.history(page).await?;
-    let next_before = next_before(rows.iter().map(|(position, _)| *position), page);
-    Ok(History {
-        actions: rows.into_iter().map(|(_, action)| action.into()).collect(),
-        next_before,
-    })
+    let next_before = next_before(rows.iter().map(|row| row.position), page);
+    let (actions, damaged) = Row::part(rows);
+    Ok(History { actions: actions.into_iter().map(Into::into).collect(), damaged, next_before })
 }
 
 /// A page of the audit log.

@@ -6,7 +6,7 @@ use bardo_tools_runtime::prelude::*;
 
 use super::actions::ActionReport;
 use super::pipeline;
-use crate::write::{Action, State};
+use crate::write::{Action, Damaged, Row, State};
 
 /// Whether the wallet can write on one chain.
 #[output]
@@ -43,7 +43,7 @@ async fn wallet_get_status(
     let pipeline = pipeline(ctx)?;
     let (custody, view) = (pipeline.custody()?, ctx.view(chain).await?);
     let (spec, coin) = (view.spec(), &view.spec().native.token);
-    let (gas_balance, policy, pending) = try_join!(
+    let (gas_balance, policy, (pending, _)) = try_join!(
         view.balance(coin, custody.sender()),
         pipeline.policy(&[]),
         pending_on(ctx, &view)
@@ -67,6 +67,9 @@ async fn wallet_get_status(
 struct Pending {
     /// Its actions with no outcome yet, in the order that they run.
     actions: Vec<ActionReport>,
+    /// Pending actions, of any chain, whose records cannot be read. They keep their budget.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    damaged: Vec<Damaged>,
     /// The nonce that the chain waits for.
     next_nonce: u64,
     /// The nonces of those actions' unmined transactions. If `next_nonce` is lower than all of
@@ -87,11 +90,11 @@ async fn wallet_get_pending(
     chain: Option<ChainRef>,
 ) -> Result<Pending> {
     let (pipeline, view) = (pipeline(ctx)?, ctx.view(chain).await?);
-    if let Some(first) = pending_on(ctx, &view).await?.into_iter().next() {
+    if let Some(first) = pending_on(ctx, &view).await?.0.into_iter().next() {
         pipeline.refreshed(first).await;
     }
     let view = pipeline.chain(view.spec().id)?.view().await?;
-    let (actions, next_nonce) =
+    let ((actions, damaged), next_nonce) =
         try_join!(pending_on(ctx, &view), view.nonce(pipeline.custody()?.sender()))?;
     let txs = actions.iter().flat_map(|action| &action.progress.txs);
     let mut nonces_in_flight: Vec<u64> =
@@ -101,6 +104,7 @@ async fn wallet_get_pending(
     let actions = actions.into_iter().map(Into::into).collect();
     Ok(Pending {
         actions,
+        damaged,
         next_nonce,
         nonces_in_flight,
         chain: view.chain_name(),
@@ -108,10 +112,11 @@ async fn wallet_get_pending(
     })
 }
 
-async fn pending_on(ctx: &ToolContext, view: &View) -> Result<Vec<Action>> {
-    let (mut pending, wallet) = (pipeline(ctx)?.ledger.pending().await?, ctx.wallet()?);
+async fn pending_on(ctx: &ToolContext, view: &View) -> Result<(Vec<Action>, Vec<Damaged>)> {
+    let (wallet, (mut pending, damaged)) =
+        (ctx.wallet()?, Row::part(pipeline(ctx)?.ledger.pending().await?));
     pending.retain(|action| (action.plan.chain_id, action.plan.wallet) == (view.spec().id, wallet));
-    Ok(pending)
+    Ok((pending, damaged))
 }
 
 /// Send a pending action's transaction again with higher fees. It does the same thing, at most

@@ -37,15 +37,15 @@ impl Pipeline {
         let action = self.action_of(caller, id).await?;
         // From here on the work goes on even if the caller hangs up.
         let (this, ctx, caller) = (Arc::clone(self), ctx.clone(), caller.clone());
-        let action = detached(async move {
+        let (action, replayed) = detached(async move {
             match action.state {
                 State::Previewed | State::Cancelled => this.accept(&ctx, &caller, action).await,
-                _ => Ok(this.refreshed(action).await),
+                _ => Ok((this.refreshed(action).await, true)),
             }
         })
         .await?;
         let action = self.outcome(action).await;
-        action.result(self.chain(action.plan.chain_id)?.spec())
+        action.result(self.chain(action.plan.chain_id)?.spec(), replayed)
     }
 
     /// Drops a preview. Dropping it again changes nothing.
@@ -77,25 +77,25 @@ impl Pipeline {
         Err(self.refused(caller, &action.tool, Some(&action.id), unknown_action(&action.id)).await)
     }
 
-    /// The action once it is in its lane, whoever put it there.
+    /// The action once it is in its lane, and whether another call put it there.
     async fn accept(
         self: &Arc<Self>,
         ctx: &ToolContext,
         caller: &Caller,
         mut action: Action,
-    ) -> Result<Action> {
+    ) -> Result<(Action, bool)> {
         let turn = self.followers.turn(action.lane()).await;
         let mut races = 0;
         let outcome = loop {
             let refusal = match self.try_to_accept(ctx, caller, &action).await {
-                Ok(accepted) => break Ok(accepted),
+                Ok(accepted) => break Ok((accepted, false)),
                 Err(refusal) => refusal,
             };
             // A refusal may be due to another process having just committed this very action.
             action = self.find(&action.id).await.unwrap_or(action);
             races += 1;
             if !matches!(action.state, State::Previewed | State::Cancelled) {
-                break Ok(action.clone());
+                break Ok((action.clone(), true));
             } else if !refusal.is(RACED) || races == MAX_RACES {
                 break Err(refusal);
             }

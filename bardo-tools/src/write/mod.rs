@@ -45,7 +45,7 @@ pub(crate) use self::action::{Action, Fate, LaneId, State};
 pub use self::capability::Capability;
 use self::lane::Followers;
 pub use self::ledger::{AuditEntry, Halt};
-pub(crate) use self::ledger::{Event, Ledger, Page};
+pub(crate) use self::ledger::{Damaged, Event, Ledger, Page, Row};
 pub(crate) use self::limits::Limits;
 pub use self::orders::LiveOrder;
 pub use self::owner::{Allowed, Halted, Owner};

@@ -2,7 +2,7 @@
 //! still pending.
 
 use alloy_primitives::{B256, U256, keccak256};
-use bardo_tools_core::text::is_name;
+use bardo_tools_core::text::{echo, is_name};
 use bardo_tools_core::{Code, Decimal, IDEMPOTENCY_KEY, Plan, Result, decode};
 use serde_json::Value;
 
@@ -16,6 +16,31 @@ pub(super) const KEY_REUSED: Code = Code::new("VALIDATION_IDEMPOTENCY_CONFLICT")
 pub(super) const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
 
 const MAX_KEY_LEN: usize = 256;
+/// What clients and models send for "no value", in lower-case letters and digits alone.
+const PLACEHOLDERS: [&str; 22] = [
+    "",
+    "default",
+    "empty",
+    "false",
+    "idempotencykey",
+    "na",
+    "nan",
+    "nil",
+    "none",
+    "notset",
+    "null",
+    "objectobject",
+    "optional",
+    "placeholder",
+    "str",
+    "string",
+    "tbd",
+    "todo",
+    "true",
+    "undefined",
+    "unknown",
+    "uuid",
+];
 
 impl Pipeline {
     pub(super) async fn earlier(
@@ -55,10 +80,28 @@ pub(super) fn identify(
         return Err(Code::INVALID_ARGUMENT
             .error(format!("An idempotency key is one line of 1 to {MAX_KEY_LEN} bytes.")));
     }
+    if is_placeholder(key) {
+        return Err(Code::INVALID_ARGUMENT.error(format!(
+            "The idempotency key {} is a placeholder, so a later write with it would be taken for a \
+             repeat and not made. Give each write a key of its own, such as a new UUID.",
+            echo(key)
+        )));
+    }
     Ok(Some((
         key.to_owned(),
         keccak256(format!("{}{}", request.tool.name, canonical(&request.arguments))),
     )))
+}
+
+/// A word for "no value", a template's variable that was never filled in, or the nil UUID.
+fn is_placeholder(key: &str) -> bool {
+    let word: String = key.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    let is_template = [("<", ">"), ("${", "}"), ("{{", "}}")]
+        .iter()
+        .any(|(open, close)| key.starts_with(open) && key.ends_with(close));
+    is_template
+        || PLACEHOLDERS.contains(&&*word)
+        || uuid::Uuid::try_parse(key).is_ok_and(|it| it.is_nil())
 }
 
 /// The same text for arguments that differ only in what the decoder ignores.

@@ -79,11 +79,11 @@ impl Pipeline {
         policy: &Policy,
     ) -> Result<()> {
         let purse = Purse::of(chain_id);
-        if cost.check(&self.ledger.spent(purse).await?, policy).is_ok() {
+        if cost.admitted(&self.ledger.spent(purse).await?, policy).is_ok() {
             return Ok(());
         }
         self.review_orders().await?;
-        cost.check(&self.ledger.spent(purse).await?, policy)
+        cost.admitted(&self.ledger.spent(purse).await?, policy).map(drop)
     }
 
     /// Closes the orders that have ended, as far as their chains answer.

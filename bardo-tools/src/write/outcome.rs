@@ -79,6 +79,7 @@ impl Action {
             &self.landed(),
             self.state == State::Confirmed,
         ) {
+            Some(loss) if is_certain && *exit => loss,
             Some(loss) if is_certain && acted => {
                 loss + mispricing(&self.plan, assets) + gas.clone()
             }
@@ -86,10 +87,11 @@ impl Action {
             _ => reserved.loss.clone(),
         };
         match (exit, &self.plan.replaces) {
-            (true, _) => Cost { exit_gas: gas, ..Cost::default() },
+            _ if txs.is_empty() => Cost::default(),
+            // Its gas has a budget of its own.
+            (true, _) => Cost { loss, exit_gas: gas, ..Cost::default() },
             // The action that it sped up pays.
             (_, Some(_)) => Cost::default(),
-            _ if txs.is_empty() => Cost::default(),
             _ => Cost {
                 value: if acted { reserved.value.clone() } else { 0_u32.into() },
                 loss,
@@ -133,8 +135,14 @@ impl Action {
     }
 
     /// What a commit answers. An action that sent nothing is an error, like any other refusal.
-    pub(super) fn result(&self, chain: &ChainSpec) -> Result<ActionResult> {
+    pub(super) fn result(&self, chain: &ChainSpec, replayed: bool) -> Result<ActionResult> {
         let status = match (self.state, self.error()) {
+            (State::Refused, Some(error)) if replayed => {
+                return Err(error.followed_by(format!(
+                    "This repeats the outcome of action {}; nothing was tried again.",
+                    self.id
+                )));
+            }
             (State::Refused, Some(error)) => return Err(error),
             (State::Confirmed, _) => ActionStatus::Confirmed,
             (State::Reverted, _) => ActionStatus::Reverted,
@@ -144,6 +152,7 @@ impl Action {
         Ok(ActionResult {
             action_id: self.id.clone(),
             status,
+            replayed,
             summary: self.plan.summary.clone(),
             chain: chain.name.clone(),
             tx_hashes: self.progress.txs.iter().map(|tx| tx.hash().into()).collect(),

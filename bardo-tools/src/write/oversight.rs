@@ -1,7 +1,11 @@
-//! Answers what tools ask about the owner's venues, and about plans that they are still making.
+//! Answers what tools ask about the owner's venues and tokens, and about plans that they are still making.
 
+use std::collections::BTreeSet;
+
+use alloy_primitives::Address;
 use bardo_tools_core::{Decimal, Plan, Result, ToolContext};
 use bardo_tools_runtime::oversight::{DryRun, Overseer, Venues};
+use bardo_tools_runtime::positions::Recorded;
 use bardo_tools_runtime::spec::DEVNET_ID;
 use bardo_tools_runtime::{Planning, View};
 use futures_util::future::{BoxFuture, try_join};
@@ -9,7 +13,7 @@ use futures_util::future::{BoxFuture, try_join};
 use super::assess::{Case, assess};
 use super::policy::Policy;
 use super::script::Actor;
-use super::{Pipeline, Rule};
+use super::{AllowKind, Pipeline, Rule};
 use crate::config::Limit;
 
 impl Overseer for Pipeline {
@@ -22,6 +26,29 @@ impl Overseer for Pipeline {
                 try_join(self.policy(&[]), self.ledger.used_venues(chain_id)).await?;
             let here = policy.terms().venues.into_iter().filter(|(chain, _)| *chain == chain_id);
             Ok(Venues { allowed: here.map(|(_, venue)| venue).collect(), used })
+        })
+    }
+
+    fn tokens(&self, chain_id: u64) -> BoxFuture<'_, Result<BTreeSet<Address>>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(BTreeSet::new());
+            }
+            let (policy, recorded) =
+                try_join(self.policy(&[]), self.ledger.holdings(chain_id)).await?;
+            let mut tokens: BTreeSet<_> = recorded.tokens().collect();
+            let here = policy.allowed.iter().filter(|allowed| allowed.chain_id == chain_id);
+            tokens.extend(here.filter(|it| it.kind == AllowKind::Token).map(|it| *it.address));
+            Ok(tokens)
+        })
+    }
+
+    fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(Recorded::default());
+            }
+            self.ledger.holdings(chain_id).await
         })
     }
 

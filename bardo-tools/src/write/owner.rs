@@ -126,8 +126,7 @@ impl Pipeline {
         };
         let event = Event::new("halted", caller.id(), &*halt.reason);
         self.ledger.decide(&Decision::Halt(halt.clone()), event).await?;
-        let pending_actions =
-            self.ledger.pending().await?.into_iter().map(|action| action.id).collect();
+        let pending_actions = self.ledger.pending().await?.into_iter().map(|row| row.id).collect();
         let halt = self.policy(&[]).await?.halt.unwrap_or(halt);
         Ok(Halted { halt, pending_actions, live_orders: self.live_orders().await? })
     }

@@ -57,7 +57,9 @@ impl Policy {
         };
         for decision in decisions {
             match decision {
-                Decision::Halt(halt) => policy.halt = Some(halt),
+                Decision::Halt(halt) => {
+                    policy.halt = policy.halt.filter(|wider| wider.all).or(Some(halt));
+                }
                 Decision::Limit(limit, value) => policy.limits.set(limit, value),
                 Decision::Allow(allowed) => policy.allowed.push(allowed),
             }

@@ -35,7 +35,11 @@ impl Pipeline {
             return Err(outcome_unknown(name));
         };
         match action.filter(|action| !matches!(action.state, State::Previewed | State::Cancelled)) {
-            Some(committed) => self.commit(ctx, caller, &committed.id).await,
+            // This is the first answer that the call gets.
+            Some(committed) => Ok(ActionResult {
+                replayed: false,
+                ..self.commit(ctx, caller, &committed.id).await?
+            }),
             None => Err(Code::INTERRUPTED.error(
                 "The server stopped before it had committed this write. To try again, repeat the \
                  call with the same idempotency key or message id.",

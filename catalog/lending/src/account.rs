@@ -88,6 +88,9 @@ pub(crate) trait Lender: Debug + Display + Send + Sync {
 
     /// Whether an offer of more than is owed repays the debt, rather than fails.
     fn caps_repayments(&self) -> bool;
+
+    /// The share of this line's value that a liquidation takes, beyond the debt that it repays.
+    fn liquidation_penalty(&self, index: usize) -> Bps;
 }
 
 #[derive(Clone, Debug)]
@@ -185,6 +188,16 @@ impl Account {
         let plan = self.declare(plan, step).venues(self.lender.venue());
         self.sheet = after;
         Ok(plan)
+    }
+
+    /// Declares that the plan sells this line to repay a debt, so that the pipeline can weigh its price
+    /// against a liquidation.
+    pub(crate) fn declare_sale(&self, plan: Plan, index: usize) -> Plan {
+        let (verb, size) = (Verb::Withdraw, Size::exactly(U256::ZERO));
+        let health = self.lender.health(Move { sheet: &self.sheet, index, verb, size });
+        let liquidation_penalty = Some(self.lender.liquidation_penalty(index));
+        let plan = Plan { liquidation_penalty, ..plan };
+        health.into_iter().fold(plan, |plan, probe| plan.effect(Effect::Health { probe }))
     }
 
     /// The sheet after a move that the deposit, the liquidity and the collateral allow.

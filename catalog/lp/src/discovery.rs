@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::history::{Coverage, filter_of};
+use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
@@ -27,7 +28,8 @@ pub(crate) struct Owned {
 }
 
 impl Owned {
-    /// v4 keeps no list by owner. So `hints` are tried, and then its logs, until the count is met.
+    /// v4 keeps no list by owner. So `hints` and the wallet's recorded ids are tried, and then its
+    /// logs, until the count is met.
     pub(crate) async fn by(
         ctx: &ToolContext,
         view: &View,
@@ -38,7 +40,9 @@ impl Owned {
         let Some(manager) = view.spec().find_contract(version.manager()) else {
             return Ok(Self::default());
         };
-        let count: usize = view.raw_balance(manager, owner).await?.saturating_to();
+        let (count, recorded) =
+            try_join!(view.raw_balance(manager, owner), oversight::recorded(ctx, view))?;
+        let count: usize = count.saturating_to();
         if count.max(hints.len()) > MAX_NFTS {
             return Err(TOO_MANY.error(format!(
                 "At most {MAX_NFTS} positions of one version are listed. Read them one at a time \
@@ -52,15 +56,16 @@ impl Owned {
             return Ok(Self { ids: ids.into_iter().collect(), ..Self::default() });
         }
 
-        let hints = hints.iter().map(|id| U256::from(*id)).collect();
+        let hints = hints.iter().map(|id| U256::from(*id)).chain(recorded.nfts(manager)).collect();
         let mut ids: BTreeSet<_> = still_owned(view, manager, owner, hints).await?.collect();
         if ids.len() >= count {
             return Ok(Self { ids, ..Self::default() });
         }
         let received = filter_of::<Manager::Transfer>(manager).topic2(owner.into_word());
         let mut scan = ctx.backfill(view, received, 0)?;
+        // A node that gives no logs must not hide the ids that are known.
         while ids.len() < count
-            && let Some(page) = scan.next_page().await?
+            && let Ok(Some(page)) = scan.next_page().await
         {
             let seen =
                 page.iter().filter_map(|record| Some(record.decode::<Manager::Transfer>()?.id));

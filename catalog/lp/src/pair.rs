@@ -9,6 +9,8 @@ use bardo_tools::plan::Probe;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::history::{Coverage, Filter};
+use bardo_tools_runtime::oversight;
+use bardo_tools_runtime::positions::contracts_in_logs;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, State, contract};
@@ -58,7 +60,8 @@ impl Stake {
         Ok(Self { pair, tokens: [zero, one], shares, supply, reserves })
     }
 
-    /// Its stakes in the pairs of hubs and listed tokens, and in those that ever minted to it.
+    /// Its stakes in the pairs of hubs and listed tokens, in those that the wallet has entered, and in
+    /// those that the logs say minted to it.
     pub(crate) async fn all(
         ctx: &ToolContext,
         view: &View,
@@ -76,11 +79,16 @@ impl Stake {
             }
         }
         let mints = Filter::new().event_signature(IERC20::Transfer::SIGNATURE_HASH);
-        let scan = ctx.backfill(view, mints.topic1(B256::ZERO).topic2(owner.into_word()), 0)?;
-        let mut candidates = BTreeSet::new();
-        let minted = scan.for_each(|record| candidates.extend([record.log.address]));
-        let (probed, coverage) = try_join!(try_join_all(probes), minted)?;
-        candidates.extend(probed.into_iter().filter(|pair| !pair.is_zero()));
+        let mints = mints.topic1(B256::ZERO).topic2(owner.into_word());
+        let (probed, recorded, (minted, coverage)) = join!(
+            try_join_all(probes),
+            oversight::recorded(ctx, view),
+            contracts_in_logs(ctx, view, mints)
+        );
+        let entered = recorded?.probes::<IERC20::balanceOfCall>().into_iter().map(|(pair, _)| pair);
+        let mut candidates: BTreeSet<_> =
+            probed?.into_iter().chain(entered).chain(minted).collect();
+        candidates.remove(&Address::ZERO);
 
         let stakes = candidates.into_iter().map(|address| async move {
             let shares = view.try_read(address, IERC20::balanceOfCall { owner }).await?;

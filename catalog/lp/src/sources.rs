@@ -20,6 +20,8 @@ use crate::pair::Stake;
 use crate::range::plus;
 use crate::withdrawal::Withdrawal;
 
+const NOT_FOUND: Code = Code::new("DATA_POSITIONS_MISSING");
+
 #[linkme::distributed_slice(POSITION_SOURCES)]
 static V2: PositionSource = PositionSource {
     protocol: "uniswap_v2",
@@ -64,7 +66,7 @@ async fn nfts(
     protocol: &'static str,
 ) -> Result<Found> {
     let owned = Owned::by(ctx, view, version, owner, &[]).await?;
-    let (nfts, _) = owned.read(&Pools::new(ctx, view), version).await?;
+    let (nfts, unreadable) = owned.read(&Pools::new(ctx, view), version).await?;
     let position = |nft: Nft| Position {
         protocol,
         id: nft.id.to_string(),
@@ -79,7 +81,18 @@ async fn nfts(
         handle: Arc::new(nft),
     };
     let positions = nfts.into_iter().filter(|nft| !nft.is_empty()).map(position).collect();
-    Ok(Found { positions, logs: owned.logs, gap: None })
+    let gap = match (owned.missing, unreadable.len()) {
+        (0, 0) => None,
+        (0, count) => {
+            Some(format!("{count} of the account's NFTs hold a token that has no decimals."))
+        }
+        (count, _) => Some(format!(
+            "The position manager counts {count} more NFTs, which are older than the logs that were \
+             searched. Another call searches further back, and `uniswap_lp_close_position` takes any by \
+             its id."
+        )),
+    };
+    Ok(Found { positions, logs: owned.logs, gap: gap.map(|why| NOT_FOUND.error(why)) })
 }
 
 fn parts(tokens: &[Token; 2], raw: [U256; 2]) -> Vec<Part> {

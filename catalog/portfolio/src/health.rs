@@ -129,3 +129,9 @@ fn trouble(position: &Position) -> Option<(Level, String)> {
 fn warning(chain: &str, message: String) -> Concern {
     Concern { level: Level::Warning, message, chain: chain.to_owned(), position: None }
 }
+
+/// Whether it is a loan whose health factor is a concern, or is not known.
+pub(crate) fn is_weak_loan(position: &Position) -> bool {
+    let is_low = |health: &Decimal| *health < Decimal::scaled(U256::from(WEAK_HEALTH), 2);
+    has_unknown_health(position) || position.health_factor.as_ref().is_some_and(is_low)
+}

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use bardo_tools_runtime::clock::DAY;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource,
 };
@@ -58,6 +59,11 @@ impl Handle for Queued {
             }
             Ok(self.lido.claim(plan, std::slice::from_ref(&self.request))?.0)
         })
+    }
+
+    fn claimable_at<'a>(&'a self, view: &'a View) -> BoxFuture<'a, Result<Option<u64>>> {
+        // Lido finalises requests in a daily report, and promises no date.
+        Box::pin(async move { Ok((!self.request.ready).then(|| view.now() + DAY)) })
     }
 
     fn transfer(&self, plan: Plan, to: Address) -> Result<Plan> {

@@ -38,8 +38,12 @@ impl History {
         session.console.result(&history, || {
             let fields = ["created_at", "action_id", "status", "caller", "chain_id", "summary"];
             let header = ["time", "action", "status", "caller", "chain", "summary"];
-            table(&history, "actions", header, fields)
-                .unwrap_or("No write has been committed.".into())
+            let damaged = history["damaged"].as_array().into_iter().flatten();
+            let damaged = damaged.map(|it| render::outline(&it["error"]["message"]));
+            let actions = table(&history, "actions", header, fields);
+            let lines = actions.into_iter().chain(damaged).chain(more(&history));
+            let page = lines.reduce(|page, line| page + "\n" + &line);
+            page.unwrap_or("No write has been committed.".into())
         })
     }
 }
@@ -61,7 +65,9 @@ impl Audit {
         session.console.result(&log, || {
             let fields = ["at", "event", "caller", "action_id", "code", "detail"];
             let header = ["time", "event", "caller", "action", "code", "detail"];
-            table(&log, "entries", header, fields).unwrap_or("Nothing has been decided.".into())
+            let entries = table(&log, "entries", header, fields);
+            let lines = [entries.or(Some("Nothing has been decided.".into())), more(&log)];
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
         })
     }
 }
@@ -76,7 +82,9 @@ fn table(page: &Value, list: &str, header: [&str; 6], fields: [&str; 6]) -> Opti
             value => render::outline(value),
         })
     });
-    let more =
-        page["next_before"].as_u64().map(|at| format!("\nFor older ones, add --before {at}"));
-    Some(render::table(header, rows) + &more.unwrap_or_default())
+    Some(render::table(header, rows))
+}
+
+fn more(page: &Value) -> Option<String> {
+    page["next_before"].as_u64().map(|at| format!("For older ones, add --before {at}"))
 }

@@ -43,6 +43,8 @@ pub enum Verdict {
     Result(Value),
     /// Answers with this JSON-RPC error.
     Error(i64, String),
+    /// Answers HTTP 403 with this JSON-RPC error.
+    Forbidden(i64, String),
     /// Answers with this HTTP status.
     Status(u16),
     /// Answers HTTP 429 with this `Retry-After`, in seconds.
@@ -231,9 +233,10 @@ async fn answer(shared: &Shared, mut call: Value, exchange: usize) -> Result<Val
         Verdict::Result(result) => {
             Ok(json!({ "jsonrpc": "2.0", "id": call["id"], "result": result }))
         }
-        Verdict::Error(code, message) => Ok(
-            json!({ "jsonrpc": "2.0", "id": call["id"], "error": { "code": code, "message": message } }),
-        ),
+        Verdict::Error(code, message) => Ok(error(&call, code, &message)),
+        Verdict::Forbidden(code, message) => {
+            Err((StatusCode::FORBIDDEN, Json(error(&call, code, &message))).into_response())
+        }
         Verdict::Status(status) => {
             Err(StatusCode::from_u16(status).expect("an HTTP status").into_response())
         }
@@ -243,6 +246,10 @@ async fn answer(shared: &Shared, mut call: Value, exchange: usize) -> Result<Val
         }
         Verdict::Hang => std::future::pending().await,
     }
+}
+
+fn error(call: &Value, code: i64, message: &str) -> Value {
+    json!({ "jsonrpc": "2.0", "id": call["id"], "error": { "code": code, "message": message } })
 }
 
 async fn forward(shared: &Shared, call: &Value) -> Result<Value, Response> {

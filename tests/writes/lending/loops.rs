@@ -1,15 +1,13 @@
 //! Leverage loops.
 
-use bardo_tools::Limit;
-
 use super::*;
 use crate::vault::dollars;
 
 const EXECUTE: &str = "lending_execute_loop";
-const UNWIND: &str = "lending_unwind_loop";
+pub(super) const UNWIND: &str = "lending_unwind_loop";
 
 /// Ether against USDC: on Aave, or in a Morpho market.
-fn pair(market: Option<&str>) -> Value {
+pub(super) fn pair(market: Option<&str>) -> Value {
     json!({ "collateral": "WETH", "debt": "USDC", "market": market })
 }
 
@@ -21,7 +19,7 @@ fn levered(market: Option<&str>, leverage: &str) -> Value {
 
 impl Lenders {
     /// The wallet's collateral and debt, and its health factor.
-    async fn loan(&self, market: Option<&str>) -> (U256, U256, Option<f64>) {
+    pub(super) async fn loan(&self, market: Option<&str>) -> (U256, U256, Option<f64>) {
         if market.is_none() {
             let (held, owed) =
                 (self.aave_balances("WETH").await[0], self.aave_balances("USDC").await[1]);
@@ -32,7 +30,7 @@ impl Lenders {
         (self.morpho_shares().await[2], raw(&it["borrowed"]["amount"]), health)
     }
 
-    async fn empty_wallet(&self) {
+    pub(super) async fn empty_wallet(&self) {
         for token in ["WETH", "USDC"] {
             self.keep_only(token, U256::ZERO).await;
         }
@@ -142,15 +140,7 @@ async fn a_loan_that_is_large_for_its_pools_is_unwound_over_several_calls() {
 
 async fn stop_and_retry(market: Option<&str>) {
     let world = Lenders::start().await;
-    world.set_limit(Limit::MinHealthFactor, "1.2").await;
-    if market.is_some() {
-        world.morpho("supply_collateral", "1").await;
-        world.morpho("borrow", "1800").await;
-    } else {
-        world.aave("supply", "WETH", "1").await;
-        world.aave("borrow", "USDC", "1800").await;
-    }
-    world.set_limit(Limit::MinHealthFactor, "1.5").await;
+    world.take_loan(market, "1800").await;
     world.empty_wallet().await;
     let start = world.loan(market).await.2.unwrap();
 

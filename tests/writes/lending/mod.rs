@@ -1,6 +1,8 @@
 //! Lending, on Aave's and Morpho's own contracts.
 
 mod aave;
+mod crashes;
+mod emergencies;
 mod flash;
 mod loops;
 mod morpho;
@@ -9,7 +11,7 @@ mod reserves;
 
 use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::prelude::*;
-use bardo_tools::{Value, json};
+use bardo_tools::{Limit, Value, json};
 use bardo_tools_devnet::Protocol;
 use bardo_tools_testkit::{assert_has, raw};
 use futures_util::FutureExt;
@@ -135,6 +137,19 @@ impl Lenders {
         let (admin, value) = (self.devnet.admin(), self.held(token).await - kept);
         let call = transferCall { to: admin.deployer(), value };
         admin.send(self.address(), self.devnet.token(token), call, U256::ZERO).await.unwrap();
+    }
+
+    /// Borrows USDC against 1 WETH, whatever health factor that leaves: on Aave, or in Morpho.
+    async fn take_loan(&self, market: Option<&str>, debt: &str) {
+        self.set_limit(Limit::MinHealthFactor, "1").await;
+        if market.is_some() {
+            self.morpho("supply_collateral", "1").await;
+            self.morpho("borrow", debt).await;
+        } else {
+            self.aave("supply", "WETH", "1").await;
+            self.aave("borrow", "USDC", debt).await;
+        }
+        self.owner().set_limit(Limit::MinHealthFactor, None).await.unwrap();
     }
 
     async fn wait(&self, seconds: u64) {

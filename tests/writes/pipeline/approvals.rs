@@ -26,7 +26,7 @@ async fn a_swap_that_reverts_or_is_never_signed_has_its_approval_revoked() {
         world.intercept_after(passed);
         let swap = world.begin(SWAP, sell("USDC", 25)).await;
         world.offer(passed).await;
-        world.make_weth_dearer(2).await;
+        world.devnet.admin().move_pools("WETH", 200).await.unwrap();
         world.deliver(passed).await;
 
         let report = world.ends(&swap, "reverted").await;

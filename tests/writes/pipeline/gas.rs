@@ -3,19 +3,12 @@
 use bardo_tools::prelude::*;
 use bardo_tools::runtime::spec::Stack;
 use bardo_tools::{Limit, Value, json};
-use bardo_tools_testkit::Verdict;
+use bardo_tools_testkit::{GWEI, Verdict};
 
 use super::fixtures::*;
 use crate::support::World;
 
 const FINNEY: u64 = 10_u64.pow(15);
-const GWEI: u64 = 10_u64.pow(9);
-
-async fn set_base_fee(world: &World, gwei: u64) {
-    let admin = world.devnet.admin();
-    admin.command("anvil_setNextBlockBaseFeePerGas", [U256::from(gwei * GWEI)]).await.unwrap();
-    admin.mine(1).await.unwrap();
-}
 
 async fn set_coin(world: &World, finney: u64) {
     world.devnet.admin().set_balance(world.address(), U256::from(finney * FINNEY)).await.unwrap();
@@ -50,9 +43,9 @@ async fn coin_that_a_pending_action_will_spend_is_not_free() {
 #[tokio::test]
 async fn dear_gas_is_refused_and_no_transaction_offers_more_than_the_ceiling() {
     let world = World::friendly(|_| {}).await;
-    set_base_fee(&world, 500).await;
+    world.set_base_fee(500).await;
     world.refused("CAP_GAS_PER_ACTION", TRANSFER, pay(1)).await;
-    set_base_fee(&world, 10).await;
+    world.set_base_fee(10).await;
     world.set_limit(Limit::MaxFeeGwei, "5").await;
     world.refused("CAP_FEE_PER_GAS", TRANSFER, pay(1)).await;
 

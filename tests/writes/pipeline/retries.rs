@@ -25,6 +25,22 @@ async fn a_lost_reply_and_repeated_commits_make_one_transaction() {
         assert_eq!((&result["status"], hashes(result)), (&json!("confirmed"), hashes(&results[0])));
     }
     assert_eq!((world.paid().await, world.offered().len()), (usdc(30), 1));
+    assert_eq!(results.iter().filter(|result| result["replayed"] != true).count(), 1);
+}
+
+#[tokio::test]
+async fn a_placeholder_is_no_idempotency_key() {
+    let world = World::start().await;
+    let nil = "00000000-0000-0000-0000-000000000000";
+    for key in ["null", " None ", "undefined", "N/A", "-", "<key>", "${KEY}", "{{ id }}", nil] {
+        let swap = and(sell("USDC", 25), "idempotency_key", json!(key));
+        assert_has!(world.refused("VALIDATION_INVALID_ARGUMENT", SWAP, swap).await, "placeholder");
+    }
+    // JSON's own null is no key at all, so each call makes a swap.
+    for key in [json!(null), json!(null), json!("0"), json!("ซื้อ")] {
+        let result = world.write(SWAP, and(sell("USDC", 25), "idempotency_key", key)).await;
+        assert_eq!(result.get("replayed"), None);
+    }
 }
 
 #[tokio::test]
@@ -47,7 +63,11 @@ async fn an_idempotency_key_belongs_to_one_caller_and_one_set_of_arguments() {
     let keyed = |arguments| and(arguments, "idempotency_key", json!("rent"));
     let first = world.write(TRANSFER, keyed(pay(30))).await;
     let retyped = and(pay(" 30.0"), "token", json!("usdc"));
-    assert_eq!(world.write(TRANSFER, keyed(retyped)).await, first);
+    assert_eq!(first.get("replayed"), None);
+    assert_eq!(
+        world.write(TRANSFER, keyed(retyped)).await,
+        and(first.clone(), "replayed", json!(true))
+    );
     let error = world.refused("VALIDATION_IDEMPOTENCY_CONFLICT", TRANSFER, keyed(pay(31))).await;
     assert_has!(error, first["action_id"].as_str().unwrap());
     assert_eq!(code(world.preview(TRANSFER, keyed(pay(30))).await), "SAFETY_DUPLICATE_ACTION");
@@ -88,7 +108,7 @@ async fn a_node_that_throttles_after_the_broadcast_leaves_it_pending_and_is_left
     });
     let payment = world.begin(TRANSFER, pay(30)).await;
     assert_eq!((hashes(&payment).len(), &payment["actual"]["verified"]), (1, &json!(false)));
-    assert_eq!(world.commit(&payment).await.unwrap(), payment);
+    assert_eq!(hashes(&world.commit(&payment).await.unwrap()), hashes(&payment));
     let requests = world.proxy.requests();
     let after = requests.iter().rev().take_while(|request| request.method != BROADCAST);
     assert_eq!(after.count(), 1);

@@ -29,18 +29,19 @@ async fn the_floor_is_the_quote_less_the_slippage_rounded_down() {
 async fn a_price_that_moves_past_the_floor_after_the_preview_fills_nothing() {
     let world = World::start().await;
     let preview = world.preview(SWAP, sell("USDC", 25)).await.unwrap();
-    world.make_weth_dearer(2).await;
+    world.devnet.admin().move_pools("WETH", 200).await.unwrap();
     assert_eq!(code(world.commit(&preview).await), "EXECUTION_REHEARSAL_REVERTED");
     assert_eq!(world.signatures(), 0);
 }
 
 #[tokio::test]
-async fn pools_far_from_the_reference_are_refused_in_both_directions() {
+async fn a_price_far_below_the_reference_is_refused_and_a_better_one_never() {
     let world = World::start().await;
-    world.make_weth_dearer(20).await;
-    world.refused("SAFETY_PRICE_IMPACT", SWAP, sell("USDC", 25)).await;
+    world.devnet.admin().move_pools("WETH", 2_000).await.unwrap();
+    let error = world.refused("SAFETY_PRICE_IMPACT", SWAP, sell("USDC", 25)).await;
+    assert_has!(error, "whatever the size of the trade", "A feed may be lagging");
     let windfall = json!({ "token_in": "WETH", "token_out": "USDC", "amount": "0.01" });
-    world.refused("SAFETY_PRICE_IMPACT", SWAP, windfall).await;
+    world.write(SWAP, windfall).await;
 
     let mut silent = world.plan_of(SWAP, sell("USDC", 25)).await;
     silent.trades.clear();

@@ -44,10 +44,16 @@ async fn stakes_keep_their_worth_until_the_emergency_exit_has_brought_all_home()
     assert!(cost["stuck"] == json!([]) && number(&cost["total_cost_usd"]) < 10.0, "{cost:#}");
 
     world.owner().halt("a drill", false).await.unwrap();
-    world.verified(EXIT, json!({})).await;
+    let preview = world.preview(EXIT, json!({})).await.unwrap();
+    let details = &preview["details"];
+    assert_eq!((&details["done"], details["queued"].as_array().unwrap().len()), (&json!([]), 2));
+    let times = details["queued"].as_array().unwrap().iter().map(|it| it["claimable_at"].as_u64());
+    assert_eq!(details["call_again_at"].as_u64(), times.min().unwrap());
+    assert_has!(preview["summary"], "2 more only join a withdrawal queue", "Call again after 2");
+    assert_eq!(world.commit(&preview).await.unwrap()["actual"]["verified"], true);
     assert_worth("a withdrawal").await;
     let waiting = world.refused("EXECUTION_CANNOT_EXIT", EXIT, json!({})).await;
-    assert_has!(waiting, "eigenlayer position", "symbiotic position");
+    assert_has!(waiting, "Call again after 2", "eigenlayer position", "symbiotic position");
 
     admin.mine(11).await.unwrap();
     admin.advance_time(2 * WEEK).await.unwrap();

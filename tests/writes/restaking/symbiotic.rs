@@ -182,7 +182,7 @@ async fn a_vault_that_cannot_be_read_is_named() {
     let coverage = world.look("data_get_portfolio", json!({})).await["coverage"][0].take();
     assert_eq!(coverage["complete"], false);
     assert_has!(coverage["protocols"], vault);
-    assert_has!(world.refused("VALIDATION_NOTHING_TO_DO", EXIT, json!({})).await, vault);
+    assert_has!(world.refused("EXECUTION_CANNOT_EXIT", EXIT, json!({})).await, vault);
 }
 
 #[tokio::test]

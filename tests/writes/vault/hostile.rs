@@ -100,10 +100,10 @@ async fn a_stranger_s_vault_cannot_use_up_the_gas_for_exits() {
     for vault in [stranger, known] {
         vault.credit(world.address(), dollars(100)).await;
     }
-    // With its margins, one withdrawal reserves from 1.6 to 3.2 times the fee that it shows.
+    // With its margin, one withdrawal needs 1.5 times the fee that it shows.
     let preview = world.preview("vault_withdraw", known.amount("10")).await.unwrap();
     let fee_usd = bardo_tools_testkit::number(&preview["fee"]["value"]) * 3_000.0;
-    world.set_limit(bardo_tools::Limit::MaxExitGasPerDay, &format!("{:.4}", fee_usd * 3.2)).await;
+    world.set_limit(bardo_tools::Limit::MaxExitGasPerDay, &format!("{:.4}", fee_usd * 2.5)).await;
 
     world.refused("CAP_EXIT_GAS_PER_DAY", "vault_withdraw", stranger.amount("10")).await;
     world.write("vault_withdraw", known.amount("10")).await;

@@ -60,6 +60,10 @@ pub struct Plan {
     /// What it sends to another chain.
     #[serde(default)]
     pub crossing: Option<Crossing>,
+    /// If it sells collateral to repay a loan: the share of its value that a liquidation would take.
+    /// Near liquidation, the sale may give up that much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub liquidation_penalty: Option<Bps>,
     /// Whatever else its preview should show, such as a route.
     pub details: Value,
 }
@@ -97,6 +101,7 @@ impl Plan {
             order: None,
             releases: Vec::new(),
             crossing: None,
+            liquidation_penalty: None,
             details,
         }
     }

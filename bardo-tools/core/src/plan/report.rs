@@ -13,6 +13,10 @@ pub struct ActionResult {
     pub action_id: String,
     /// Where it stands.
     pub status: ActionStatus,
+    /// True if this call started nothing. An earlier call with the same action id or idempotency
+    /// key made the action, and this is its outcome.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
     /// What it set out to do.
     pub summary: String,
     /// The chain that it is on.

@@ -5,6 +5,7 @@ use bardo_tools::{Result, sol};
 use serde::{Deserialize, Serialize};
 
 use super::View;
+use crate::rpc::RpcError;
 use crate::spec::Stack;
 
 /// The OP Stack's predeploy that prices a transaction's data on L1.
@@ -23,6 +24,13 @@ pub struct Fees {
     pub max_fee: U256,
     /// What it offers the block's builder.
     pub tip: U256,
+}
+
+impl Fees {
+    /// What a unit of gas costs a transaction that offers these, in a block with this base fee.
+    pub fn paid_at(self, base_fee: U256) -> U256 {
+        self.max_fee.min(base_fee.saturating_add(self.tip))
+    }
 }
 
 /// What gas costs at one block.
@@ -49,9 +57,19 @@ impl GasPrice {
 impl View {
     /// What gas costs at this block.
     pub async fn gas_price(&self) -> Result<GasPrice> {
-        let ask = || self.node().request::<U128>("eth_maxPriorityFeePerGas", [(); 0]);
-        let tip = self.suggested_tip().get_or_try_init(ask).await?;
+        let tip = self.suggested_tip().get_or_try_init(|| self.ask_tip()).await?;
         Ok(GasPrice { base: U256::from(self.block().base_fee), tip: U256::from(*tip) })
+    }
+
+    /// `eth_maxPriorityFeePerGas` is optional. `eth_gasPrice` is the base fee plus the same tip.
+    async fn ask_tip(&self) -> Result<U128, RpcError> {
+        match self.node().request("eth_maxPriorityFeePerGas", [(); 0]).await {
+            Err(RpcError::Refused(_)) => {
+                let price: U128 = self.node().request("eth_gasPrice", [(); 0]).await?;
+                Ok(price.saturating_sub(U128::from(self.block().base_fee)))
+            }
+            tip => tip,
+        }
     }
 
     /// What a transaction with this calldata pays besides gas, in wei. Only the OP Stack has this.

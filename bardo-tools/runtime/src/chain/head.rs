@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alloy_primitives::{B256, U64, U128};
 use bardo_tools::Result;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use serde::Deserialize;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
-use super::{Link, View};
+use super::pulse::Liveness;
+use super::staleness::{note_stale_read, stale_error};
+use super::{Block, Link, View};
+use crate::rpc::Sighting;
 use crate::task::detached;
 
 /// How long ago a view may last have been the head.
@@ -20,43 +21,13 @@ const MAX_AGE: Duration = Duration::from_secs(1);
 const REFRESH_AGE: Duration = Duration::from_millis(500);
 /// No node lags this long: a head that is still below a write by then has been rolled back.
 const WRITE_MEMORY: Duration = Duration::from_secs(30);
+/// How often the endpoints' heads are compared, even if the first one's looks current.
+const COMPARE_EVERY: Duration = Duration::from_secs(30);
+/// How often a head is asked for again while it is watched for a sign of life.
+const WATCH_PAUSE: Duration = Duration::from_millis(500);
 
-/// The block that a view reads at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "Header")]
-pub struct Block {
-    /// Its height.
-    pub number: u64,
-    /// Its hash.
-    pub hash: B256,
-    /// Its time, in seconds since the Unix epoch.
-    pub timestamp: u64,
-    /// Its base fee, in wei per gas.
-    pub base_fee: u128,
-}
-
-/// Only the fields that every chain has.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Header {
-    number: U64,
-    hash: B256,
-    timestamp: U64,
-    base_fee_per_gas: Option<U128>,
-}
-
-impl From<Header> for Block {
-    fn from(header: Header) -> Self {
-        Self {
-            number: header.number.to(),
-            hash: header.hash,
-            timestamp: header.timestamp.to(),
-            base_fee: header.base_fee_per_gas.unwrap_or_default().to(),
-        }
-    }
-}
-
-type Fetch = Shared<BoxFuture<'static, Result<View>>>;
+type Seen = (View, Liveness);
+type Fetch = Shared<BoxFuture<'static, Result<Seen>>>;
 
 #[derive(Debug)]
 pub(super) struct Head {
@@ -67,9 +38,10 @@ pub(super) struct Head {
 #[derive(Debug, Default)]
 struct State {
     /// The newest view, and when the request that found it set out.
-    latest: Option<(View, Instant)>,
+    latest: Option<(Seen, Instant)>,
     fetch: Option<Fetch>,
     last_write: Option<(u64, Instant)>,
+    compared_at: Option<Instant>,
 }
 
 impl State {
@@ -78,15 +50,16 @@ impl State {
     }
 
     /// Keeps the view of a block that is still the head, with all that it has read.
-    fn accept(&mut self, link: Arc<Link>, block: Block, asked_at: Instant) -> View {
+    fn accept(&mut self, link: Arc<Link>, head: (Block, Liveness), asked_at: Instant) -> Seen {
+        let (block, liveness) = head;
         let view = match &self.latest {
-            Some((view, _)) if view.block().hash == block.hash => view.clone(),
+            Some(((view, _), _)) if view.block().hash == block.hash => view.clone(),
             _ => View::new(link, block),
         };
         if self.latest.as_ref().is_none_or(|(_, at)| *at <= asked_at) {
-            self.latest = Some((view.clone(), asked_at));
+            self.latest = Some(((view.clone(), liveness), asked_at));
         }
-        view
+        (view, liveness)
     }
 }
 
@@ -95,18 +68,27 @@ impl Head {
         Self { link, state: Arc::default() }
     }
 
+    /// A stale head is served, and noted for the result.
     pub(super) async fn recent(&self) -> Result<View> {
+        let (view, liveness) = self.last_seen().await?;
+        if let Liveness::Stale(age) | Liveness::Unproven(age) = liveness {
+            note_stale_read(stale_error(&view, age));
+        }
+        Ok(view)
+    }
+
+    async fn last_seen(&self) -> Result<Seen> {
         let fetch = {
             let mut state = self.state.lock();
             let floor = state.floor();
             let usable = (state.latest.as_ref())
-                .map(|(view, at)| (view.clone(), at.elapsed()))
-                .filter(|(view, age)| *age < MAX_AGE && view.block().number >= floor);
+                .map(|(seen, at)| (seen.clone(), at.elapsed()))
+                .filter(|((view, _), age)| *age < MAX_AGE && view.block().number >= floor);
             match usable {
-                Some((view, age)) if age < REFRESH_AGE => return Ok(view),
-                Some((view, _)) => {
+                Some((seen, age)) if age < REFRESH_AGE => return Ok(seen),
+                Some((seen, _)) => {
                     drop(self.shared_fetch(&mut state));
-                    return Ok(view);
+                    return Ok(seen);
                 }
                 None => self.shared_fetch(&mut state),
             }
@@ -114,9 +96,16 @@ impl Head {
         fetch.await
     }
 
+    /// A stale head is an error.
     pub(super) async fn current(&self) -> Result<View> {
-        let fetch = self.new_fetch(&mut self.state.lock());
-        fetch.await
+        loop {
+            let fetch = self.new_fetch(&mut self.state.lock());
+            match fetch.await? {
+                (view, Liveness::Live | Liveness::ClockAhead(_)) => return Ok(view),
+                (view, Liveness::Stale(age)) => return Err(stale_error(&view, age)),
+                (_, Liveness::Unproven(_)) => sleep(WATCH_PAUSE).await,
+            }
+        }
     }
 
     pub(super) fn wrote_in(&self, block: u64) {
@@ -139,27 +128,43 @@ impl Head {
     fn new_fetch(&self, state: &mut State) -> Fetch {
         let (link, shared, floor) =
             (Arc::clone(&self.link), Arc::clone(&self.state), state.floor());
-        let seen = state.latest.as_ref().map_or(0, |(view, _)| view.block().number);
+        let seen = state.latest.as_ref().map_or(0, |((view, _), _)| view.block().number);
+        if link.node.has_peers() && state.compared_at.is_none_or(|at| at.elapsed() > COMPARE_EVERY)
+        {
+            state.compared_at = Some(Instant::now());
+            let link = Arc::clone(&link);
+            tokio::spawn(async move { link.node.compare_heads(link.node.usual_gap()).await });
+        }
         let fetch = FutureExt::shared(detached(async move {
             let asked_at = Instant::now();
-            let block = latest(&link, floor, seen).await;
+            let head = judged_head(&link, floor, seen).await;
             let mut state = shared.lock();
             state.fetch = None;
-            Ok(state.accept(link, block?, asked_at))
+            Ok(state.accept(link, head?, asked_at))
         }));
         state.fetch.insert(fetch).clone()
     }
 }
 
+/// The first endpoint's head, or if that looks old, the highest that any endpoint has.
+async fn judged_head(link: &Link, floor: u64, seen: u64) -> Result<(Block, Liveness)> {
+    let Link { spec, node, judge, .. } = link;
+    let mut head = first_head(link, floor, seen).await?;
+    if node.has_peers() && judge.now().abs_diff(head.block.timestamp) > node.usual_gap() {
+        let highest = node.compare_heads(0).await;
+        head = highest.filter(|it| it.block.number > head.block.number).unwrap_or(head);
+    }
+    Ok((head.block, judge.liveness(spec, node, head).await))
+}
+
 /// A head below one already `seen` is a lagging node of a pool, or a rollback. Asking twice more
 /// nearly always tells which, and is harmless when it doesn't.
-async fn latest(link: &Link, floor: u64, seen: u64) -> Result<Block> {
-    let ask = || link.node.latest_block(|block: &Block| block.number >= floor);
-    let mut block = ask().await?;
+async fn first_head(link: &Link, floor: u64, seen: u64) -> Result<Sighting> {
+    let mut head = link.node.latest_block(floor).await?;
     for _ in 0..2 {
-        if block.number < seen {
-            block = ask().await?;
+        if head.block.number < seen {
+            head = link.node.latest_block(floor).await?;
         }
     }
-    Ok(block)
+    Ok(head)
 }

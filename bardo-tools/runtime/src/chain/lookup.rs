@@ -22,6 +22,9 @@ pub struct Transaction {
     pub input: Bytes,
     /// Its nonce. Some system transactions have none.
     pub nonce: Option<U64>,
+    /// Once it is mined, what it paid for a unit of gas.
+    #[serde(rename = "gasPrice")]
+    gas_price: Option<U256>,
 }
 
 /// What became of a mined transaction.
@@ -64,7 +67,12 @@ impl View {
         let (node, height) = (self.node(), self.block().number);
         let transaction = node.request_at_height("eth_getTransactionByHash", [hash], height);
         let receipt = node.request_at_height("eth_getTransactionReceipt", [hash], height);
-        let (transaction, receipt): (Option<_>, _) = try_join(transaction, receipt).await?;
+        let (transaction, mut receipt): (Option<Transaction>, Option<Receipt>) =
+            try_join(transaction, receipt).await?;
+        // Some chains leave the price out of their receipts.
+        if let (Some(transaction), Some(receipt)) = (&transaction, &mut receipt) {
+            receipt.effective_gas_price = receipt.effective_gas_price.or(transaction.gas_price);
+        }
         Ok(transaction.map(|transaction| (transaction, receipt)))
     }
 

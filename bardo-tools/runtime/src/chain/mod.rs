@@ -10,9 +10,11 @@ mod logs;
 mod lookup;
 pub(crate) mod multicall;
 mod networks;
+mod pulse;
 mod revert;
 mod sending;
 mod spendable;
+mod staleness;
 mod tokens;
 mod view;
 
@@ -21,7 +23,6 @@ use std::sync::atomic::AtomicBool;
 
 use bardo_tools::{ChainRef, Result, ToolContext};
 
-pub use self::head::Block;
 use self::head::Head;
 pub use self::isolation::CREATE2_DEPLOYER;
 pub use self::logs::{Filter, LOGS_REFUSED, Log, LogPage, LogScan};
@@ -29,11 +30,14 @@ pub use self::lookup::{Receipt, Transaction};
 pub use self::multicall::Reply;
 pub use self::networks::{Chains, NetworkSettings, Networks};
 pub use self::revert::revert_reason;
+use self::staleness::Judge;
+pub use self::staleness::noting_stale_reads;
 use self::tokens::KnownTokens;
 pub use self::tokens::NOT_A_TOKEN;
 pub use self::view::{CALL_REVERTED, View};
 use crate::ChainSpec;
-use crate::rpc::{EndpointHealth, Node, SecretUrl};
+pub use crate::rpc::Block;
+use crate::rpc::{EndpointHealth, Node, STALE, SecretUrl};
 use crate::spec::DEVNET_ID;
 
 /// What a chain's views share.
@@ -43,6 +47,7 @@ struct Link {
     node: Node,
     /// Where transactions go, if not to `node`.
     private_node: Option<Node>,
+    judge: Judge,
     tokens: KnownTokens,
     /// Whether the chain turned out to have no CREATE2 deployer.
     lacks_deployer: AtomicBool,
@@ -58,7 +63,8 @@ pub struct Chain {
 impl Chain {
     fn new(spec: ChainSpec, node: Node, private_node: Option<Node>) -> Self {
         let (tokens, lacks_deployer) = Default::default();
-        let link = Arc::new(Link { spec, node, private_node, tokens, lacks_deployer });
+        let judge = Judge::new(&spec);
+        let link = Arc::new(Link { spec, node, private_node, judge, tokens, lacks_deployer });
         Self { head: Head::new(Arc::clone(&link)), link }
     }
 
@@ -68,12 +74,13 @@ impl Chain {
     }
 
     /// The chain at a block that was the head at most a second ago, and that is not before this
-    /// process's last write.
+    /// process's last write. If every endpoint is stale, the tool's result says so.
     pub async fn view(&self) -> Result<View> {
         self.head.recent().await
     }
 
-    /// The chain at its head, asked for now. Writes plan on this.
+    /// The chain at its head, asked for now. Writes plan on this, so it fails if every endpoint is
+    /// stale.
     pub async fn current_view(&self) -> Result<View> {
         self.head.current().await
     }
@@ -94,9 +101,18 @@ impl Chain {
         self.spec().rpc.first().filter(|url| self.spec().id == DEVNET_ID && url.is_loopback())
     }
 
-    /// Asks each endpoint for its height.
+    /// Asks each endpoint for its latest block. None is healthy if even the highest is stale.
     pub async fn health(&self) -> Vec<EndpointHealth> {
-        self.link.node.health().await
+        let mut endpoints = self.link.node.health().await;
+        if endpoints.iter().any(|endpoint| endpoint.healthy)
+            && let Err(error) = self.current_view().await
+            && error.is(STALE)
+        {
+            for endpoint in endpoints.iter_mut().filter(|endpoint| endpoint.healthy) {
+                (endpoint.healthy, endpoint.error) = (false, Some(error.clone()));
+            }
+        }
+        endpoints
     }
 }
 

@@ -55,9 +55,9 @@ impl View {
     }
 
     /// The time, by the later of the chain's clock and this machine's. So a node that stands still
-    /// keeps no feed fresh and no deadline open.
+    /// keeps no feed fresh and no deadline open. A clock that was seen to be fast is corrected.
     pub fn now(&self) -> u64 {
-        self.block().timestamp.max(crate::clock::now())
+        self.block().timestamp.max(self.link().judge.now())
     }
 
     /// The chain's name, for a result.

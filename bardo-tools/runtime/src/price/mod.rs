@@ -3,12 +3,14 @@
 #[expect(unsafe_code, reason = "linkme registers the source through a link section")]
 mod feed;
 mod jump;
+mod recent;
 
 use bardo_tools::{Addr, Amount, Code, Decimal, Result, Token, ToolContext, output};
 use futures_util::future::BoxFuture;
 
 pub use self::feed::{FeedRound, from_feed, read_feed};
 pub use self::jump::has_jumped;
+pub use self::recent::{RECENT_RATES, RecentRate, recent_rate};
 use crate::View;
 
 /// Every linked way to price a token. A family adds its own with `#[linkme::distributed_slice]`.

@@ -1,21 +1,24 @@
 //! One URL: a single exchange over HTTP, and the check that it serves the right chain.
 
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use alloy_json_rpc::{ErrorPayload, Id, Request, Response, ResponsePayload};
 use alloy_primitives::U64;
 use bardo_tools::Result;
+use futures_util::TryFutureExt;
+use futures_util::future::try_join;
 use parking_lot::Mutex;
 use reqwest::StatusCode;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::{DATE, HeaderMap, RETRY_AFTER};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
-use super::SecretUrl;
 use super::breaker::Breaker;
-use super::failure::{Failure, Refusal};
+use super::failure::{FORBIDDEN, Failure, Refusal};
+use super::{Block, SecretUrl, Sighting};
 use crate::http;
 
 /// Larger replies are refused unread. Log pages and Multicall batches then split themselves.
@@ -37,18 +40,20 @@ pub(super) struct Endpoint {
     client: OnceLock<Result<reqwest::Client>>,
     verified: OnceCell<()>,
     pub(super) breaker: Mutex<Breaker>,
+    /// Whether it was behind another endpoint when their heads were last compared.
+    pub(super) lags: AtomicBool,
 }
 
 impl Endpoint {
     pub(super) fn new(url: SecretUrl, timeout: Duration) -> Self {
-        let (client, verified, breaker) = Default::default();
-        Self { url, timeout, client, verified, breaker }
+        let (client, verified, breaker, lags) = Default::default();
+        Self { url, timeout, client, verified, breaker, lags }
     }
 
     /// Asks for the chain id until it has been right once.
     pub(super) async fn verify(&self, chain_id: u64) -> Result<(), Failure> {
         let check = || async {
-            match self.number("eth_chainId").await? {
+            match self.number("eth_chainId").await.map_err(Failure::of_basic_request)? {
                 served if served == chain_id => Ok(()),
                 served => Err(Failure::WrongChain(served)),
             }
@@ -56,7 +61,17 @@ impl Endpoint {
         self.verified.get_or_try_init(check).await.copied()
     }
 
-    pub(super) async fn number(&self, method: &'static str) -> Result<u64, Failure> {
+    /// The request says nothing about the caller, so it shares a round trip with the chain-id check.
+    /// Its answer is dropped if that check fails.
+    pub(super) async fn latest_block(&self, chain_id: u64) -> Result<Sighting, Failure> {
+        let request = Request::new("eth_getBlockByNumber", Id::Number(1), ("latest", false));
+        let exchange = self.exchange(&request).map_err(Failure::of_basic_request);
+        let ((), (reply, node_clock)) = try_join(self.verify(chain_id), exchange).await?;
+        let block = self.result::<Option<Block>>(reply)?.ok_or(Failure::Behind)?;
+        Ok(Sighting { block, node_clock, is_remote: !self.url.is_loopback() })
+    }
+
+    async fn number(&self, method: &'static str) -> Result<u64, Failure> {
         let reply = self.post(&Request::new(method, Id::Number(1), NO_PARAMS)).await?;
         self.result::<U64>(reply).map(|number| number.to())
     }
@@ -96,20 +111,28 @@ impl Endpoint {
     }
 
     async fn post<T: DeserializeOwned>(&self, body: &impl serde::Serialize) -> Result<T, Failure> {
+        self.exchange(body).await.map(|(reply, _)| reply)
+    }
+
+    /// The reply, and the time in its `Date` header.
+    async fn exchange<T: DeserializeOwned>(
+        &self,
+        body: &impl serde::Serialize,
+    ) -> Result<(T, Option<u64>), Failure> {
         let client = self.client.get_or_init(|| self.url.client(self.timeout));
         let client = client.as_ref().map_err(|error| Failure::Down(error.message().to_owned()))?;
         crate::budget::count_request();
         let request = client.post(self.url.expose().clone());
         let response = request.json(body).send().await.map_err(transport_failure)?;
 
-        let status = response.status();
+        let (status, date) = (response.status(), date(response.headers()));
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(Failure::Throttled(retry_after(response.headers())));
         }
         let reply = http::body(response, MAX_REPLY_BYTES).await.map_err(transport_failure)?;
         let reply = reply.ok_or_else(too_large)?;
         match serde_json::from_slice(&reply) {
-            Ok(parsed) if status.is_success() => Ok(parsed),
+            Ok(parsed) if status.is_success() => Ok((parsed, date)),
             _ => Err(self.explain(status, &reply)),
         }
     }
@@ -120,9 +143,12 @@ impl Endpoint {
         struct Failed {
             error: ErrorPayload,
         }
-        let denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
         match serde_json::from_slice::<Failed>(reply) {
-            _ if denied => Failure::Down(format!("denied access (HTTP {status}); check its key")),
+            _ if status == StatusCode::UNAUTHORIZED => Failure::denied(),
+            failed if status == StatusCode::FORBIDDEN => {
+                let message = failed.map_or("forbidden".into(), |failed| failed.error.message);
+                self.refusal(&ErrorPayload { code: FORBIDDEN, message, data: None })
+            }
             Ok(failed) if !status.is_server_error() => self.refusal(&failed.error),
             _ if status == StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             _ if status.is_success() => Failure::Down("sent a reply that is not JSON-RPC".into()),
@@ -159,6 +185,11 @@ fn transport_failure(error: reqwest::Error) -> Failure {
 fn too_large() -> Failure {
     let message = "the request or its reply is too large".into();
     Failure::Refused(Refusal { code: 413, message, revert_data: None })
+}
+
+fn date(headers: &HeaderMap) -> Option<u64> {
+    let date = httpdate::parse_http_date(headers.get(DATE)?.to_str().ok()?).ok()?;
+    Some(date.duration_since(UNIX_EPOCH).ok()?.as_secs())
 }
 
 /// The pause that `Retry-After` asks for, in seconds or as a date, up to ten minutes.

@@ -9,7 +9,12 @@ use bardo_tools::{Code, Error};
 pub const UNAVAILABLE: Code = Code::retryable("DATA_RPC_UNAVAILABLE");
 /// No endpoint has reached a block that is needed.
 pub const BEHIND: Code = Code::retryable("DATA_RPC_BEHIND");
+/// The node's latest block is too old to be the chain's head.
+pub const STALE: Code = Code::retryable("DATA_RPC_STALE");
 const REFUSED: Code = Code::new("DATA_RPC_REFUSED");
+
+/// The HTTP status for a bad key, and also for old state or a method that the key's plan lacks.
+pub(super) const FORBIDDEN: i64 = 403;
 
 /// Providers share no error codes for these two conditions, so their words decide.
 const THROTTLED: [&str; 7] = [
@@ -89,6 +94,21 @@ pub(super) enum Failure {
     /// The endpoint serves this other chain.
     WrongChain(u64),
     Refused(Refusal),
+}
+
+impl Failure {
+    pub(super) fn denied() -> Self {
+        Self::Down("denied access; check its key".into())
+    }
+
+    /// The same failure, of a request that every plan of every provider serves. Only a bad key
+    /// makes such a request forbidden.
+    pub(super) fn of_basic_request(self) -> Self {
+        match self {
+            Self::Refused(Refusal { code: FORBIDDEN, .. }) => Self::denied(),
+            other => other,
+        }
+    }
 }
 
 impl From<Refusal> for Failure {

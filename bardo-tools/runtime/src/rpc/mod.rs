@@ -2,13 +2,18 @@
 //!
 //! Tools never get a [`Node`]; they read through a [`View`](crate::View).
 
+mod block;
 mod breaker;
 mod endpoint;
 mod failure;
+mod heads;
 mod node;
 mod secret_url;
 
+pub use self::block::Block;
+pub(crate) use self::block::Sighting;
 pub use self::endpoint::retry_after;
-pub use self::failure::{BEHIND, Refusal, RpcError, UNAVAILABLE};
-pub use self::node::{EndpointHealth, MAX_IN_FLIGHT, Node};
+pub use self::failure::{BEHIND, Refusal, RpcError, STALE, UNAVAILABLE};
+pub use self::heads::EndpointHealth;
+pub use self::node::{MAX_IN_FLIGHT, Node};
 pub use self::secret_url::SecretUrl;

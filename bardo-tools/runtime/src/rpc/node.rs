@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use alloy_primitives::hex;
-use bardo_tools::{Code, Error, output};
-use futures_util::future::{join_all, try_join};
+use bardo_tools::Code;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
@@ -31,28 +30,13 @@ pub const MAX_IN_FLIGHT: usize = 32;
 /// The endpoints of one chain, in order of preference.
 #[derive(Debug)]
 pub struct Node {
-    chain: String,
-    chain_id: u64,
-    endpoints: Vec<Endpoint>,
+    pub(super) chain: String,
+    pub(super) chain_id: u64,
+    pub(super) block_time: Duration,
+    pub(super) endpoints: Vec<Endpoint>,
     timeout: Duration,
     in_flight: Semaphore,
     metrics: Arc<Metrics>,
-}
-
-/// How one endpoint answered just now. Its URL is never shown, as it may hold a key.
-#[output]
-#[derive(Clone)]
-pub struct EndpointHealth {
-    /// Whether it answered, for the right chain.
-    pub healthy: bool,
-    /// Its latest block.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub block: Option<u64>,
-    /// How long it took to answer, in milliseconds.
-    pub latency_ms: u64,
-    /// What is wrong with it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Error>,
 }
 
 impl Node {
@@ -66,6 +50,7 @@ impl Node {
         Self {
             chain: spec.name.clone(),
             chain_id: spec.id,
+            block_time: spec.block_time,
             endpoints: urls.iter().map(|url| Endpoint::new(url.clone(), timeout)).collect(),
             timeout,
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
@@ -129,42 +114,9 @@ impl Node {
         }
     }
 
-    /// The latest block, from a node whose answer `is_recent`.
-    ///
-    /// This request says nothing about the caller, so it shares a round trip with the chain-id
-    /// check. Its answer is dropped if that fails.
-    pub(crate) async fn latest_block<B: DeserializeOwned>(
-        &self,
-        is_recent: impl Fn(&B) -> bool,
-    ) -> Result<B, RpcError> {
-        let params = serialize(("latest", false));
-        let rpc = Rpc { method: "eth_getBlockByNumber", params: &params };
-        self.with_failover(|endpoint| async {
-            let ((), block) = try_join(endpoint.verify(self.chain_id), endpoint.call(rpc)).await?;
-            Option::filter(block, &is_recent).ok_or(Failure::Behind)
-        })
-        .await
-    }
-
-    /// Asks each endpoint once for its height.
-    pub async fn health(&self) -> Vec<EndpointHealth> {
-        join_all(self.endpoints.iter().enumerate().map(|(index, endpoint)| async move {
-            let start = Instant::now();
-            let checks =
-                try_join(endpoint.verify(self.chain_id), endpoint.number("eth_blockNumber"));
-            let height = checks.await.map_err(|failure| self.error(index, failure).into());
-            EndpointHealth {
-                healthy: height.is_ok(),
-                latency_ms: start.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-                block: height.as_ref().ok().map(|((), block)| *block),
-                error: height.err(),
-            }
-        }))
-        .await
-    }
-
-    /// Passes over the endpoints until one answers, or until none is worth asking again.
-    async fn with_failover<'a, R, F>(
+    /// Passes over the endpoints until one answers, or until none is worth asking again. Those that
+    /// lag come last.
+    pub(super) async fn with_failover<'a, R, F>(
         &'a self,
         attempt: impl Fn(&'a Endpoint) -> F,
     ) -> Result<R, RpcError>
@@ -174,6 +126,7 @@ impl Node {
         let _slot = self.in_flight.acquire().await;
         let give_up = Instant::now() + self.timeout * TIMEOUTS_PER_REQUEST;
         let mut hopeful: Vec<usize> = (0..self.endpoints.len()).collect();
+        hopeful.sort_by_cached_key(|at| self.endpoints[*at].lags.load(Ordering::Relaxed));
         let (mut settled, mut passing) = (None, None);
 
         for pause_ms in PAUSES_MS {
@@ -224,7 +177,7 @@ impl Node {
     }
 
     /// Runs one attempt, and tells the metrics and the endpoint's breaker how it went.
-    async fn record<R>(
+    pub(super) async fn record<R>(
         &self,
         index: usize,
         attempt: impl Future<Output = Result<R, Failure>>,
@@ -246,7 +199,7 @@ impl Node {
         result
     }
 
-    fn error(&self, index: usize, failure: Failure) -> RpcError {
+    pub(super) fn error(&self, index: usize, failure: Failure) -> RpcError {
         let (chain, position) = (&self.chain, index + 1);
         let what = match failure {
             Failure::Refused(refusal) => return RpcError::Refused(refusal),

@@ -49,6 +49,8 @@ pub struct ChainSpec {
     pub stack: Stack,
     /// The usual time between blocks.
     pub block_time: Duration,
+    /// Whether it makes no blocks while it has no transactions.
+    pub mines_on_demand: bool,
     /// Blocks, the including one counted, after which a transaction is confirmed.
     pub confirmations: u64,
     /// Native coin, in wei, that every write but an exit leaves for gas.
@@ -146,13 +148,13 @@ impl ChainSpec {
             Some(amount) => amount.at_decimals(NATIVE_DECIMALS)?.raw,
             None => U256::from(5 * 10_u64.pow(15)),
         };
+        let block_time_ms = own.block_time_ms.or(base.block_time_ms);
         Ok(Self {
             name: name.to_owned(),
             id,
             stack: own.stack.or(base.stack).unwrap_or_default(),
-            block_time: Duration::from_millis(
-                own.block_time_ms.or(base.block_time_ms).unwrap_or(1000).max(1),
-            ),
+            block_time: Duration::from_millis(block_time_ms.unwrap_or(1000).max(1)),
+            mines_on_demand: own.mines_on_demand.unwrap_or(block_time_ms.is_none()),
             confirmations: own.confirmations.or(base.confirmations).unwrap_or(1).max(1),
             gas_reserve,
             read_only: base.read_only || own.read_only,

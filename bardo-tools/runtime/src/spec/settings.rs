@@ -25,6 +25,9 @@ pub struct ChainSettings {
     pub stack: Option<Stack>,
     /// The usual time between blocks.
     pub block_time_ms: Option<u64>,
+    /// Whether the chain makes no blocks while it has no transactions, so that an old head is no
+    /// fault. The default is true only for a chain whose block time is not known.
+    pub mines_on_demand: Option<bool>,
     /// Blocks, the including one counted, after which a transaction is confirmed.
     pub confirmations: Option<u64>,
     /// Native coin that every write but an exit leaves for gas.

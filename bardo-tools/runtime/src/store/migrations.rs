@@ -18,6 +18,7 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (7, "memory", include_str!("migrations/0007_memory.sql")),
     (8, "identity", include_str!("migrations/0008_identity.sql")),
     (9, "play money", include_str!("migrations/0009_play_money.sql")),
+    (10, "holdings", include_str!("migrations/0010_holdings.sql")),
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

@@ -46,7 +46,8 @@ impl OrderBook {
         row.map_err(failed)?.map(read).transpose()
     }
 
-    /// The orders that expire at `time` or later and were not seen to end, the soonest first.
+    /// The orders that expire at `time` or later and were not seen to end, the soonest first. A
+    /// damaged row is logged, and hides no other.
     pub async fn unclosed(&self, time: u64) -> Result<Vec<Signed>> {
         if !self.0.may_exist() {
             return Ok(Vec::new());
@@ -56,7 +57,12 @@ impl OrderBook {
              WHERE expires_at >= $1 AND closed_at IS NULL ORDER BY expires_at, hash",
         );
         let list = list.bind(bigint(time));
-        list.fetch_all(self.0.pool().await?).await.map_err(failed)?.into_iter().map(read).collect()
+        let rows: Vec<Row> = list.fetch_all(self.0.pool().await?).await.map_err(failed)?;
+        let readable = |row: Row| {
+            let action = row.1.clone();
+            read(row).inspect_err(|_| tracing::warn!(action, "its stored order is damaged")).ok()
+        };
+        Ok(rows.into_iter().filter_map(readable).collect())
     }
 }
 

@@ -104,6 +104,17 @@ impl Assets {
         usd.checked_div(self.0.get(&Token::NATIVE)?.usd.as_ref()?)?.to_units(18)
     }
 
+    pub(super) fn token(&self, address: Address) -> Option<&Token> {
+        self.0.get(&address).map(|asset| &asset.token)
+    }
+
+    /// The same prices, except that a whole `token` is worth `rate` of `unit`.
+    pub(super) fn at_rate(&self, token: Address, rate: &Decimal, unit: Address) -> Option<Self> {
+        let (mut repriced, usd) = (self.clone(), rate * self.0.get(&unit)?.usd.as_ref()?);
+        repriced.0.get_mut(&token)?.usd = Some(usd);
+        Some(repriced)
+    }
+
     pub(super) fn name(&self, token: Address) -> String {
         self.0.get(&token).map_or_else(|| token.to_string(), |asset| asset.token.to_string())
     }

@@ -238,6 +238,24 @@ impl Bounds {
         Some(loss.max(Decimal::default()))
     }
 
+    /// The USD of all that grows in the worst case, and of the debts that shrink. What has no price
+    /// counts for nothing.
+    pub(super) fn gains(&self, assets: &Assets) -> Decimal {
+        let gained = self.iter().filter(|bound| bound.worst.is_negative() == bound.is_debt);
+        let gained = gained.filter_map(|bound| {
+            Some(Quantity { token: bound.token?, raw: bound.worst.unsigned_abs() })
+        });
+        gained.chain(self.worth_got.iter().copied()).filter_map(|it| assets.value(it)).sum()
+    }
+
+    /// The least of a token's debts that the plan repays.
+    pub(super) fn repaid(&self, token: Address) -> U256 {
+        let debts = self.iter().filter(|bound| bound.is_debt && bound.token == Some(token));
+        debts
+            .map(|debt| debt.inflow.saturating_sub(debt.outflow))
+            .fold(U256::ZERO, U256::saturating_add)
+    }
+
     /// The most that leaves the wallet or is borrowed, before netting.
     pub(super) fn outflows(&self) -> impl Iterator<Item = Quantity> {
         let tokens = self

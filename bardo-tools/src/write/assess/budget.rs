@@ -5,6 +5,7 @@ use bardo_tools_core::plan::Quantity;
 use bardo_tools_core::{Code, Decimal, Result, Token};
 use serde::{Deserialize, Serialize};
 
+use super::gas::GasTerms;
 use super::{Assets, Bounds, Case, liquidity};
 use crate::config::Limit;
 use crate::write::policy::Policy;
@@ -19,13 +20,16 @@ pub(crate) struct Cost {
     pub(crate) writes: u64,
     /// USD that leaves the wallet, is borrowed or is left approved.
     pub(crate) value: Decimal,
-    /// USD lost against the reference price, gas included.
+    /// USD lost against the reference price, with the gas of every write but an exit.
     pub(crate) loss: Decimal,
     /// USD of gas for exits.
     pub(crate) exit_gas: Decimal,
     /// Whether it is an exit from a contract that the owner does not know.
     #[serde(default)]
     pub(crate) from_stranger: bool,
+    /// For an exit that is yet to be admitted: the least `exit_gas` that it can go ahead with.
+    #[serde(skip)]
+    pub(crate) least_exit_gas: Option<Decimal>,
 }
 
 impl Cost {
@@ -33,11 +37,12 @@ impl Cost {
         case: Case<'_>,
         bounds: &Bounds,
         assets: &Assets,
-        gas_wei: U256,
+        gas: &GasTerms,
         exit: bool,
     ) -> Result<Self> {
         let Case { plan, policy, view, .. } = case;
-        let gas = assets.gas_value(gas_wei).round(USD_DECIMALS);
+        let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default();
+        let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default());
         if exit {
             let mut called =
                 plan.contracts().chain(plan.approvals.iter().map(|it| it.allowance.token));
@@ -47,7 +52,9 @@ impl Cost {
                     .any(|kind| policy.allows(*kind, view.spec(), at))
             };
             return Ok(Self {
-                exit_gas: gas,
+                loss: loss.round(USD_DECIMALS),
+                exit_gas: gas.most_usd.round(USD_DECIMALS),
+                least_exit_gas: Some(gas.least_usd.round(USD_DECIMALS)),
                 from_stranger: !called.all(is_known),
                 ..Self::default()
             });
@@ -81,9 +88,7 @@ impl Cost {
             &value,
             "Use a smaller amount. This action moves, in USD,",
         )?;
-        let loss = bounds.loss(assets, &bounds.worst_changes(), true).unwrap_or_default();
-        let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default());
-        let loss = loss + liquidity::mispricing(plan, assets) + gas;
+        let loss = loss + liquidity::mispricing(plan, assets) + gas.most_usd.clone();
         Ok(Self {
             writes: 1,
             value: value.round(USD_DECIMALS),
@@ -92,23 +97,45 @@ impl Cost {
         })
     }
 
-    /// Refuses this cost on top of what is `spent`. A budget that it takes nothing from cannot
-    /// refuse it, however overdrawn.
-    pub(in crate::write) fn check(&self, spent: &Self, policy: &Policy) -> Result<()> {
-        // Anyone can deploy a contract that burns gas. That must not use up the way out of real ones.
-        if self.from_stranger && !self.exit_gas.is_zero() {
-            let doubled = (&self.exit_gas + &spent.exit_gas) * 2_u32.into();
-            let what = "Unknown contracts get half of the gas for exits. Twice the total would be";
-            policy.within(Limit::MaxExitGasPerDay, &doubled, what)?;
+    /// The cost to reserve on top of what is `spent`, unless a budget refuses it. A budget that it
+    /// takes nothing from cannot refuse it, however overdrawn.
+    pub(in crate::write) fn admitted(&self, spent: &Self, policy: &Policy) -> Result<Self> {
+        if let Some(least) = &self.least_exit_gas {
+            let exit_gas = self.admitted_exit_gas(least, &spent.exit_gas, policy)?;
+            return Ok(Self { exit_gas, least_exit_gas: None, ..self.clone() });
         }
         let totals = self.by_limit().into_iter().zip(spent.by_limit());
-        totals.filter(|((_, own), _)| !own.is_zero()).try_for_each(|((limit, own), (_, spent))| {
-            policy.within(
-                limit,
-                &(own + spent),
-                "Wait, or do less. With this action the rolling total would be",
-            )
-        })
+        for ((limit, own), (_, spent)) in totals.filter(|((_, own), _)| !own.is_zero()) {
+            let what = "Wait, or do less. With this action the rolling total would be";
+            policy.within(limit, &(own + spent), what)?;
+        }
+        Ok(self.clone())
+    }
+
+    /// Only the budget for its gas can refuse an exit. Its loss is counted, and stops other writes.
+    fn admitted_exit_gas(
+        &self,
+        least: &Decimal,
+        spent: &Decimal,
+        policy: &Policy,
+    ) -> Result<Decimal> {
+        let limit = Limit::MaxExitGasPerDay;
+        let Some(budget) = policy.limit(limit).filter(|_| !least.is_zero()) else {
+            return Ok(self.exit_gas.clone());
+        };
+        // Anyone can deploy a contract that burns gas. That must not use up the way out of real ones.
+        let (parts, what) = match self.from_stranger {
+            true => {
+                (2_u32, "Unknown contracts get half of the gas for exits. Twice the total would be")
+            }
+            false => (
+                1,
+                "Wait for cheaper gas. With this exit the day's gas for exits, in USD, may reach",
+            ),
+        };
+        policy.within(limit, &((least + spent) * parts.into()), what)?;
+        let left = &budget.checked_div(&parts.into()).unwrap_or_default() - spent;
+        Ok(self.exit_gas.clone().min(left.round(USD_DECIMALS)))
     }
 
     /// Each part, with the limit on its rolling total.

@@ -1,6 +1,7 @@
 //! What a plan's gas costs, whether the sender can pay, and the most that it will offer.
 
 use alloy_primitives::U256;
+use bardo_tools_core::plan::Replacement;
 use bardo_tools_core::{Amount, Code, Decimal, Result, Token};
 use bardo_tools_runtime::chain::fees::{Fees, GasPrice, with_margin};
 use bardo_tools_runtime::rehearsal::{Gauge, signed};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Assets, Bounds, Case, Performance};
 use crate::config::Limit;
 use crate::write::policy::Policy;
-use crate::write::{Rule, State};
+use crate::write::{Action, Rule, State};
 
 const NO_GAS: Code = Code::new("WALLET_INSUFFICIENT_GAS");
 const GAS_RESERVE: Code = Code::new("SAFETY_GAS_RESERVE");
@@ -109,20 +110,68 @@ impl GasBill {
         })
     }
 
-    pub(super) fn check(&self, policy: &Policy, assets: &Assets) -> Result<FeeCaps> {
+    /// Holds the gas to the owner's limits. An exit, which `rescues` so many USD, may pass
+    /// `max_gas_per_action` by spending up to half of that.
+    pub(super) fn check(
+        &self,
+        policy: &Policy,
+        assets: &Assets,
+        rescues: Option<Decimal>,
+    ) -> Result<GasTerms> {
         let gwei = Decimal::scaled(self.price.current(), GWEI_DECIMALS);
         policy.within(Limit::MaxFeeGwei, &gwei, "Wait for cheaper gas. Its price, in gwei, is")?;
         // With the limit's margin, since that is what the cap will be held to when signing.
-        let usd = assets.gas_value(self.expected.saturating_add(self.expected / U256::from(2)));
-        policy.within(
-            Limit::MaxGasPerAction,
-            &usd,
-            "Wait for cheaper gas. Its cost, in USD, may reach",
-        )?;
-        Ok(FeeCaps {
+        let least_usd =
+            assets.gas_value(self.expected.saturating_add(self.expected / U256::from(2)));
+        let (mut most_usd, limit) = (assets.gas_value(self.at_most), Limit::MaxGasPerAction);
+        match rescues {
+            None => policy.within(
+                limit,
+                &least_usd,
+                "Wait for cheaper gas. Its cost, in USD, may reach",
+            )?,
+            Some(rescues) => {
+                let half = rescues.checked_div(&2_u32.into()).unwrap_or_default();
+                if least_usd > half {
+                    let what = format_args!(
+                        "Wait for cheaper gas. This exit rescues {} USD, and may spend half of that. \
+                         Its gas, in USD, may reach",
+                        rescues.round(2)
+                    );
+                    policy.within(limit, &least_usd, what)?;
+                }
+                let allowed = policy.limit(limit).map(|usual| usual.clone().max(half));
+                most_usd = allowed.into_iter().fold(most_usd, Ord::min);
+            }
+        }
+        let caps = FeeCaps {
             per_gas: policy.limit(Limit::MaxFeeGwei).and_then(|gwei| gwei.to_units(GWEI_DECIMALS)),
-            total: policy.limit(Limit::MaxGasPerAction).and_then(|usd| assets.wei_for(usd)),
-        })
+            total: policy.limit(limit).and_then(|usd| assets.wei_for(usd)),
+        };
+        Ok(GasTerms { caps, least_usd, most_usd })
+    }
+}
+
+/// What a plan may spend on gas.
+pub(super) struct GasTerms {
+    pub(super) caps: FeeCaps,
+    /// What it needs to be signed at today's price.
+    pub(super) least_usd: Decimal,
+    /// What to reserve for it, in case the price rises.
+    pub(super) most_usd: Decimal,
+}
+
+/// The USD that an exit gets back or stops owing. A speed-up rescues what its original does.
+pub(super) fn rescued(
+    Case { plan, lane, .. }: Case<'_>,
+    bounds: &Bounds,
+    assets: &Assets,
+) -> Decimal {
+    let is_sped_up =
+        |action: &&Action| plan.replaces == Some(Replacement::SpeedUp(action.id.clone()));
+    match lane.iter().find(is_sped_up) {
+        Some(original) => Bounds::of(&original.plan).gains(&original.appraisal.assets),
+        None => bounds.gains(assets),
     }
 }
 
@@ -134,6 +183,11 @@ pub(crate) struct FeeCaps {
 }
 
 impl FeeCaps {
+    /// The same, but with a total of at least `wei`.
+    pub(super) fn allowing(self, wei: U256) -> Self {
+        Self { total: self.total.map(|total| total.max(wei)), ..self }
+    }
+
     /// The fees for one transaction of an action that has `paid` some already. A transaction that
     /// takes the place of another must `outbid` it: nodes ask for a tenth more, and this adds a quarter.
     pub(in crate::write) fn offer(

@@ -4,6 +4,7 @@ mod allowlists;
 mod assets;
 mod bounds;
 mod budget;
+mod debt_sale;
 mod fills;
 mod gas;
 mod health;
@@ -27,6 +28,7 @@ pub(super) use self::fills::fill;
 pub(super) use self::gas::FeeCaps;
 use self::gas::GasBill;
 pub(super) use self::liquidity::mispricing;
+use self::prices::Measured;
 use self::rehearse::Performance;
 pub(super) use self::rehearse::perform;
 use super::Action;
@@ -63,6 +65,17 @@ pub(crate) struct Appraisal {
     pub(super) coin: U256,
 }
 
+impl Appraisal {
+    /// Fits it into the budgets, on top of what is `spent`. An exit may sign for all the gas that it
+    /// has reserved.
+    pub(super) fn admit(&mut self, spent: &Cost, policy: &Policy) -> Result<()> {
+        self.reserved = self.reserved.admitted(spent, policy)?;
+        let exit_gas = self.assets.wei_for(&self.reserved.exit_gas);
+        self.caps = self.caps.allowing(exit_gas.unwrap_or_default());
+        Ok(())
+    }
+}
+
 /// Refuses the plan, or says what it will do.
 pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Appraisal, Tally)> {
     let Case { plan, view, policy, .. } = case;
@@ -92,9 +105,16 @@ pub(super) async fn assess(ctx: &ToolContext, case: Case<'_>) -> Result<(Apprais
     // 3. Value.
     let bill = GasBill::of(case, &performance, &funds).await?;
     let coin = funds.check(case, &bounds, &bill, exit)?;
-    prices::check_against_reference(case, &bounds, &assets, &changes, exit)?;
-    let caps = bill.check(policy, &assets)?;
-    let reserved = Cost::worst_case(case, &bounds, &assets, bill.at_most, exit)?;
+    let measured = Measured { bounds: &bounds, changes: &changes, readings: &performance.readings };
+    match prices::check_against_reference(case, measured, &assets) {
+        Err(refusal) if exit => {
+            Box::pin(debt_sale::check(ctx, case, measured, &assets, refusal)).await?
+        }
+        checked => checked?,
+    }
+    prices::check_floors(case, measured)?;
+    let gas = bill.check(policy, &assets, exit.then(|| gas::rescued(case, &bounds, &assets)))?;
+    let (reserved, caps) = (Cost::worst_case(case, &bounds, &assets, &gas, exit)?, gas.caps);
 
     let expected = Tally {
         balance_changes: assets.balance_changes(&changes, Some(&bounds)),

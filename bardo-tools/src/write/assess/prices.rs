@@ -2,9 +2,9 @@
 
 use alloy_primitives::{I256, U256};
 use bardo_tools_core::plan::Trade;
-use bardo_tools_core::{Code, Decimal, Result, ToolContext};
+use bardo_tools_core::{Code, Decimal, Plan, Result, ToolContext};
 use bardo_tools_runtime::TOKEN_CHECKS;
-use bardo_tools_runtime::rehearsal::{Gauge, signed};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, signed};
 use futures_util::future::try_join_all;
 
 use super::{Assets, Bounds, Case, change_of, liquidity};
@@ -61,45 +61,70 @@ pub(super) async fn check_tokens(
     }
 }
 
-pub(super) fn check_against_reference(
-    case: Case<'_>,
-    bounds: &Bounds,
-    assets: &Assets,
-    changes: &[(Gauge, I256)],
-    exit: bool,
-) -> Result<()> {
-    let Case { plan, policy, .. } = case;
-    let too_far = |bps: Decimal| {
-        policy.within(
-            Limit::MaxPriceImpactBps,
-            &bps,
-            "The distance from the reference price, in basis points, is",
-        )
-    };
-    for Trade { sold, bought, .. } in plan.exchanges() {
-        let Some((given, got)) = assets.reference_value(sold).zip(assets.reference_value(bought))
-        else {
-            continue;
-        };
-        // A price far in our favour is as suspect: the pool or the reference is wrong. An exit may take it.
-        let gap = if got < given || exit { &given - &got } else { &got - &given };
-        in_bps(&gap, &given).map_or(Ok(()), too_far)?;
-    }
-    // The same for the plan as a whole, as it was measured: this needs no honest `Trade`.
-    if let Some((loss, outflow)) =
-        bounds.loss(assets, changes, true).zip(assets.total(bounds.outflows()))
-    {
-        in_bps(&loss, &outflow).map_or(Ok(()), too_far)?;
-    }
-    if case.just_planned { check_floors(case, bounds, changes) } else { Ok(()) }
+/// A plan's declared effects, and what its rehearsal did.
+#[derive(Clone, Copy)]
+pub(super) struct Measured<'a> {
+    pub(super) bounds: &'a Bounds,
+    pub(super) changes: &'a [(Gauge, I256)],
+    pub(super) readings: &'a [Reading],
 }
 
-/// The room between what the rehearsal gave and the declared worst case is the real slippage.
-fn check_floors(
+pub(super) fn check_against_reference(
     Case { plan, policy, .. }: Case<'_>,
-    bounds: &Bounds,
-    changes: &[(Gauge, I256)],
+    measured: Measured<'_>,
+    assets: &Assets,
 ) -> Result<()> {
+    shortfalls(plan, measured, assets).try_for_each(|(bps, cause)| {
+        let what =
+            format_args!("{cause} The distance from the reference price, in basis points, is");
+        policy.within(Limit::MaxPriceImpactBps, &bps, what)
+    })
+}
+
+/// Each way in which the plan gets less than these prices say, in basis points and with its cause.
+/// A better price than theirs is no shortfall.
+pub(super) fn shortfalls(
+    plan: &Plan,
+    Measured { bounds, changes, .. }: Measured<'_>,
+    assets: &Assets,
+) -> impl Iterator<Item = (Decimal, &'static str)> {
+    let gap = |Trade { sold, bought, .. }: Trade| {
+        let (given, got) = assets.reference_value(sold).zip(assets.reference_value(bought))?;
+        in_bps(&(&given - &got), &given)
+    };
+    let of_trades = plan.trades.iter().filter_map(move |trade| {
+        let (bps, impact) = (gap(*trade)?, Decimal::from(trade.price_impact));
+        let cause = match &impact + &impact > bps {
+            true => "This trade moves the market too far. Trade less.",
+            false => {
+                "The market pays less than the reference price, whatever the size of the trade. \
+                      A feed may be lagging a fast move, or a pool may be manipulated."
+            }
+        };
+        Some((bps, cause))
+    });
+    // Liquidity that enters at a wrong price loses to arbitrage, whichever token is too cheap.
+    let of_pools = plan.exchanges().skip(plan.trades.len()).filter_map(move |entry| {
+        let bps = gap(entry)?;
+        Some((bps.clone().max(Decimal::default() - bps), "The pool is mispriced."))
+    });
+    // The plan as a whole, as it was measured: this needs no honest `Trade`.
+    let whole = bounds.loss(assets, changes, true).zip(assets.total(bounds.outflows()));
+    let whole = whole.and_then(|(loss, outflow)| in_bps(&loss, &outflow));
+    of_trades
+        .chain(of_pools)
+        .chain(whole.map(|bps| (bps, "The wallet gets back less than it gives.")))
+}
+
+/// The room between what the rehearsal gave and the declared worst case is the real slippage. It can
+/// be judged only at the block that the plan was made on.
+pub(super) fn check_floors(
+    Case { plan, policy, just_planned, .. }: Case<'_>,
+    Measured { bounds, changes, .. }: Measured<'_>,
+) -> Result<()> {
+    if !just_planned {
+        return Ok(());
+    }
     for bound in bounds.iter().filter(|bound| bound.token.is_some()) {
         let change = change_of(changes, &bound.gauge);
         let is_bought = plan.trades.iter().any(|trade| Some(trade.bought.token) == bound.token);

@@ -3,10 +3,10 @@
 use alloy_primitives::{Address, B256, I256, Log, U64, U256};
 use alloy_sol_types::SolEvent;
 use bardo_tools_core::{Result, Token, sol};
-use bardo_tools_runtime::View;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, gauges_of_log, rounding, signed};
 use bardo_tools_runtime::rpc::UNAVAILABLE;
+use bardo_tools_runtime::{View, clock};
 use futures_util::FutureExt;
 use futures_util::future::try_join;
 use serde::Deserialize;
@@ -16,6 +16,10 @@ use crate::write::Action;
 use crate::write::action::Mined;
 use crate::write::assess::{Bounds, change_of};
 use crate::write::script::Role;
+
+/// For this many seconds after a transaction is signed, a node that gives no answer about its block
+/// is waited for. After that the receipt alone settles it.
+const STATE_PATIENCE: u64 = 120;
 
 sol! {
     /// WETH9 emits these two in place of `Transfer`.
@@ -32,7 +36,8 @@ pub(super) struct Receipt {
     pub(super) block_hash: B256,
     status: U64,
     gas_used: U64,
-    effective_gas_price: U256,
+    /// Some chains leave it out. The lane then works it out, before anything reads the fee.
+    pub(super) effective_gas_price: Option<U256>,
     l1_fee: Option<U256>,
     logs: Vec<Log>,
 }
@@ -43,7 +48,8 @@ impl Receipt {
     }
 
     pub(super) fn fee(&self) -> U256 {
-        let gas = U256::from(self.gas_used).saturating_mul(self.effective_gas_price);
+        let gas =
+            U256::from(self.gas_used).saturating_mul(self.effective_gas_price.unwrap_or_default());
         gas.saturating_add(self.l1_fee.unwrap_or_default())
     }
 }
@@ -86,7 +92,8 @@ pub(super) async fn measure(
         Some(Role::Approve(approval)) => vec![Gauge::Allowance(approval.allowance)],
         _ => return Ok(mined),
     };
-    let readings = around(view, mined.block, action.plan.wallet, gauges).await?;
+    let may_wait = clock::now() < tx.latest().signed_at + STATE_PATIENCE;
+    let readings = around(view, mined.block, action.plan.wallet, gauges, may_wait).await?;
     mined.other_changes =
         readings.iter().filter_map(|r| action.appraisal.assets.other_change(r, &bounds)).collect();
     let did_nothing = readings.iter().all(|reading| reading.change() == Some(I256::ZERO));
@@ -99,13 +106,19 @@ pub(super) async fn measure(
     let senders_coin = Gauge::Balance { account: action.sender, token: view.spec().coin() };
     for reading in &readings {
         let (in_state, is_own) = match reading.change() {
+            // The coin leaves no log.
+            None if reading.gauge
+                == (Gauge::Balance { account: action.sender, token: Token::NATIVE }) =>
+            {
+                (Some(share.declared()), false)
+            }
             Some(of_block) if reading.gauge == senders_coin => {
                 let (part, is_certain) = share.part(of_block, shares);
                 (Some(part), is_certain)
             }
             other => (other, true),
         };
-        let (change, verified) = change(&reading.gauge, in_state, receipt);
+        let (change, verified) = change(&reading.gauge, in_state, receipt, action.plan.wallet);
         mined.verified &= verified && is_own;
         mined.changes.extend(
             change.filter(|change| !change.is_zero()).map(|change| (reading.gauge.clone(), change)),
@@ -138,9 +151,10 @@ async fn around(
     block: u64,
     wallet: Address,
     gauges: Vec<Gauge>,
+    may_wait: bool,
 ) -> Result<Vec<Reading>> {
     let unless_dropped = |values: Result<Vec<_>>| match values {
-        Err(error) if !error.is(UNAVAILABLE) => Ok(vec![None; gauges.len()]),
+        Err(error) if !(may_wait && error.is(UNAVAILABLE)) => Ok(vec![None; gauges.len()]),
         values => values,
     };
     let at = |block| view.measure_at(block, wallet, &gauges).map(unless_dropped);
@@ -155,9 +169,23 @@ async fn around(
 
 /// One gauge's change, and whether it is certain. State covers the whole block and logs can lie, so
 /// a token's figure is certain only if the two do not disagree.
-fn change(gauge: &Gauge, in_state: Option<I256>, receipt: &Receipt) -> (Option<I256>, bool) {
+fn change(
+    gauge: &Gauge,
+    in_state: Option<I256>,
+    receipt: &Receipt,
+    wallet: Address,
+) -> (Option<I256>, bool) {
     let (account, token) = match *gauge {
         Gauge::Balance { account, token } if token != Token::NATIVE => (account, token),
+        Gauge::Nft(collection, id) if in_state.is_none() => {
+            let id = B256::from(id);
+            let logs = receipt.logs.iter().filter(|log| log.address == collection);
+            let of_nft = logs.filter(|log| log.topics().get(3) == Some(&id));
+            return (
+                of_nft.filter_map(|log| logged(log, wallet)).reduce(I256::saturating_add),
+                false,
+            );
+        }
         _ => return (in_state, in_state.is_some()),
     };
     let in_logs = receipt.logs.iter().filter(|log| log.address == token);

@@ -27,7 +27,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 pub(super) use self::act::too_late;
 pub(super) use self::reissue::Reissue;
 use super::ledger::{Lane, RACED};
-use super::{Action, LaneId, Pipeline, State};
+use super::{Action, LaneId, Pipeline, Row, State};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// How long a question about an action waits for the chain before the store alone answers it.
@@ -165,7 +165,7 @@ impl Pipeline {
         if !self.ledger.store.may_exist() {
             return Ok(0);
         }
-        let mut pending = self.ledger.pending().await?;
+        let (mut pending, _damaged) = Row::part(self.ledger.pending().await?);
         pending.retain(|action| {
             self.chain(action.plan.chain_id).is_ok_and(|chain| chain.spec().own_endpoints)
         });

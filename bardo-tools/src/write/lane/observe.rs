@@ -1,11 +1,11 @@
 //! Finds out what became of a lane's transactions.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use alloy_primitives::{B256, U64};
+use alloy_primitives::{B256, U64, U256};
 use bardo_tools_core::Result;
 use bardo_tools_runtime::rehearsal::Gauge;
-use bardo_tools_runtime::rpc::BEHIND;
+use bardo_tools_runtime::rpc::{BEHIND, RpcError};
 use bardo_tools_runtime::{Chain, View, clock};
 use futures_util::future::try_join_all;
 use futures_util::try_join;
@@ -48,23 +48,27 @@ impl Pipeline {
     async fn look(&self, lane: &mut Lane, view: &View) -> Result<Option<u64>> {
         let open = lane.actions.iter().flat_map(|action| {
             let txs = action.progress.txs.iter();
-            txs.filter(|tx| action.state == State::Pending || tx.is_displaced())
+            let txs = txs.filter(|tx| action.state == State::Pending || tx.is_displaced());
+            let may_wait = action.state == State::Pending && view.now() <= action.plan.deadline;
+            txs.flat_map(|tx| &tx.attempts).map(move |attempt| (attempt.hash, (attempt, may_wait)))
         });
-        let open = open.flat_map(|tx| &tx.attempts).map(|attempt| attempt.hash);
         // If the newest settled transaction is still in its block, so are those before it.
         let settled = lane.actions.iter().filter(|action| action.state != State::Pending);
-        let newest = settled.flat_map(Action::mined).max_by_key(|mined| mined.block);
-        let newest = newest.map(|mined| (mined.hash, mined.block_hash));
-        let hashes: HashSet<B256> = open.chain(newest.map(|(hash, _)| hash)).collect();
-        let receipts = try_join_all(hashes.into_iter().map(|hash| self.receipt(view, hash)));
-        let (nonce, receipts, ()) =
-            try_join!(view.nonce(lane.id.sender), receipts, read_ahead(lane, view))?;
+        let settled = settled.flat_map(|action| &action.progress.txs);
+        let newest = settled.filter_map(|tx| tx.mined()).max_by_key(|mined| mined.block);
+        let open: HashMap<_, _> = open.collect();
+        let receipts =
+            open.into_values().map(|(attempt, may_wait)| self.receipt(view, attempt, may_wait));
+        let (nonce, receipts, moved, ()) = try_join!(
+            view.nonce(lane.id.sender),
+            try_join_all(receipts),
+            self.unless_in_place(view, newest),
+            read_ahead(lane, view)
+        )?;
         let receipts: Vec<Receipt> = receipts.into_iter().flatten().collect();
-        let moved = newest
-            .filter(|place| !receipts.iter().any(|r| (r.transaction_hash, r.block_hash) == *place));
         let has_moved = |tx: &Tx| {
             tx.nonce >= nonce
-                || moved.is_some_and(|(hash, _)| hash == tx.hash())
+                || moved == Some(tx.hash())
                 || tx.is_displaced() && receipt_of(tx, &receipts).is_some()
         };
 
@@ -78,7 +82,10 @@ impl Pipeline {
 
         let txs = lane.actions.iter().flat_map(|it| it.progress.txs.iter().map(move |tx| (it, tx)));
         let mut shares: Vec<_> = txs
-            .filter_map(|(action, tx)| Some(Share::of(action, tx, receipt_of(tx, &receipts)?)))
+            .filter_map(|(action, tx)| match receipt_of(tx, &receipts) {
+                Some(receipt) => Some(Share::of(action, tx, receipt)),
+                None => tx.mined().map(|mined| Share::of_mined(action, tx, mined)),
+            })
             .collect();
         // A replacement has the nonce and the receipt of its original, which comes first.
         shares.sort_by_key(|share| share.nonce);
@@ -127,19 +134,54 @@ impl Pipeline {
         Ok(())
     }
 
+    /// A node that refuses to look one up, as for an old block, is waited for only while `may_wait`.
+    async fn receipt(
+        &self,
+        view: &View,
+        attempt: &Attempt,
+        may_wait: bool,
+    ) -> Result<Option<Receipt>> {
+        let mut receipt = match self.ask_receipt(view, attempt.hash).await? {
+            Err(RpcError::Refused(_)) if !may_wait => None,
+            receipt => receipt?,
+        };
+        if let Some(Receipt { effective_gas_price: price @ None, block_number, .. }) = &mut receipt
+        {
+            let base_fee = view.block_at(block_number.to()).await?.base_fee;
+            *price = Some(attempt.fees.paid_at(U256::from(base_fee)));
+        }
+        Ok(receipt)
+    }
+
+    /// The hash of a settled transaction, if the node says that it has left its block.
+    async fn unless_in_place(&self, view: &View, mined: Option<&Mined>) -> Result<Option<B256>> {
+        let Some(&Mined { hash, block_hash, .. }) = mined else { return Ok(None) };
+        match self.ask_receipt(view, hash).await? {
+            Err(RpcError::Refused(_)) => Ok(None),
+            receipt => Ok(receipt?.is_none_or(|it| it.block_hash != block_hash).then_some(hash)),
+        }
+    }
+
     /// A receipt from beyond the view is left for the next turn, so that all facts are of one block.
-    async fn receipt(&self, view: &View, hash: B256) -> Result<Option<Receipt>> {
+    async fn ask_receipt(
+        &self,
+        view: &View,
+        hash: B256,
+    ) -> Result<Result<Option<Receipt>, RpcError>> {
         let (node, height) = (self.networks.node(view.spec().id)?, view.block().number);
-        let receipt: Option<Receipt> =
-            node.request_at_height("eth_getTransactionReceipt", [hash], height).await?;
-        Ok(receipt.filter(|receipt| receipt.block_number <= U64::from(height)))
+        let receipt =
+            node.request_at_height::<Option<Receipt>>("eth_getTransactionReceipt", [hash], height);
+        Ok(receipt.await.map(|it| it.filter(|it| it.block_number <= U64::from(height))))
     }
 
     /// Whether the node has one of the attempts in a block, whatever it says of their receipts.
     async fn is_in_a_block(&self, view: &View, tx: &Tx) -> Result<bool> {
         let node = self.networks.node(view.spec().id)?;
         let ask = |attempt: &Attempt| node.request("eth_getTransactionByHash", [attempt.hash]);
-        let found: Vec<Value> = try_join_all(tx.attempts.iter().map(ask)).await?;
+        let found: Vec<Value> = match try_join_all(tx.attempts.iter().map(ask)).await {
+            Err(RpcError::Refused(_)) => return Ok(tx.mined().is_some()),
+            found => found?,
+        };
         Ok(found.iter().any(|transaction| transaction["blockNumber"].is_string()))
     }
 }

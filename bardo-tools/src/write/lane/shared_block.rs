@@ -9,7 +9,7 @@ use bardo_tools_runtime::rehearsal::{Gauge, signed};
 
 use super::landed::Receipt;
 use crate::write::Action;
-use crate::write::action::Tx;
+use crate::write::action::{Mined, Tx};
 use crate::write::assess::Bounds;
 use crate::write::script::Role;
 
@@ -26,8 +26,16 @@ pub(super) struct Share {
 
 impl Share {
     pub(super) fn of(action: &Action, tx: &Tx, receipt: &Receipt) -> Self {
-        let attempt = tx.attempts.iter().find(|attempt| attempt.hash == receipt.transaction_hash);
-        let acted = attempt.filter(|attempt| receipt.succeeded() && !attempt.cancels);
+        let succeeded = receipt.succeeded().then_some(receipt.transaction_hash);
+        Self::new(action, tx, succeeded, receipt.block_hash, receipt.fee())
+    }
+
+    pub(super) fn of_mined(action: &Action, tx: &Tx, mined: &Mined) -> Self {
+        Self::new(action, tx, mined.success.then_some(mined.hash), mined.block_hash, mined.fee)
+    }
+
+    fn new(action: &Action, tx: &Tx, succeeded: Option<B256>, block: B256, fee: U256) -> Self {
+        let acted = tx.attempts.iter().find(|it| Some(it.hash) == succeeded && !it.cancels);
         let ends_plan = matches!(
             action.op(tx).map(|op| &op.role),
             Some(Role::Step { index, .. }) if index + 1 == action.plan.steps.len()
@@ -36,9 +44,9 @@ impl Share {
         let bounds = Bounds::of(&action.plan);
         let floor = bounds.get(&coin).filter(|_| acted.is_some() && ends_plan);
         Self {
-            block: receipt.block_hash,
+            block,
             nonce: tx.nonce,
-            fee: receipt.fee(),
+            fee,
             sent: acted.map_or(U256::ZERO, |attempt| attempt.call.value),
             gained: floor.map_or(U256::ZERO, |bound| bound.inflow),
         }
@@ -59,7 +67,8 @@ impl Share {
         (others().fold(rest, |rest, it| rest.saturating_sub(it.declared())), is_alone)
     }
 
-    fn declared(&self) -> I256 {
+    /// What the transaction sent and was to bring in, gas aside.
+    pub(super) fn declared(&self) -> I256 {
         signed(self.gained).saturating_sub(signed(self.sent))
     }
 }

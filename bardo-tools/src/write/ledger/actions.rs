@@ -4,9 +4,9 @@ use alloy_primitives::U256;
 use bardo_tools_core::{Decimal, Result};
 use bardo_tools_runtime::clock::{self, DAY};
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
-use bardo_tools_runtime::store::{bigint, failed, from_json, to_json};
+use bardo_tools_runtime::store::{bigint, failed, to_json};
 
-use super::{Event, Ledger, Page};
+use super::{Event, Ledger, Page, Row};
 use crate::write::assess::{Cost, USD_DECIMALS};
 use crate::write::{Action, Purse, State};
 
@@ -16,10 +16,7 @@ const MAX_STORED_USD: u64 = 10_u64.pow(15);
 
 impl Ledger {
     pub(crate) async fn action(&self, id: &str) -> Result<Option<Action>> {
-        let find = sqlx::query_scalar("SELECT record FROM actions WHERE id = $1").bind(id);
-        let record: Option<String> =
-            find.fetch_optional(self.pool().await?).await.map_err(failed)?;
-        record.as_deref().map(from_json).transpose()
+        self.one(self.select("id = $1").bind(id)).await
     }
 
     /// The committed action that a caller made with an idempotency key.
@@ -28,21 +25,14 @@ impl Ledger {
         caller: &str,
         key: &str,
     ) -> Result<Option<Action>> {
-        let find = sqlx::query_scalar(
-            "SELECT record FROM actions WHERE caller = $1 AND idempotency_key = $2",
-        );
-        let record: Option<String> =
-            find.bind(caller).bind(key).fetch_optional(self.pool().await?).await.map_err(failed)?;
-        record.as_deref().map(from_json).transpose()
+        self.one(self.select("caller = $1 AND idempotency_key = $2").bind(caller).bind(key)).await
     }
 
-    /// Committed actions, newest first, each with its position.
-    pub(crate) async fn history(&self, page: Page) -> Result<Vec<(u64, Action)>> {
-        let list = sqlx::query_as(
-            "SELECT position, record FROM actions WHERE position < $1 ORDER BY position DESC LIMIT $2",
-        );
-        let list = list.bind(bigint(page.before.unwrap_or(u64::MAX))).bind(i64::from(page.limit));
-        placed(&list.fetch_all(self.pool().await?).await.map_err(failed)?)
+    /// Committed actions, newest first.
+    pub(crate) async fn history(&self, page: Page) -> Result<Vec<Row>> {
+        let select = self.select("position < $1 ORDER BY position DESC LIMIT $2");
+        let before = bigint(page.before.unwrap_or(u64::MAX));
+        self.rows(select.bind(before).bind(i64::from(page.limit))).await
     }
 
     /// The next of a purse's committed actions, oldest first, each with its position.
@@ -51,21 +41,14 @@ impl Ledger {
         position: u64,
         purse: Purse,
     ) -> Result<Vec<(u64, Action)>> {
-        let list = sqlx::query_as(
-            "SELECT position, record FROM actions WHERE position > $1 AND play = $2 \
-             ORDER BY position LIMIT 500",
-        );
-        let list = list.bind(bigint(position)).bind(purse.column());
-        placed(&list.fetch_all(self.pool().await?).await.map_err(failed)?)
+        let select = self.select("position > $1 AND play = $2 ORDER BY position LIMIT 500");
+        let rows = self.rows(select.bind(bigint(position)).bind(purse.column())).await?;
+        rows.into_iter().map(|row| Ok((row.position, row.action?))).collect()
     }
 
     /// Every action whose outcome is not known yet, oldest first.
-    pub(crate) async fn pending(&self) -> Result<Vec<Action>> {
-        let list = sqlx::query_scalar(
-            "SELECT record FROM actions WHERE state = 'pending' ORDER BY position",
-        );
-        let records: Vec<String> = list.fetch_all(self.pool().await?).await.map_err(failed)?;
-        records.iter().map(|record| from_json(record)).collect()
+    pub(crate) async fn pending(&self) -> Result<Vec<Row>> {
+        self.rows(self.select("state = 'pending' ORDER BY position")).await
     }
 
     /// What the rolling budgets hold now.
@@ -114,12 +97,6 @@ impl Ledger {
     }
 }
 
-fn placed(rows: &[(i64, String)]) -> Result<Vec<(u64, Action)>> {
-    rows.iter()
-        .map(|(position, record)| Ok((position.unsigned_abs(), from_json(record)?)))
-        .collect()
-}
-
 /// Rewrites an action that is in state `was`, and logs a change of state. False if it is not.
 pub(super) async fn update(
     connection: &mut AnyConnection,
@@ -155,6 +132,9 @@ pub(super) async fn update(
     }
     if found && action.state != was {
         Event::of_transition(action, was).append(connection).await?;
+        if action.state != State::Cancelled {
+            super::holdings::record(connection, action).await?;
+        }
         #[cfg(feature = "memory")]
         super::memory::note(connection, action, was).await?;
     }
@@ -185,6 +165,6 @@ pub(super) async fn spent(connection: &mut AnyConnection, purse: Purse) -> Resul
         value: usd(value),
         loss: usd(loss),
         exit_gas: usd(exit_gas),
-        from_stranger: false,
+        ..Cost::default()
     })
 }

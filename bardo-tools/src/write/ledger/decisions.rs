@@ -48,8 +48,17 @@ pub(in crate::write) enum Decision {
 
 impl Decision {
     /// The two kinds of halt have a row each, so that the agent's can never replace the owner's.
-    /// The wider sorts last, and so prevails.
     pub(in crate::write) const HALTS: [&str; 2] = ["halt", "halt:all"];
+
+    /// The safe reading of a row that is damaged. An allowed address is no longer allowed. A halt
+    /// holds, and so does one in place of a limit that may have been strict.
+    fn in_place_of_damaged(name: &str) -> Option<Self> {
+        tracing::warn!(name, "a stored decision is damaged");
+        let reason = format!("The stored decision `{name}` is damaged. Set it again, or lift it.");
+        let (reason, by) = (Untrusted::sentence(&reason), "store".to_owned());
+        let halt = Halt { reason, by, since: 0, all: name == Self::HALTS[1] };
+        (!name.starts_with("allow:")).then_some(Self::Halt(halt))
+    }
 
     pub(in crate::write) fn name(&self) -> String {
         match self {
@@ -64,9 +73,13 @@ impl Decision {
 
 impl Ledger {
     pub(in crate::write) async fn decisions(&self) -> Result<Vec<Decision>> {
-        let list = sqlx::query_scalar("SELECT record FROM decisions ORDER BY name");
-        let records: Vec<String> = list.fetch_all(self.pool().await?).await.map_err(failed)?;
-        records.iter().map(|record| from_json(record)).collect()
+        let list = sqlx::query_as("SELECT name, record FROM decisions ORDER BY name");
+        let rows: Vec<(String, String)> =
+            list.fetch_all(self.pool().await?).await.map_err(failed)?;
+        let read = |(name, record): &(String, String)| {
+            from_json(record).ok().or_else(|| Decision::in_place_of_damaged(name))
+        };
+        Ok(rows.iter().filter_map(read).collect())
     }
 
     pub(in crate::write) async fn decide(

@@ -5,10 +5,10 @@ use std::ops::Deref;
 use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::store::sqlx::{self, AnyConnection};
-use bardo_tools_runtime::store::{STORE_UNAVAILABLE, bigint, failed, from_json};
+use bardo_tools_runtime::store::{STORE_UNAVAILABLE, bigint, failed};
 
 use super::actions::{spent, update};
-use super::{Ledger, next};
+use super::{Ledger, Row, next};
 use crate::write::policy::Policy;
 use crate::write::{Action, LaneId, Purse, State};
 
@@ -63,17 +63,16 @@ impl Ledger {
         let version =
             sqlx::query_scalar("SELECT version FROM lanes WHERE id = $1").bind(id.to_string());
         let version: Option<i64> = version.fetch_optional(pool).await.map_err(failed)?;
-        let list = sqlx::query_scalar(
-            "SELECT record FROM actions WHERE id IN (\
+        let select = self.select(
+            "id IN (\
                SELECT id FROM actions WHERE state = 'pending' AND lane = $1 UNION SELECT id FROM (\
                  SELECT id FROM actions WHERE lane = $1 AND position > 0 ORDER BY position DESC LIMIT $2\
                ) AS recent\
              ) ORDER BY position",
         );
-        let records: Vec<String> =
-            list.bind(id.to_string()).bind(RECENT).fetch_all(pool).await.map_err(failed)?;
-        let mut actions =
-            records.iter().map(|record| from_json(record)).collect::<Result<Vec<Action>>>()?;
+        // A damaged action cannot be followed. It keeps its budget, and the node still counts its nonce.
+        let (mut actions, _damaged) =
+            Row::part(self.rows(select.bind(id.to_string()).bind(RECENT)).await?);
         actions.retain(|action| {
             action.progress.settled_at.is_none_or(|at| at + REORG_WINDOW > clock::now())
         });
@@ -129,7 +128,7 @@ impl Ledger {
         let position = next(&mut tx, "commits").await?;
         claim(&mut tx, lane).await?;
         let purse = Purse::of(lane.id.chain_id);
-        action.appraisal.reserved.check(&spent(&mut tx, purse).await?, policy)?;
+        action.appraisal.admit(&spent(&mut tx, purse).await?, policy)?;
 
         let placed = sqlx::query(
             "UPDATE actions SET position = $1, committed_at = $2, idempotency_key = $3 WHERE id = $4",

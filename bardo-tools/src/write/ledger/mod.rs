@@ -7,10 +7,12 @@
 mod actions;
 mod audit;
 mod decisions;
+mod holdings;
 mod lanes;
 #[cfg(feature = "memory")]
 mod memory;
 mod orders;
+mod rows;
 mod venues;
 
 use std::sync::Arc;
@@ -25,6 +27,7 @@ pub(crate) use self::audit::Event;
 pub(super) use self::decisions::Decision;
 pub use self::decisions::Halt;
 pub(super) use self::lanes::{Committed, Lane, RACED};
+pub(crate) use self::rows::{Damaged, Row};
 
 #[derive(Debug)]
 pub(crate) struct Ledger {

@@ -29,6 +29,6 @@ impl Ledger {
         let list = sqlx::query_scalar("SELECT address FROM used_venues WHERE chain_id = $1");
         let list = list.bind(bigint(chain_id)).fetch_all(self.pool().await?);
         let addresses: Vec<String> = list.await.map_err(failed)?;
-        addresses.iter().map(|address| address.parse().map_err(failed)).collect()
+        Ok(addresses.iter().flat_map(|address| address.parse()).collect())
     }
 }

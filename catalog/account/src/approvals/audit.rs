@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use bardo_tools::plan::Allowance;
 use bardo_tools_runtime::chain::Filter;
 use bardo_tools_runtime::history::Coverage;
+use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{APPROVAL_EVENTS, Gauge, gauges_of_log};
 
@@ -59,8 +60,8 @@ impl AuditCoverage {
     }
 }
 
-/// The approvals of `owner`. The given tokens and spenders are probed besides the known ones. A
-/// node that keeps no logs narrows the coverage, and is no error.
+/// The approvals of `owner`. The given tokens and spenders are probed besides the known ones and
+/// those that the wallet's own actions approved. A node that keeps no logs narrows the coverage, and is no error.
 pub async fn audit(
     ctx: &ToolContext,
     view: &View,
@@ -76,6 +77,7 @@ pub async fn audit(
     let mut coverage = AuditCoverage { tokens_probed, spenders_probed, logs: None, error: None };
 
     let mut gauges = probes(view, &tokens, &spenders);
+    gauges.extend(oversight::recorded(ctx, view).await?.allowances().map(Gauge::Allowance));
     coverage.error = from_logs(ctx, view, owner, &mut gauges, &mut coverage.logs).await.err();
     let is_known = |contract| spec.is_listed(contract) || spec.is_venue(contract);
     let mut grants = Vec::new();

@@ -61,18 +61,25 @@ impl<'a> Pool<'a> {
         if data.depositToken.is_zero() {
             return Ok(None);
         }
-        let (token, supplied, borrowed, liquidity, price) = try_join!(
+        let (token, supplied, borrowed, liquidity, cash, price, is_recent) = try_join!(
             view.token_at(asset),
             view.read(data.depositToken, IERC20::totalSupplyCall {}),
             view.read(data.debtToken, IERC20::totalSupplyCall {}),
-            view.read(self.address, IPool::getVirtualUnderlyingBalanceCall { asset }),
+            view.try_read(self.address, IPool::getVirtualUnderlyingBalanceCall { asset }),
+            view.try_read(asset, IERC20::balanceOfCall { owner: data.depositToken }),
             view.try_read(oracle, getAssetPriceCall { asset }),
+            self.has_dropped_isolation(),
         )?;
         let ray = |raw: u128| Decimal::scaled(U256::from(raw), RAY_DECIMALS);
         let in_treasury =
             Decimal::scaled(U256::from(data.accruedToTreasury), 0) * ray(data.liquidityIndex);
+        let terms = Terms::unpack(data.configuration.data, token.decimals);
         Ok(Some(Reserve {
-            terms: Terms::unpack(data.configuration.data, token.decimals),
+            terms: if is_recent {
+                Terms { siloed: false, debt_ceiling: None, ..terms }
+            } else {
+                terms
+            },
             token,
             id: data.id,
             deposit_token: data.depositToken,
@@ -81,10 +88,17 @@ impl<'a> Pool<'a> {
             supplied,
             in_treasury: in_treasury.to_units(0).unwrap_or_default(),
             borrowed,
-            liquidity: U256::from(liquidity),
+            liquidity: liquidity.map(U256::from).or(cash).unwrap_or_default(),
             price: price.unwrap_or_default(),
             isolated_debt: Decimal::scaled(U256::from(data.isolatedDebt), 2),
         }))
+    }
+
+    /// Version 3.7, known by its new view, enforces neither isolation mode nor siloed debt. Their bits
+    /// may still be set in a reserve's configuration.
+    async fn has_dropped_isolation(self) -> Result<bool> {
+        let call = IPool::getIsEModeCategoryIsolatedCall { id: 0 };
+        Ok(self.view.try_read(self.address, call).await?.is_some())
     }
 
     /// Their ids need not be consecutive.
@@ -104,7 +118,7 @@ impl<'a> Pool<'a> {
             return Ok(None);
         }
         let (label, collateral, borrowable, without_ltv, isolated) = try_join!(
-            view.read(address, IPool::getEModeCategoryLabelCall { id }),
+            view.try_read(address, IPool::getEModeCategoryLabelCall { id }),
             view.read(address, IPool::getEModeCategoryCollateralBitmapCall { id }),
             view.read(address, IPool::getEModeCategoryBorrowableBitmapCall { id }),
             // New in 3.6.
@@ -113,9 +127,21 @@ impl<'a> Pool<'a> {
             view.try_read(address, IPool::getIsEModeCategoryIsolatedCall { id }),
         )?;
         let [ltv, threshold] = [terms.ltv, terms.threshold].map(Bps::saturating);
-        let (label, without_ltv) = (Untrusted::name(&label), without_ltv.unwrap_or_default());
+        let (label, without_ltv) =
+            (Untrusted::name(&label.unwrap_or_default()), without_ltv.unwrap_or_default());
         let isolated = isolated.unwrap_or_default();
-        Ok(Some(Mode { id, label, ltv, threshold, collateral, borrowable, without_ltv, isolated }))
+        let penalty = Bps::saturating(terms.bonus.saturating_sub(10_000));
+        Ok(Some(Mode {
+            id,
+            label,
+            ltv,
+            threshold,
+            penalty,
+            collateral,
+            borrowable,
+            without_ltv,
+            isolated,
+        }))
     }
 }
 
@@ -220,6 +246,7 @@ pub(crate) struct Mode {
     pub(crate) label: Untrusted,
     pub(crate) ltv: Bps,
     pub(crate) threshold: Bps,
+    pub(super) penalty: Bps,
     collateral: u128,
     borrowable: u128,
     without_ltv: u128,
@@ -268,6 +295,7 @@ mod tests {
             label: Untrusted::name("mode"),
             ltv: bps(9_000),
             threshold: bps(9_300),
+            penalty: bps(100),
             collateral: 0b1,
             borrowable: 0,
             without_ltv: 0,

@@ -172,4 +172,13 @@ impl Lender for User {
     fn caps_repayments(&self) -> bool {
         true
     }
+
+    /// A liquidator gets the debt's value and a bonus on top.
+    fn liquidation_penalty(&self, index: usize) -> Bps {
+        let reserve = &self.holdings[index].reserve;
+        let mode = self.mode.as_ref().filter(|mode| mode.takes(reserve));
+        let bonus = U256::from(mode.map_or(reserve.terms.penalty, |mode| mode.penalty).get());
+        let whole = U256::from(10_000);
+        Bps::saturating((bonus * whole / (whole + bonus)).to())
+    }
 }

@@ -51,6 +51,7 @@ impl Loop<'_> {
         let kept = with_margin(&floor.clone().max(1_u32.into()));
         let (held, owed) = (self.line(collateral).supplied, self.line(debt).borrowed);
 
+        plan = self.account.declare_sale(plan, collateral);
         let advance = self.advance(&kept, spare, cash);
         if let Some(size) = advance {
             plan = self.account.add(plan, Verb::Repay, debt, size)?;

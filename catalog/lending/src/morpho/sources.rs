@@ -1,12 +1,15 @@
 //! Morpho's part in the portfolio and in comparisons of yield.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::history::{Coverage, Filter};
 use bardo_tools_runtime::oversight::{self, Venues};
-use bardo_tools_runtime::positions::{Found, POSITION_SOURCES, Part, Position, PositionSource};
+use bardo_tools_runtime::positions::{
+    Found, POSITION_SOURCES, Part, Position, PositionSource, Recorded, search_logs,
+};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::venue_of;
 use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
@@ -39,8 +42,8 @@ static YIELDS: YieldSource = YieldSource {
 
 async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
-    let own = oversight::venues(ctx, view).await?;
-    let (markets, coverage) = entered(ctx, view, morpho, owner, &own).await;
+    let (own, recorded) = try_join!(oversight::venues(ctx, view), oversight::recorded(ctx, view))?;
+    let (markets, coverage) = entered(ctx, view, morpho, owner, &own, &recorded).await;
     let each = markets.into_iter().map(|(id, is_own)| positions(view, morpho, id, owner, is_own));
     let mut found = Found::default();
     // One market with a broken token or rate model must not hide the others.
@@ -53,7 +56,7 @@ async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     Ok(Found { logs: Some(coverage), ..found })
 }
 
-/// The owner's listed markets and those that the logs name, each with whether the account chose it.
+/// The markets that are listed, recorded or named in logs, each with whether the account chose it.
 /// A loan begins with a deposit of collateral, so deposits name them all. One made through a bundler
 /// looks like a stranger's gift, so a market that the owner has allowed or used counts as chosen.
 async fn entered(
@@ -62,16 +65,16 @@ async fn entered(
     morpho: Address,
     owner: Address,
     own: &Venues,
+    recorded: &Recorded,
 ) -> (BTreeMap<B256, bool>, Coverage) {
-    let mut markets: BTreeMap<_, _> =
-        view.spec().morpho_markets.iter().map(|id| (*id, true)).collect();
+    let probed = recorded.probes::<IMorpho::positionCall>().into_iter().map(|(_, call)| call.id);
+    let chosen = view.spec().morpho_markets.iter().copied().chain(probed);
+    let mut markets: BTreeMap<_, _> = chosen.map(|id| (id, true)).collect();
     let (limit, mut is_cut) = (markets.len() + MAX_OPENED_BY_OTHERS, false);
     let events = vec![IMorpho::Supply::SIGNATURE_HASH, IMorpho::SupplyCollateral::SIGNATURE_HASH];
     let filter = Filter::new().address(morpho).event_signature(events).topic3(owner.into_word());
-    let search = async {
-        let scan = ctx.backfill(view, filter, 0)?;
-        scan.for_each(|record| {
-            let &[_, id, caller, _] = record.log.topics() else { return };
+    let search = search_logs(ctx, view, filter, |record| {
+        if let &[_, id, caller, _] = record.log.topics() {
             let venue = venue_of(id);
             let is_own = caller == owner.into_word()
                 || own.allowed.contains(&venue)
@@ -81,12 +84,10 @@ async fn entered(
             } else {
                 is_cut = true;
             }
-        })
-        .await
-    };
-    let head = view.block().number;
-    let unsearched = Coverage { from_block: head + 1, to_block: head, complete: false };
-    let coverage = search.await.unwrap_or(unsearched);
+        }
+        ControlFlow::Continue(())
+    });
+    let coverage = search.await;
     (markets, Coverage { complete: coverage.complete && !is_cut, ..coverage })
 }
 

@@ -192,4 +192,13 @@ impl Lender for User {
     fn caps_repayments(&self) -> bool {
         false
     }
+
+    /// Morpho's incentive takes three tenths of what lies above the threshold, and is at most 15% on
+    /// top of the debt.
+    fn liquidation_penalty(&self, _: usize) -> Bps {
+        let whole = U256::from(10_u64.pow(18));
+        let share =
+            mul_div(whole.saturating_sub(self.market.params.lltv), U256::from(3_000), whole);
+        Bps::saturating(share.to::<u16>().min(1_304))
+    }
 }

@@ -67,7 +67,7 @@ impl Exit<'_> {
                 }
                 Item::Grant(_) => {
                     let grants: Vec<_> = run.iter().filter_map(|item| item.grant()).collect();
-                    revoke(plan, self.view, &grants, is_familiar).await?
+                    revoke(plan, self.view, &grants, is_familiar && self.approvals_lead).await?
                 }
             };
         }
@@ -106,13 +106,13 @@ impl Exit<'_> {
     }
 }
 
-async fn revoke(plan: Plan, view: &View, grants: &[Grant], is_familiar: bool) -> Result<Plan> {
+async fn revoke(plan: Plan, view: &View, grants: &[Grant], leads: bool) -> Result<Plan> {
     let earlier = plan.approvals.len();
     let (mut plan, revocations) = add_revocations(plan, view, grants).await?;
     if let Some(Skipped { why, .. }) = revocations.cannot_revoke.first() {
         return Err(Code::CANNOT_EXIT.error(format!("It cannot be revoked: {why}.")));
     }
-    if is_familiar {
+    if leads {
         return Ok(plan);
     }
     // A plan's approvals run before all its steps.

@@ -1,6 +1,8 @@
 //! Getting out of everything.
 
 mod item;
+mod order;
+mod report;
 mod sweep;
 
 use std::time::Duration;
@@ -10,6 +12,7 @@ use bardo_tools_account::approvals::{Audit, audit};
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 
+use self::report::{Search, claim_times};
 use self::sweep::Exit;
 use crate::book::Book;
 use crate::transfer::PositionId;
@@ -17,9 +20,10 @@ use crate::transfer::PositionId;
 /// However fast the chain: each is rehearsed again before it is signed.
 const MAX_TRANSACTIONS: usize = 40;
 
-/// Get out of everything on one chain: close and repay positions, withdraw, and revoke approvals.
-/// No budget or halt stops it, but the owner's `halt --all`. The tokens stay in the wallet, unsold.
-/// The summary says what is left: call it again until it finds nothing to do.
+/// Get out of everything on one chain: repay loans, close positions, withdraw, and revoke approvals.
+/// It ignores budgets and `emergency_halt`; only the owner's `halt --all` stops it. The tokens stay in
+/// the wallet, unsold. The summary says what is left and when to call again: repeat until it finds
+/// nothing to do.
 #[tool(
     category = Safety,
     write = true,
@@ -47,7 +51,9 @@ pub async fn safety_emergency_exit(
     let mut exit = Exit::new(ctx, &view, empty, slippage_bps);
     let grants = audited.as_ref().map_or(&[][..], |Audit { grants, .. }| grants);
     let (mut familiar, mut strange) = (Vec::new(), Vec::new());
-    for (item, is_familiar) in exit.in_order(&book.positions, grants, &venues).await {
+    let (items, claim_times) =
+        join!(exit.in_order(&book.positions, grants, &venues), claim_times(&view, &book.positions));
+    for (item, is_familiar) in items {
         match is_familiar {
             _ if skip.iter().any(|skipped| is_name(&skipped.0, &item.id())) => {
                 exit.leave(item, Code::CANNOT_EXIT.error("It is in `skip`."));
@@ -59,8 +65,9 @@ pub async fn safety_emergency_exit(
     }
     exit.add_all(&familiar, true).await;
     exit.add_all(&strange, false).await;
-    let approvals = audited.as_ref().ok().map(|audit| &audit.coverage);
-    exit.finish(&book.coverage.protocols, approvals)
+    let approvals = audited.as_ref().map(|audit| &audit.coverage);
+    let search = Search { protocols: &book.coverage.protocols, approvals, claim_times };
+    exit.report.finish(exit.plan, &search)
 }
 
 /// A wallet's transactions are mined one a block. A third of the blocks may be missed, and a fifth of

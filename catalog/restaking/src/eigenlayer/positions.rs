@@ -8,6 +8,7 @@ use bardo_tools_runtime::positions::{
 };
 use bardo_tools_runtime::prelude::*;
 
+use super::account::due;
 use super::{Deposit, EigenLayer, Holding, Withdrawal};
 
 const PROTOCOL: &str = "eigenlayer";
@@ -67,6 +68,16 @@ impl Handle for Stake {
                 Self::Deposited(it) => eigen.queue(view, plan, &it.holding.of, it.whole()).await,
                 Self::Queued(it) => eigen.complete(view, plan, slice::from_ref(it), slippage).await,
             }
+        })
+    }
+
+    fn claimable_at<'a>(&'a self, view: &'a View) -> BoxFuture<'a, Result<Option<u64>>> {
+        Box::pin(async move {
+            let Self::Queued(withdrawal) = self else {
+                let delay = EigenLayer::on(view)?.delay(view).await?;
+                return Ok(Some(due(view, view.block().number + 1 + delay)));
+            };
+            Ok(withdrawal.ready_at)
         })
     }
 }

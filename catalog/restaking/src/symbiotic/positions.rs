@@ -140,4 +140,12 @@ impl Handle for Held {
             Ok(self.vault.withdraw(view, plan, all))
         })
     }
+
+    fn claimable_at<'a>(&'a self, view: &'a View) -> BoxFuture<'a, Result<Option<u64>>> {
+        let time = match self.queued {
+            None => Some(self.vault.next_payout(view)),
+            Some(Withdrawal { ready, ready_at, .. }) => (!ready).then_some(ready_at),
+        };
+        Box::pin(async move { Ok(time) })
+    }
 }

@@ -1,12 +1,13 @@
 //! USD prices from pools that trade a token against one with a feed.
 
+mod recent;
 mod spot;
 mod twap;
 
 use std::sync::Arc;
 
 use bardo_tools::{Decimal, Result, Token};
-use bardo_tools_runtime::price::{PRICE_SOURCES, PriceSource, from_feed};
+use bardo_tools_runtime::price::{PRICE_SOURCES, PriceSource, RECENT_RATES, RecentRate, from_feed};
 use bardo_tools_runtime::spec::PriceHint;
 use futures_util::future::{try_join, try_join_all};
 
@@ -24,6 +25,9 @@ static SPOT: PriceSource = PriceSource {
     rank: 20,
     price: |ctx, view, token| Box::pin(spot::price(Pools::new(ctx, view), token)),
 };
+
+#[linkme::distributed_slice(RECENT_RATES)]
+static RECENT: RecentRate = |ctx, view, pair| Box::pin(recent::rate(Pools::new(ctx, view), pair));
 
 /// A pool's depth is what it pays out, in USD, before its price moves by this fraction.
 pub(crate) const DEPTH_MOVE: f64 = 0.02;

@@ -12,33 +12,26 @@ use crate::pool::{PoolId, Pools, State, price_at};
 
 const WINDOW_SECONDS: u32 = 30 * 60;
 /// The depth that a pool needs, now and over the window, for its price to be a reference.
-const DEEP_USD: f64 = 50_000.0;
+pub(super) const DEEP_USD: f64 = 50_000.0;
 /// About 5%. Today's depth vouches for the average only near today's price: far from it, a few
 /// dollars on one tick could have held the price for the whole window.
 const SETTLED_TICKS: u32 = 500;
 /// A pool that is not deep yields to the spot price of one that is this many times deeper.
 const OUTWEIGHED: f64 = 10.0;
 
-/// A pool over the window.
-struct Average<'a> {
-    venue: Venue<'a>,
+/// A pool over a stretch of time.
+pub(super) struct Average<'a> {
+    pub(super) venue: Venue<'a>,
     pool: Address,
-    sqrt_price: U256,
-    depth_usd: f64,
+    pub(super) sqrt_price: U256,
+    pub(super) depth_usd: f64,
     is_settled: bool,
 }
 
 pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> {
     let anchored = super::anchor(&pools, token).await?;
     let venues = super::venues(&anchored);
-    let mut reads = Vec::new();
-    for &venue in &venues {
-        let PoolId::V3(pool) = venue.pool.key().id else { continue };
-        // This reverts if the pool's observations do not go back that far.
-        let read = pools.view().try_read(pool, observeCall { secondsAgo: vec![WINDOW_SECONDS, 0] });
-        reads.push(async move { read.await.map(|observed| average(venue, pool, &observed?)) });
-    }
-    let averages = try_join_all(reads).await?.into_iter().flatten();
+    let averages = averages(&pools, &venues, 1, WINDOW_SECONDS).await?.into_iter().flatten();
     let Some(best) = averages.max_by(|a, b| a.depth_usd.total_cmp(&b.depth_usd)) else {
         return Ok(None);
     };
@@ -55,17 +48,44 @@ pub(super) async fn price(pools: Pools, token: &Token) -> Result<Option<Price>> 
     }))
 }
 
-/// The mean tick, and the depth at the harmonic mean of the liquidity. That mean is near zero if
-/// the price spent any time where there was none, which is where it is cheap to push.
-fn average<'a>(venue: Venue<'a>, pool: Address, observed: &observeReturn) -> Option<Average<'a>> {
-    let (&[tick_then, tick_now], &[inverse_then, inverse_now]) =
-        (&observed.tickCumulatives[..], &observed.secondsPerLiquidity[..])
-    else {
-        return None;
-    };
-    let tick = i32::try_from((tick_now - tick_then).div_euclid(WINDOW_SECONDS.into())).ok()?;
+/// For each v3 pool that remembers that long: its averages over the last `count` stretches of
+/// `seconds`.
+pub(super) async fn averages<'a>(
+    pools: &Pools,
+    venues: &[Venue<'a>],
+    count: u32,
+    seconds: u32,
+) -> Result<Vec<Vec<Average<'a>>>> {
+    let mut reads = Vec::new();
+    for &venue in venues {
+        let PoolId::V3(pool) = venue.pool.key().id else { continue };
+        let call = observeCall { secondsAgo: (0..=count).rev().map(|n| n * seconds).collect() };
+        // This reverts if the pool's observations do not go back that far.
+        let read = pools.view().try_read(pool, call);
+        reads.push(async move {
+            let Some(observed) = read.await? else { return Ok(None) };
+            let each = (0..count as usize).map(|at| average(venue, pool, &observed, at, seconds));
+            Result::<Option<Vec<_>>>::Ok(each.collect())
+        });
+    }
+    Ok(try_join_all(reads).await?.into_iter().flatten().collect())
+}
+
+/// The mean tick from observation number `at` to the next, and the depth at the harmonic mean of the
+/// liquidity. That mean is near zero if the price spent any time where there was none, which is where
+/// it is cheap to push.
+fn average<'a>(
+    venue: Venue<'a>,
+    pool: Address,
+    observed: &observeReturn,
+    at: usize,
+    seconds: u32,
+) -> Option<Average<'a>> {
+    let &[tick_then, tick_now] = observed.tickCumulatives.get(at..)?.first_chunk()?;
+    let &[inverse_then, inverse_now] = observed.secondsPerLiquidity.get(at..)?.first_chunk()?;
+    let tick = i32::try_from((tick_now - tick_then).div_euclid(seconds.into())).ok()?;
     let inverse = f64::from(inverse_now.wrapping_sub(inverse_then));
-    let liquidity = f64::from(WINDOW_SECONDS) * 2_f64.powi(128) / inverse;
+    let liquidity = f64::from(seconds) * 2_f64.powi(128) / inverse;
 
     let sqrt_price = sqrt_price_at(tick);
     let root = f64::from(sqrt_price) / 2_f64.powi(96);

@@ -59,6 +59,8 @@ pub(super) fn outcome(registry: &ToolRegistry, result: &Value) -> String {
         list.as_array().into_iter().flatten().map(|item| (label, text(item).to_owned())).collect()
     };
     let mut rows = vec![("Action", text(&result["action_id"]).to_owned())];
+    let replay = "This is the outcome of an earlier call. Nothing was sent again.";
+    rows.extend((result["replayed"] == true).then(|| ("Replayed", replay.to_owned())));
     rows.extend(changes(&actual, wallet.as_deref()));
     rows.extend(spec.map(|spec| ("Gas", format!("{} {}", actual.fee.value, spec.native.token))));
     rows.extend(each("Sent", &result["tx_hashes"]));

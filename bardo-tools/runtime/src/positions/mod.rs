@@ -2,13 +2,17 @@
 //!
 //! A family that registers a source joins the portfolio, the health and stress reports, alerts and
 //! the emergency exit, and none of those is edited.
+//!
+//! Where a protocol keeps no list by owner, a source finds the wallet's own positions in what is
+//! [`Recorded`], however old they are. Logs only find what other accounts opened.
 
-use std::collections::BTreeSet;
+mod logs;
+mod recorded;
+
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use alloy_primitives::{Address, U256};
-use alloy_sol_types::SolEvent;
 use bardo_tools::plan::Quantity;
 use bardo_tools::{
     Addr, Amount, Bps, Code, Decimal, Error, Plan, Result, Token, ToolContext, output,
@@ -16,13 +20,12 @@ use bardo_tools::{
 pub use futures_util::future::BoxFuture;
 use futures_util::future::join_all;
 
-use crate::chain::erc20::IERC20;
-use crate::history::{Coverage, Filter};
-use crate::{HistoryAccess, View};
+pub use self::logs::{contracts_in_logs, search_logs, tokens_received};
+pub use self::recorded::Recorded;
+use crate::View;
+use crate::history::Coverage;
 
 const NOT_TRANSFERABLE: Code = Code::new("VALIDATION_NOT_TRANSFERABLE");
-/// Any contract can log a transfer to anyone.
-const MAX_FROM_LOGS: usize = 2_000;
 
 /// Every linked way to find positions. A family adds its own with `#[linkme::distributed_slice]`.
 #[linkme::distributed_slice]
@@ -44,7 +47,8 @@ pub struct Found {
     pub positions: Vec<Position>,
     /// The logs that were searched, if finding all of them takes logs.
     pub logs: Option<Coverage>,
-    /// What it had to leave out, and why.
+    /// What it had to leave out, and why. Set it whenever a position is known to be missing: the
+    /// emergency exit then never says that nothing is left.
     pub gap: Option<Error>,
 }
 
@@ -138,6 +142,12 @@ pub trait Handle: Debug + Send + Sync {
         slippage: Bps,
     ) -> BoxFuture<'a, Result<Plan>>;
 
+    /// If its funds must wait in a withdrawal queue, now or after its [`exit`](Self::exit): when to
+    /// come back for them, in Unix seconds.
+    fn claimable_at<'a>(&'a self, _view: &'a View) -> BoxFuture<'a, Result<Option<u64>>> {
+        Box::pin(async { Ok(None) })
+    }
+
     /// Adds to `plan` the step and effects that hand the position to another account.
     fn transfer(&self, _plan: Plan, _to: Address) -> Result<Plan> {
         Err(NOT_TRANSFERABLE
@@ -202,41 +212,4 @@ pub async fn of_account(
         searched.push(Searched { protocol, logs: found.logs, error, gap: found.gap });
     }
     (positions, searched)
-}
-
-/// The tokens that the account was sent or minted, as [`contracts_in_logs`] finds them.
-pub async fn tokens_received(
-    ctx: &ToolContext,
-    view: &View,
-    account: Address,
-) -> (Vec<Address>, Coverage) {
-    let transfers = Filter::new().event_signature(IERC20::Transfer::SIGNATURE_HASH);
-    contracts_in_logs(ctx, view, transfers.topic2(account.into_word())).await
-}
-
-/// The contracts whose logs match `filter`, newest first. A node that gives no logs narrows the
-/// coverage, and is no error.
-pub async fn contracts_in_logs(
-    ctx: &ToolContext,
-    view: &View,
-    filter: Filter,
-) -> (Vec<Address>, Coverage) {
-    let head = view.block().number;
-    let mut coverage = Coverage { from_block: head + 1, to_block: head, complete: false };
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-    if let Ok(mut scan) = ctx.backfill(view, filter, 0) {
-        while let Ok(page) = scan.next_page().await {
-            let contracts = page.iter().flatten().map(|record| record.log.address);
-            found.extend(contracts.filter(|contract| seen.insert(*contract)));
-            if found.len() > MAX_FROM_LOGS {
-                found.truncate(MAX_FROM_LOGS);
-                break;
-            }
-            coverage = scan.coverage();
-            if page.is_none() {
-                break;
-            }
-        }
-    }
-    (found, coverage)
 }

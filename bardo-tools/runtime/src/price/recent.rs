@@ -1,0 +1,27 @@
+//! Exchange rates that follow the market within minutes, for when a feed lags a crash.
+
+use bardo_tools::{Decimal, Result, Token, ToolContext};
+use futures_util::future::BoxFuture;
+
+use crate::View;
+
+/// Every linked way to tell a recent exchange rate. No single block may be able to move one.
+#[linkme::distributed_slice]
+pub static RECENT_RATES: [RecentRate];
+
+/// How much of the second ERC-20 one whole token of the first was worth over the last few minutes.
+pub type RecentRate =
+    for<'a> fn(&'a ToolContext, &'a View, [&'a Token; 2]) -> BoxFuture<'a, Result<Option<Decimal>>>;
+
+/// The highest such rate that any source has, since a sale is held to it.
+pub async fn recent_rate(
+    ctx: &ToolContext,
+    view: &View,
+    pair: [&Token; 2],
+) -> Result<Option<Decimal>> {
+    let (pair, mut highest) = (pair.map(|token| view.spec().as_erc20(token)), None);
+    for source in RECENT_RATES {
+        highest = highest.max(source(ctx, view, pair).await?);
+    }
+    Ok(highest)
+}

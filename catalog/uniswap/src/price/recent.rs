@@ -1,0 +1,49 @@
+//! The rate between two tokens over the last three minutes, in deep v3 pools.
+//!
+//! It is the median of five short averages. A price that is pushed for one block, even a late one,
+//! touches at most two of them, and so cannot move the median. A real move shows within two minutes.
+
+use alloy_primitives::Address;
+use bardo_tools::{Decimal, Result, Token};
+use futures_util::future::try_join;
+
+use super::twap::{Average, DEEP_USD, averages};
+use crate::pool::{Pools, price_at};
+
+const PARTS: u32 = 5;
+/// Three of Ethereum's slots.
+const PART_SECONDS: u32 = 36;
+
+/// A token's price in another, by one pool.
+struct Quote {
+    unit: Address,
+    price: Decimal,
+    depth_usd: f64,
+}
+
+/// Directly or through one hub, whichever is deepest at its thinner pool.
+pub(super) async fn rate(pools: Pools, [sold, bought]: [&Token; 2]) -> Result<Option<Decimal>> {
+    let (sold, bought) = try_join(quotes(&pools, sold), quotes(&pools, bought)).await?;
+    let ways = sold.iter().flat_map(|sold| {
+        let in_same_unit = bought.iter().filter(|bought| bought.unit == sold.unit);
+        in_same_unit.map(move |bought| (sold.depth_usd.min(bought.depth_usd), sold, bought))
+    });
+    let deepest = ways.max_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(deepest.and_then(|(_, sold, bought)| sold.price.checked_div(&bought.price)))
+}
+
+/// The token's price in itself, and in each token that it has a deep pool with. No feed enters these
+/// prices, since a lagging feed is what they stand in for.
+async fn quotes(pools: &Pools, token: &Token) -> Result<Vec<Quote>> {
+    let anchored = super::anchor(pools, token).await?;
+    let of_pools = averages(pools, &super::venues(&anchored), PARTS, PART_SECONDS).await?;
+    let quote = |mut parts: Vec<Average<'_>>| {
+        parts.sort_by_key(|part| part.sqrt_price);
+        let &Average { venue, sqrt_price, depth_usd, .. } = &parts[parts.len() / 2];
+        let usd = venue.usd(|decimals| price_at(sqrt_price, decimals))?;
+        let (unit, price) = (venue.anchored.anchor, usd.checked_div(&venue.anchored.anchor_usd)?);
+        (depth_usd >= DEEP_USD).then_some(Quote { unit: *unit.address, price, depth_usd })
+    };
+    let itself = Quote { unit: *token.address, price: 1_u32.into(), depth_usd: f64::INFINITY };
+    Ok(of_pools.into_iter().filter_map(quote).chain([itself]).collect())
+}
