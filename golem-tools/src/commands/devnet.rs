@@ -1,10 +1,11 @@
 //! `devnet`.
 
 use std::fmt::Display;
+use std::time::Duration;
 
-use bardo_tools::{Code, Error, Result, json};
-use bardo_tools_devnet::{Devnet, Facilitator, Info, Options, Selection};
-use clap::Args;
+use bardo_tools::{Code, Decimal, Error, Result, json};
+use bardo_tools_devnet::{Devnet, Drift, Facilitator, Info, Options, Selection};
+use clap::{Args, value_parser};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::render;
@@ -19,6 +20,26 @@ pub(crate) struct Serve {
     /// Protocols to deploy besides the usual ones, such as aave,morpho; or all
     #[arg(long, value_name = "PROTOCOLS")]
     with: Option<Selection>,
+
+    /// Mine a block this often, such as 12 or 0.2 [default: one for each transaction]
+    #[arg(long, value_name = "SECONDS", value_parser = block_time)]
+    block_time: Option<Duration>,
+
+    /// Have another account move ether's price by this many basis points in each block, such as -20
+    #[arg(long, value_name = "BPS", allow_negative_numbers = true, value_parser = value_parser!(i32).range(-9_999..))]
+    drift: Option<i32>,
+
+    /// With --drift, also move every pool up and down by this many basis points
+    #[arg(long, value_name = "BPS", requires = "drift", default_value_t = Drift::default().noise_bps)]
+    noise: u16,
+
+    /// With --drift, how many blocks the price feeds are behind the pools
+    #[arg(long, value_name = "BLOCKS", requires = "drift", default_value_t = Drift::default().feed_lag)]
+    feed_lag: u32,
+
+    /// Hold the base fee of every block at this many gwei [default: it starts at 1, and falls]
+    #[arg(long, value_name = "GWEI", value_parser = base_fee)]
+    base_fee: Option<u64>,
 }
 
 impl Serve {
@@ -36,8 +57,11 @@ impl Serve {
     async fn serve(self, session: &Session) -> Result<()> {
         let console = session.console;
         let (port, protocols) = (self.port.unwrap_or(0), self.with.unwrap_or_default().0);
-        let options = Options { port, protocols, ..Options::default() }
-            .on_progress(move |step| console.note(&step.to_string()));
+        let Self { block_time, noise: noise_bps, feed_lag, base_fee, .. } = self;
+        let drift = self.drift.map(|ether_bps| Drift { ether_bps, noise_bps, feed_lag });
+        let options =
+            Options { port, protocols, block_time, drift, base_fee, ..Options::default() }
+                .on_progress(move |step| console.note(&step.to_string()));
         let devnet = Devnet::start(options).await.map_err(failed)?;
         let facilitator = Facilitator::start(&devnet).await.map_err(failed)?;
         let mut line = json!(devnet.info());
@@ -45,6 +69,20 @@ impl Serve {
         console.result(&line, || welcome(devnet.info(), &facilitator))?;
         Err(failed(devnet.exited().await))
     }
+}
+
+fn block_time(typed: &str) -> Result<Duration, &'static str> {
+    let period = scaled(typed, 3).filter(|millis| *millis > 0).map(Duration::from_millis);
+    period.ok_or("Expected a number of seconds above 0, such as 12 or 0.2.")
+}
+
+fn base_fee(typed: &str) -> Result<u64, &'static str> {
+    scaled(typed, 9).ok_or("Expected a number of gwei, such as 80 or 0.01.")
+}
+
+/// A decimal number times `10^decimals`.
+fn scaled(typed: &str, decimals: u8) -> Option<u64> {
+    typed.parse::<Decimal>().ok()?.to_units(decimals)?.try_into().ok()
 }
 
 fn welcome(info: &Info, facilitator: &Facilitator) -> String {

@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use bardo_tools::Value;
 use bardo_tools_devnet::{Protocol, Selection};
-use bardo_tools_testkit::{Reaped, assert_has};
+use bardo_tools_testkit::{Reaped, assert_has, number};
 
 use crate::owner::Owner;
 
@@ -38,6 +39,36 @@ fn it_prints_one_line_serves_until_stopped_and_cleans_up() {
     assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
     assert!(devnet.0.wait().unwrap().success());
     assert!(lines.next().is_none() && !Path::new(config).exists());
+}
+
+#[test]
+fn it_mines_on_a_clock_with_a_falling_market_and_a_held_base_fee() {
+    let owner = Owner::new();
+    let flags = "devnet --json --block-time 0.5 --drift -20 --feed-lag 2 --base-fee 80.5";
+    let mut command = owner.command(&flags.split(' ').collect::<Vec<_>>());
+    let mut devnet = Reaped(command.stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(devnet.0.stdout.take().unwrap()).lines();
+    let info: Value = lines.next().unwrap().unwrap().parse().unwrap();
+    let call = |words: &[&str]| {
+        owner.json(&[&["--config", info["config"].as_str().unwrap(), "call"], words].concat())
+    };
+
+    // Nobody sends a transaction, so only the clock and the drift can do this.
+    let has_fallen = (0..600).any(|_| {
+        std::thread::sleep(Duration::from_millis(200));
+        number(&call(&["data_get_token_price", "--token", "WETH"])["price"]) < 2_990.0
+    });
+    assert!(has_fallen);
+    assert_eq!(call(&["data_get_block"])["base_fee_gwei"], "80.5");
+}
+
+#[test]
+fn impossible_conditions_are_refused() {
+    let error = |flag, value| Owner::new().error(&["devnet", flag, value]);
+    assert_has!(error("--block-time", "0"), "above 0");
+    assert_has!(error("--base-fee", "high"), "number of gwei");
+    assert_has!(error("--drift", "-10000"), "-9999");
+    assert_has!(error("--feed-lag", "3"), "--drift");
 }
 
 #[test]
