@@ -116,7 +116,7 @@ impl ServerSettings {
         let mut server: Self = settings.server.decode().map_err(|e| e.within("[server]"))?;
         let tls_files = server.tls.iter_mut().flat_map(|tls| [&mut tls.cert, &mut tls.key]);
         for path in tls_files.chain(&mut server.card_key) {
-            *path = settings.server.locate(path);
+            *path = settings.server.locate(path).map_err(|e| e.within("[server]"))?;
         }
         environment.set("BARDO_A2A_RATE_LIMIT", &mut server.limits.rate)?;
         server.auth.apply(environment)?;

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use bardo_tools::config::expand_path;
 use bardo_tools::text::may_hold_key;
 use bardo_tools::{Code, Result, catalog};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
@@ -52,6 +54,11 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Parsed> {
             (_, text) => Err(USAGE.error(without_keys(text.trim_start_matches("error: ")))),
         },
     }
+}
+
+/// Reads a path as the settings do. A shell leaves the `~` in `--out=~/key.json` as it is.
+pub(crate) fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| expand_path(&path).map_err(|e| e.message().to_owned()))
 }
 
 /// The flags of `call` depend on its tool, so a first pass reads only as far as the tool's name.

@@ -25,8 +25,8 @@ pub struct ConfigFile {
 impl ConfigFile {
     /// The file that [`Settings::load_from`] would read. It need not exist.
     pub fn locate(file: Option<&Path>, environment: &Environment) -> Result<PathBuf> {
-        let named = file.map(Path::to_owned).or_else(|| environment.path("BARDO_CONFIG"));
-        let path = named.or_else(|| Some(environment.home()?.join(file::NAME)));
+        let at_home = environment.home()?.map(|home| home.join(file::NAME));
+        let path = environment.config_file(file)?.or(at_home);
         path.ok_or_else(|| invalid("There is no home folder. Set BARDO_HOME."))
     }
 

@@ -8,7 +8,7 @@ use bardo_tools_core::{Result, decode};
 use bardo_tools_runtime::spec::rpc_variable;
 use serde::de::DeserializeOwned;
 
-use super::{Settings, as_config_error, file};
+use super::{Settings, as_config_error, expand_path, invalid};
 
 /// The `BARDO_` variables of a process, or of a test. An empty one counts as unset.
 #[derive(Clone, Default)]
@@ -36,24 +36,42 @@ impl Environment {
 
     /// Puts a variable's value in `setting`, if it is set.
     pub fn set<T: DeserializeOwned>(&self, name: &str, setting: &mut T) -> Result<()> {
-        if let Some(value) = self.get(name) {
-            *setting = decode(value.into()).map_err(|error| as_config_error(error).within(name))?;
+        let Some(value) = self.get(name) else { return Ok(()) };
+        // As a token or a secret, such a value would work, and anyone could guess it.
+        if value.starts_with("${") && value.ends_with('}') {
+            let message = "The value is a `${...}` that was not expanded. Give the value itself.";
+            return Err(invalid(message).within(name));
         }
+        *setting = decode(value.into()).map_err(|error| as_config_error(error).within(name))?;
         Ok(())
     }
 
-    /// No shell expands a `~` in the settings of a service or an MCP client, so this does.
-    pub(super) fn path(&self, name: &str) -> Option<PathBuf> {
-        self.get(name).map(|path| file::beside(Path::new(""), Path::new(path)))
+    pub(super) fn path(&self, name: &str) -> Result<Option<PathBuf>> {
+        let expanded = self.get(name).map(|path| expand_path(Path::new(path)));
+        expanded.transpose().map_err(|error| error.within(name))
     }
 
-    pub(super) fn home(&self) -> Option<PathBuf> {
-        self.path("BARDO_HOME").or_else(|| Some(dirs::home_dir()?.join(".bardo")))
+    /// The settings file that a flag names, or else `BARDO_CONFIG`.
+    pub(super) fn config_file(&self, flag: Option<&Path>) -> Result<Option<PathBuf>> {
+        match flag {
+            Some(file) => expand_path(file).map(Some).map_err(|error| error.within("--config")),
+            None => self.path("BARDO_CONFIG"),
+        }
+    }
+
+    pub(super) fn home(&self) -> Result<Option<PathBuf>> {
+        match self.path("BARDO_HOME")? {
+            Some(home) if home.is_relative() => Err(invalid(
+                "BARDO_HOME must be an absolute path, or begin with `~`. Otherwise a process that \
+                 starts in another folder would not see the halt or the budgets.",
+            )),
+            named => Ok(named.or_else(|| Some(dirs::home_dir()?.join(".bardo")))),
+        }
     }
 
     pub(super) fn apply(&self, settings: &mut Settings) -> Result<()> {
         settings.cache_dir =
-            self.path("BARDO_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("bardo")));
+            self.path("BARDO_CACHE_DIR")?.or_else(|| Some(dirs::cache_dir()?.join("bardo")));
         self.set("BARDO_DATABASE_URL", &mut settings.database_url)?;
         let Settings { tools, wallet, safety, .. } = settings;
         self.set("BARDO_PROFILE", &mut tools.profile)?;

@@ -1,12 +1,12 @@
 //! Reads `golem.toml`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bardo_tools_core::text::echo;
 use bardo_tools_core::{Error, Result, decode};
 use serde_json::Value;
 
-use super::{Settings, as_config_error, invalid, read_text};
+use super::{Settings, as_config_error, expand_path, invalid, read_text};
 
 pub(super) const NAME: &str = "golem.toml";
 
@@ -14,16 +14,16 @@ pub(super) fn read(path: &Path) -> Result<Settings> {
     parse_at(&read_text(path)?, path)
 }
 
-/// The settings of a file at `path` that has this text.
+/// The settings of a file at `path` that has this text. Its paths are relative to the file.
 pub(super) fn parse_at(text: &str, path: &Path) -> Result<Settings> {
     let mut settings = parse(text).map_err(|error| error.within(path.display()))?;
-    let folder = path.parent().unwrap_or(path);
-    for file in settings.token_lists.iter_mut().chain(&mut settings.home) {
-        *file = beside(folder, file);
-    }
-    settings.wallet.paths().for_each(|file| *file = beside(folder, file));
+    // Absolute, so that its paths keep their meaning if the process changes its folder.
+    let path = std::path::absolute(path)
+        .map_err(|error| invalid(format!("Cannot find {}: {error}.", path.display())))?;
+    let folder = path.parent().unwrap_or(&path);
+    settings.paths().for_each(|(_, file)| *file = folder.join(&file));
     folder.clone_into(&mut settings.server.folder);
-    settings.file = Some(path.to_owned());
+    settings.file = Some(path);
     Ok(settings)
 }
 
@@ -34,6 +34,9 @@ pub(super) fn parse(text: &str) -> Result<Settings> {
         if settings.chains.insert(name.trim().to_lowercase(), chain).is_some() {
             return Err(invalid(format!("The chain {} is given twice.", echo(&name))));
         }
+    }
+    for (key, path) in settings.paths() {
+        *path = expand_path(path).map_err(|error| error.within(format!("`{key}`")))?;
     }
     Ok(settings)
 }
@@ -52,14 +55,6 @@ fn to_json(value: toml::Value) -> Value {
         toml::Value::Float(number) if number.is_finite() => number.into(),
         toml::Value::Float(number) => number.to_string().into(),
         toml::Value::Datetime(date) => date.to_string().into(),
-    }
-}
-
-/// A path in the file is relative to the file, or to the user's home if it starts with `~`.
-pub(super) fn beside(folder: &Path, path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => folder.join(path),
     }
 }
 

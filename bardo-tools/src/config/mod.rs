@@ -3,6 +3,7 @@
 mod edit;
 mod environment;
 mod file;
+mod paths;
 mod safety;
 mod wallet;
 
@@ -21,6 +22,7 @@ use serde_json::Value;
 
 pub use self::edit::ConfigFile;
 pub use self::environment::Environment;
+pub use self::paths::expand_path;
 pub use self::safety::{AllowlistMode, Limit, SafetyConfig};
 pub use self::wallet::{CustodyConfig, DelegationSettings, PrivySettings, WalletSettings};
 
@@ -42,7 +44,8 @@ pub struct Settings {
     /// The file that they were read from, if any.
     #[serde(skip)]
     pub file: Option<PathBuf>,
-    /// The folder that holds the store. `BARDO_HOME` outranks it, and the default is `~/.bardo`.
+    /// The folder that holds the store, as an absolute path. `BARDO_HOME` outranks it, and the
+    /// default is `~/.bardo`.
     pub home: Option<PathBuf>,
     /// Where logs are cached: `BARDO_CACHE_DIR`, else `bardo` in the user's cache folder. With
     /// none, they are kept in memory.
@@ -137,9 +140,9 @@ impl Table {
         Ok(decode::<Option<T>>(self.value.clone()).map_err(as_config_error)?.unwrap_or_default())
     }
 
-    /// Where a path in it leads: it is relative to the file, and `~` is the user's home.
-    pub fn locate(&self, path: &Path) -> PathBuf {
-        file::beside(&self.folder, path)
+    /// Where a path in it leads: it is relative to the file, after [`expand_path`].
+    pub fn locate(&self, path: &Path) -> Result<PathBuf> {
+        Ok(self.folder.join(expand_path(path)?))
     }
 }
 
@@ -158,8 +161,8 @@ impl Settings {
 
     /// The same, with a file that outranks `BARDO_CONFIG` and with any environment.
     pub fn load_from(file: Option<&Path>, environment: &Environment) -> Result<Self> {
-        let named = file.map(Path::to_owned).or_else(|| environment.path("BARDO_CONFIG"));
-        let at_home = environment.home().map(|home| home.join(file::NAME));
+        let named = environment.config_file(file)?;
+        let at_home = environment.home()?.map(|home| home.join(file::NAME));
         // A file that exists but cannot be examined must be an error, not the defaults.
         let at_home = at_home.filter(|path| path.try_exists().unwrap_or(true));
         let settings = named.or(at_home).as_deref().map(file::read).transpose()?;
@@ -168,7 +171,7 @@ impl Settings {
 
     fn under(mut self, environment: &Environment) -> Result<Self> {
         if self.home.is_none() || environment.get("BARDO_HOME").is_some() {
-            self.home = environment.home();
+            self.home = environment.home()?;
         }
         environment.apply(&mut self)?;
         Ok(self)
@@ -182,6 +185,13 @@ impl Settings {
     /// The file that they were read from, or where one belongs.
     pub(crate) fn file_path(&self) -> Option<PathBuf> {
         self.file.clone().or_else(|| Some(self.home.as_ref()?.join(file::NAME)))
+    }
+
+    /// Each path outside the `[server]` table, with its key.
+    fn paths(&mut self) -> impl Iterator<Item = (&'static str, &mut PathBuf)> {
+        let home = self.home.iter_mut().map(|path| ("home", path));
+        let lists = self.token_lists.iter_mut().map(|path| ("token_lists", path));
+        home.chain(lists).chain(self.wallet.paths())
     }
 
     /// The settings of a chain, made empty if there are none.

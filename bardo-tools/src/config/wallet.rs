@@ -98,16 +98,18 @@ impl WalletSettings {
         Ok(Some(first_line(&text)))
     }
 
-    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+    pub(super) fn paths(&mut self) -> impl Iterator<Item = (&'static str, &mut PathBuf)> {
+        let keystore = self.keystore.iter_mut().map(|path| ("wallet.keystore", path));
+        let password = self.password_file.iter_mut().map(|path| ("wallet.password_file", path));
         let delegations = self.delegation.iter_mut().flat_map(|table| table.files.values_mut());
-        self.keystore.iter_mut().chain(&mut self.password_file).chain(delegations)
+        keystore.chain(password).chain(delegations.map(|path| ("wallet.delegation.files", path)))
     }
 
     pub(super) fn apply(&mut self, variables: &Environment) -> Result<()> {
         variables.set("BARDO_WALLET_PRIVATE_KEY", &mut self.private_key)?;
-        self.keystore = variables.path("BARDO_WALLET_KEYSTORE").or(self.keystore.take());
+        self.keystore = variables.path("BARDO_WALLET_KEYSTORE")?.or(self.keystore.take());
         self.password_file =
-            variables.path("BARDO_WALLET_PASSWORD_FILE").or(self.password_file.take());
+            variables.path("BARDO_WALLET_PASSWORD_FILE")?.or(self.password_file.take());
         self.password = variables.verbatim("BARDO_WALLET_PASSWORD").map(first_line);
         if variables.has_prefix("BARDO_PRIVY_") {
             let privy = self.privy.get_or_insert_default();

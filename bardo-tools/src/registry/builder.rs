@@ -78,7 +78,7 @@ impl RegistryBuilder {
         self
     }
 
-    /// Sets the folder that holds the registry's state.
+    /// Sets the folder that holds the registry's state. It must be an absolute path.
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.settings.home = Some(folder.into());
         self

@@ -17,7 +17,7 @@ pub(crate) struct Export {
     #[arg(long)]
     profile: Option<String>,
     /// Where to write it [default: bardo-tools-<FRAMEWORK>]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", value_parser = crate::cli::path())]
     out: Option<PathBuf>,
     /// Show the framework's model only the model-facing tools, which reach all the others
     #[arg(long)]

@@ -36,7 +36,7 @@ pub(crate) struct Init {
     wallet: Option<String>,
 
     /// A file whose first line is the key's password; the settings will name it
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::path())]
     password_file: Option<PathBuf>,
 
     /// USD that one action may move

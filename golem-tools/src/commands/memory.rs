@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bardo_tools::argument::invalid;
+use bardo_tools::runtime::files::Draft;
 use bardo_tools::{Code, Error, Result, Value, json};
 use clap::Subcommand;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
 use crate::session::{self, Session};
 
@@ -21,11 +21,13 @@ pub(crate) enum Memory {
     /// Write every entry to a new file
     Export {
         /// The file
+        #[arg(value_parser = crate::cli::path())]
         file: PathBuf,
     },
     /// Add the entries of an export; it overwrites none
     Import {
         /// The file
+        #[arg(value_parser = crate::cli::path())]
         file: PathBuf,
     },
 }
@@ -42,17 +44,16 @@ impl Memory {
 /// The file appears whole or not at all.
 async fn export(session: &Session, path: &Path) -> Result<()> {
     let registry = session::with_tools(session.settings()?, &[EXPORT])?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(failed_at(path))?;
+    let draft = Draft::new(path).map_err(failed_at(path))?;
     let (mut after, mut entries) = (Value::Null, 0);
     loop {
         let page = session::report(&registry, EXPORT, json!({ "after": after })).await?;
-        file.write_all(format!("{page}\n").as_bytes()).map_err(failed_at(path))?;
+        draft.file().write_all(format!("{page}\n").as_bytes()).map_err(failed_at(path))?;
         entries += page["entries"].as_array().map_or(0, Vec::len);
         let Some(next) = page.get("next") else { break };
         after = next.clone();
     }
-    let saved = file.as_file().sync_all().and_then(|()| Ok(file.persist_noclobber(path)?));
-    saved.map_err(failed_at(path))?;
+    draft.publish().map_err(failed_at(path))?;
     session.console.result(&json!({ "entries": entries }), || {
         format!("Wrote {entries} entries to {}.", path.display())
     })

@@ -1,5 +1,6 @@
 //! The commands, a module each.
 
+mod backup;
 pub(crate) mod call;
 mod catalog;
 mod completions;
@@ -53,7 +54,9 @@ pub(crate) enum Command {
     History(history::History),
     /// List every decision, newest first: refusals, waivers, halts, changed limits and keys
     Audit(history::Audit),
-    /// Back up all of memory, or restore it
+    /// Copy the store to a new file, while other processes go on using it
+    Backup(backup::Backup),
+    /// Export all of memory, or import it
     #[command(subcommand)]
     Memory(memory::Memory),
     /// Make, import or rotate the wallet's key, or show its address
@@ -95,6 +98,7 @@ impl Command {
             Self::Resume => policy::resume(session).await,
             Self::History(command) => command.run(session).await,
             Self::Audit(command) => command.run(session).await,
+            Self::Backup(command) => command.run(session).await,
             Self::Memory(command) => command.run(session).await,
             Self::Keys(command) => command.run(session).await,
             Self::Wallet(command) => command.run(session).await,

@@ -15,6 +15,7 @@ mod owner;
 mod policy;
 mod register;
 mod rotation;
+mod store;
 mod streams;
 mod usage;
 mod versions;

@@ -38,11 +38,11 @@ pub(crate) enum Wallet {
 #[derive(Args)]
 pub(crate) struct Saving {
     /// Where to save it [default: the configured keystore, else keystore.json in BARDO_HOME]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::path())]
     out: Option<PathBuf>,
 
     /// A file whose first line is the password [default: the configured password, else ask]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::path())]
     password_file: Option<PathBuf>,
 }
 

@@ -109,7 +109,7 @@ pub(super) async fn rotate(session: &Session, options: Options) -> Result<()> {
 #[group(required = true)]
 pub(crate) struct Ends {
     /// An old keystore, with the wallet's password, to empty into the wallet
-    #[arg(long, value_name = "KEYSTORE")]
+    #[arg(long, value_name = "KEYSTORE", value_parser = crate::cli::path())]
     from: Option<PathBuf>,
 
     /// An account to empty the wallet into; it must be an allowed recipient on each chain
