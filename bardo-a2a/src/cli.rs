@@ -128,7 +128,7 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
             } else {
                 Caller::local()
             };
-            return serve_stdio(registry, caller, &server, stop_signal()?).await;
+            return Box::pin(serve_stdio(registry, caller, &server, stop_signal()?)).await;
         }
         let server = Server::bind(registry.clone(), server).await?;
         let stopped = stop_signal()?;

@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::ServerSettings;
 use crate::agent::{Agent, ToolAgent};
-use crate::auth::{Auth, first_key};
+use crate::auth::{Auth, Verifier, first_key};
 use crate::card::Cards;
 use crate::http::{App, Gate, Listener};
 use crate::mcp::{Mcp, McpEndpoint};
@@ -43,6 +43,7 @@ pub struct Server {
     app: App,
     tasks: Arc<Tasks>,
     mcp: Mcp,
+    verifier: Verifier,
     payments: Option<Arc<Payments>>,
     registry: ToolRegistry,
     origin: String,
@@ -53,7 +54,9 @@ impl Server {
     /// Checks the settings, takes the port, and takes up any write that an earlier run left.
     pub async fn bind(registry: ToolRegistry, settings: ServerSettings) -> Result<Self> {
         let tools = registry.clone();
-        Self::assemble(|payments| ToolAgent::new(tools, payments), registry, settings).await
+        // Unboxed, this future and the upkeep nest too deeply to compile inside a program's `main`.
+        Box::pin(Self::assemble(|payments| ToolAgent::new(tools, payments), registry, settings))
+            .await
     }
 
     /// The same, with messages answered by `agent` in place of the registry's tools.
@@ -65,7 +68,7 @@ impl Server {
         if settings.x402.is_some() {
             return Err(invalid("Only the registry's tools have prices. Remove [server.x402]."));
         }
-        Self::assemble(|_| agent, registry, settings).await
+        Box::pin(Self::assemble(|_| agent, registry, settings)).await
     }
 
     async fn assemble<A: Agent>(
@@ -86,15 +89,21 @@ impl Server {
         };
         let cards = Cards::new(&registry, &origin, auth.schemes(), payments.clone(), &settings)?;
         let (cards, agent) = (Arc::new(cards), agent(payments.clone()));
-        let webhooks = Webhooks::new(&settings.private_webhooks);
+        let verifier = auth.verifier().clone();
+        let webhooks = Webhooks::new(&settings.private_webhooks, verifier.clone());
         let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
-        let endpoint = Endpoint::new(Arc::clone(&tasks), Arc::clone(&cards), payments.clone());
+        let endpoint = Endpoint::new(
+            Arc::clone(&tasks),
+            Arc::clone(&cards),
+            payments.clone(),
+            verifier.clone(),
+        );
         let gate = Gate::new(auth, &settings);
         let mcp = Mcp::new(registry.clone(), payments.clone(), &settings);
         let app = App::new(gate, endpoint, McpEndpoint::new(mcp.clone()), cards, registry.clone());
         registry.recover().await?;
         let made_key = first_key(&settings.auth, &registry).await?;
-        Ok(Self { listener, app, tasks, mcp, payments, registry, origin, made_key })
+        Ok(Self { listener, app, tasks, mcp, verifier, payments, registry, origin, made_key })
     }
 
     /// Where callers reach it, with no slash at the end.
@@ -120,9 +129,11 @@ impl Server {
     /// Serves until `stop` resolves, then takes no more work and finishes what it has begun.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
         tracing::info!(url = self.origin, address = %self.address(), "serving");
+        let upkeep = Box::pin(keep_up(&self.tasks, self.payments.as_deref(), &self.registry));
         let connections = tokio::select! {
             connections = self.listener.accept(self.app, stop) => connections,
-            never = keep_up(&self.tasks, self.payments.as_deref(), &self.registry) => never,
+            never = upkeep => never,
+            never = self.verifier.watch_over(self.registry.subscriptions()) => never,
         };
         tracing::info!("finishing the running tasks");
         let closed = tokio::spawn(connections.shutdown());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bardo_tools_core::text::{is_name, unknown};
 use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
+use bardo_tools_runtime::validity::Validity;
 
 use crate::Rule;
 
@@ -14,6 +15,7 @@ pub struct Caller {
     id: Arc<str>,
     rights: Rights,
     origin: Origin,
+    validity: Validity,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,17 +71,17 @@ impl FromStr for Scope {
 impl Caller {
     pub(crate) const OWNER_ID: &str = "owner";
 
+    fn new(id: Arc<str>, rights: Rights, origin: Origin) -> Self {
+        Self { id, rights, origin, validity: Validity::Unlimited }
+    }
+
     /// The program that the registry is part of, such as a Golem.
     pub fn local() -> Self {
-        Self { id: "local".into(), rights: Rights::Write, origin: Origin::Local }
+        Self::new("local".into(), Rights::Write, Origin::Local)
     }
 
     pub(crate) fn owner(waived: &[Rule]) -> Self {
-        Self {
-            id: Self::OWNER_ID.into(),
-            rights: Rights::Write,
-            origin: Origin::Owner(waived.into()),
-        }
+        Self::new(Self::OWNER_ID.into(), Rights::Write, Origin::Owner(waived.into()))
     }
 
     pub(crate) fn is_owner(&self) -> bool {
@@ -97,12 +99,22 @@ impl Caller {
     /// outlive the rotation of its credential.
     pub fn remote(id: &str, rights: Rights) -> Self {
         // The prefix keeps a remote id from ever being the local one.
-        Self { id: format!("remote:{id}").into(), rights, origin: Origin::Remote }
+        Self::new(format!("remote:{id}").into(), rights, Origin::Remote)
+    }
+
+    /// The same caller, with a credential that holds for this long.
+    pub fn with_validity(self, validity: Validity) -> Self {
+        Self { validity, ..self }
+    }
+
+    /// How long its credential holds. Its streams, subscriptions and webhooks end with that.
+    pub fn validity(&self) -> Validity {
+        self.validity
     }
 
     /// The caller whose [`id`](Self::id) this is, with no right to anything.
     pub(crate) fn absent(id: &str) -> Self {
-        Self { id: id.into(), rights: Rights::Scopes([].into()), origin: Origin::Remote }
+        Self::new(id.into(), Rights::Scopes([].into()), Origin::Remote)
     }
 
     /// Its identity, as the audit log shows it.

@@ -8,33 +8,31 @@ mod mirror;
 mod oauth;
 mod settings;
 mod siwe;
+mod verifier;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderValue};
-use bardo_tools::keys::{self, KeyRing, Keys, Tier};
+use bardo_tools::keys::{self, Keys, Tier};
 use bardo_tools::{Caller, Code, Error, Result, Rights, ToolRegistry};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use self::mirror::{Mirror, Pace};
 use self::oauth::OAuth;
 pub use self::settings::{AuthSettings, OAuthSettings, SiweSettings};
 use self::siwe::Siwe;
+pub(crate) use self::verifier::Verifier;
 use crate::settings::invalid;
 
 const REQUIRED: Code = Code::new("AUTH_REQUIRED");
 const INVALID: Code = Code::new("AUTH_INVALID_CREDENTIAL");
 const UNAVAILABLE: Code = Code::retryable("AUTH_UNAVAILABLE");
 
-const KEYS_PACE: Pace =
-    Pace { max_age: Duration::from_secs(1), spacing: Duration::from_millis(200) };
 /// The name of the key that a server makes when it has no credential.
 const FIRST_KEY: &str = "first";
 
@@ -75,7 +73,7 @@ impl Scheme {
 pub(crate) struct Auth {
     /// The hash of the configured token, and its holder.
     token: Option<([u8; 32], Caller)>,
-    keys: Mirror<KeyRing>,
+    verifier: Verifier,
     siwe: Option<Arc<Siwe>>,
     oauth: Option<OAuth>,
 }
@@ -88,7 +86,6 @@ impl Auth {
         origin: &str,
     ) -> Result<Self> {
         let AuthSettings { token, siwe, oauth } = settings;
-        let keys = Keys::new(Arc::clone(registry.store()));
         Ok(Self {
             token: token.as_ref().map(token_holder).transpose()?,
             oauth: oauth.map(|oauth| OAuth::new(oauth, origin)).transpose()?,
@@ -96,11 +93,12 @@ impl Auth {
                 Some(siwe) => Some(Arc::new(Siwe::new(siwe, registry, origin).await?)),
                 None => None,
             },
-            keys: Mirror::new(KEYS_PACE, move || {
-                let keys = keys.clone();
-                async move { keys.ring().await }
-            }),
+            verifier: Verifier::new(registry.store()),
         })
+    }
+
+    pub(crate) fn verifier(&self) -> &Verifier {
+        &self.verifier
     }
 
     /// Runs on every request, so the usual case touches neither the store nor the network.
@@ -121,11 +119,7 @@ impl Auth {
             return Ok(holder.clone());
         }
         if credential.starts_with(keys::PREFIX) {
-            return self
-                .keys
-                .find(|ring| ring.caller(credential).cloned())
-                .await?
-                .ok_or_else(unknown);
+            return self.verifier.key_holder(credential).await?.ok_or_else(unknown);
         }
         let header = jsonwebtoken::decode_header(credential).map_err(|_| unknown())?;
         match (&self.siwe, &self.oauth) {

@@ -21,6 +21,7 @@ use serde_json::value::RawValue;
 use self::envelope::Request;
 pub(crate) use self::error::{Kind, RpcError};
 use self::paid::Sending;
+use crate::auth::Verifier;
 use crate::card::{Cards, SCHEMAS_EXTENSION};
 use crate::http;
 use crate::pay::{Payments, extension};
@@ -35,6 +36,7 @@ pub(crate) struct Endpoint {
     tasks: Arc<Tasks>,
     unary: Methods,
     payments: Option<Arc<Payments>>,
+    verifier: Verifier,
 }
 
 impl Endpoint {
@@ -42,8 +44,9 @@ impl Endpoint {
         tasks: Arc<Tasks>,
         cards: Arc<Cards>,
         payments: Option<Arc<Payments>>,
+        verifier: Verifier,
     ) -> Self {
-        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks, payments }
+        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks, payments, verifier }
     }
 
     pub(crate) async fn answer(&self, caller: Caller, head: &Parts, body: &[u8]) -> Response {
@@ -96,7 +99,8 @@ impl Endpoint {
             let names = self.unary.method_names().chain(stream::METHODS.map(|(name, _)| name));
             return Err(Kind::NoMethod.error(unknown("method", method, names)));
         };
-        Box::pin(opening.open(&self.tasks, &caller, id, params)).await
+        let events = Box::pin(opening.open(&self.tasks, &caller, id, params)).await?;
+        Ok(self.respond_with(events, &caller, id))
     }
 
     /// Tells a client which of the extensions that it asked for it has.

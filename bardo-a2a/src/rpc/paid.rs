@@ -88,7 +88,9 @@ impl Endpoint {
         let outcome = Notice::read(outcome).unwrap_or_default();
         let mut response = match &outcome.challenge {
             Some(challenge) => payment_required(payments, challenge),
-            None if streams => stream::of_sent(id, dialect, sent, history, empty()),
+            None if streams => {
+                self.respond_with(stream::of_sent(id, dialect, sent, history, empty()), caller, id)
+            }
             None => http::json(envelope::success(id, &dialect.event(event))),
         };
         if let (Some((_, name)), Some(receipt)) = (in_header, outcome.receipts.first()) {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use bardo_tools::Caller;
+use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use super::{Kind, RpcError, envelope};
+use super::{Endpoint, Kind, RpcError, envelope};
 use crate::task::{Artifact, Sent, State, Submission, Task, Tasks, Watch};
 use crate::wire::Dialect::{self, V0_1, V0_3, V1};
 use crate::wire::{self, Event, SendParams, TaskParams};
@@ -22,6 +23,9 @@ pub(super) const METHODS: [(&str, Opening); 5] = [
     ("SubscribeToTask", Opening::Subscribe(V1)),
     ("tasks/resubscribe", Opening::Subscribe(V0_3)),
 ];
+
+/// The data of each event, a line of JSON.
+type Events = BoxStream<'static, String>;
 
 /// How a stream comes by its task.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +41,7 @@ impl Opening {
         caller: &Caller,
         id: &RawValue,
         params: Option<&str>,
-    ) -> Result<Response, RpcError> {
+    ) -> Result<Events, RpcError> {
         match self {
             Self::Send(dialect) => {
                 let (submission, history) = wire::parse::<SendParams<'_>>(params)?.read(dialect)?;
@@ -67,12 +71,12 @@ pub(super) fn of_sent(
     sent: Sent,
     history: usize,
     updates: impl Stream<Item = Artifact> + Send + 'static,
-) -> Response {
+) -> Events {
     let writer = Writer { id: id.to_owned(), dialect, follows_turns: false };
     match sent {
         Sent::Task(watch) => writer.follow(watch, history, updates),
         Sent::Message(message, context_id) => {
-            respond(stream::iter([writer.line(Event::Message(&message, &context_id))]))
+            stream::iter([writer.line(Event::Message(&message, &context_id))]).boxed()
         }
     }
 }
@@ -93,7 +97,7 @@ impl Writer {
         watch: Watch,
         history: usize,
         updates: impl Stream<Item = Artifact> + Send + 'static,
-    ) -> Response {
+    ) -> Events {
         let task = &watch.task;
         let first = match self.dialect {
             // The oldest dialect streams nothing but updates.
@@ -113,7 +117,7 @@ impl Writer {
             let lines = writer.changes(watch.next().await?);
             Some((stream::iter(lines), (writer, watch)))
         });
-        respond(stream::iter(first).chain(updates).chain(later.flatten()))
+        stream::iter(first).chain(updates).chain(later.flatten()).boxed()
     }
 
     /// A task gets its artifacts as it settles, so they precede that state.
@@ -128,7 +132,26 @@ impl Writer {
     }
 }
 
-fn respond(lines: impl Stream<Item = String> + Send + 'static) -> Response {
-    let events = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
-    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+impl Endpoint {
+    /// Sends the events for as long as the caller's credential holds, and then an error that says
+    /// why it stops. For the task, that is the same as a caller who hangs up.
+    pub(super) fn respond_with(&self, events: Events, caller: &Caller, id: &RawValue) -> Response {
+        let (verifier, validity, id) = (self.verifier.clone(), caller.validity(), id.to_owned());
+        let lapse = Box::pin(async move {
+            let error = verifier.lapse(validity).await;
+            let kind = if error.retryable() { Kind::Internal } else { Kind::InvalidRequest };
+            // This error has the same form in every dialect.
+            envelope::failure(&id, kind.error(error.to_string()), V1)
+        });
+        let lines = stream::unfold(Some((events, lapse)), |open| async move {
+            let (mut events, mut lapse) = open?;
+            tokio::select! {
+                biased;
+                last = &mut lapse => Some((last, None)),
+                event = events.next() => Some((event?, Some((events, lapse)))),
+            }
+        });
+        let events = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
+        Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+    }
 }

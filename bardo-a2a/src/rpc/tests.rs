@@ -21,12 +21,13 @@ fn endpoint(home: &std::path::Path) -> Endpoint {
     let registry = ToolRegistry::builder().home(home).build().unwrap();
     let cards =
         Cards::new(&registry, "http://localhost", Vec::new(), None, &ServerSettings::default());
+    let verifier = Verifier::new(registry.store());
     let tasks = Tasks::new(
         ToolAgent::new(registry.clone(), None),
-        Webhooks::new(&[]),
+        Webhooks::new(&[], verifier.clone()),
         Arc::clone(registry.store()),
     );
-    Endpoint::new(Arc::new(tasks), Arc::new(cards.unwrap()), None)
+    Endpoint::new(Arc::new(tasks), Arc::new(cards.unwrap()), None, verifier)
 }
 
 #[tokio::test]

@@ -30,7 +30,7 @@ impl Tasks {
         webhook: Webhook,
     ) -> Result<(), RpcError> {
         let (key, task) = (Key::new(caller, task_id), self.get(caller, task_id).await?);
-        self.webhooks.check(&webhook)?;
+        let webhook = self.webhooks.accept(caller, webhook)?;
         if task.writes {
             add(&mut self.stored.webhooks(&key).await?, webhook.clone())?;
             return Ok(self.stored.set_webhook(&key, &webhook).await?);

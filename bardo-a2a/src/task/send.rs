@@ -45,7 +45,7 @@ impl Tasks {
     ) -> Result<Sent, RpcError> {
         let Submission { dialect, message, task_id, context_id, webhook, blocking, updates } =
             submission;
-        webhook.iter().try_for_each(|webhook| self.webhooks.check(webhook))?;
+        let webhook = webhook.map(|webhook| self.webhooks.accept(caller, webhook)).transpose()?;
         let key = Key::new(caller, task_id.as_deref().map_or_else(new_id, Arc::from));
         let client_named = dialect == Dialect::V0_1;
         let seen = match &task_id {

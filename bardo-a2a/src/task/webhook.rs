@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use bardo_tools::Caller;
 use bardo_tools::runtime::outbound::Outbound;
+use bardo_tools::runtime::validity::Validity;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::Task;
+use crate::auth::Verifier;
 use crate::rpc::RpcError;
 use crate::wire::{Dialect, Event};
 
@@ -27,6 +30,9 @@ pub(crate) struct Webhook {
     pub(crate) credentials: Option<String>,
     /// What the receiver speaks.
     pub(crate) dialect: Dialect,
+    /// That of the credential which set it.
+    #[serde(default)]
+    pub(crate) validity: Validity,
 }
 
 impl Webhook {
@@ -58,31 +64,41 @@ impl std::fmt::Debug for Webhook {
 }
 
 /// Checks webhooks, and calls them.
-#[derive(Debug)]
-pub(crate) struct Webhooks(Outbound);
+pub(crate) struct Webhooks {
+    outbound: Outbound,
+    verifier: Verifier,
+}
 
 impl Webhooks {
-    pub(crate) fn new(private: &[Url]) -> Self {
-        Self(Outbound::trusting(private))
+    pub(crate) fn new(private: &[Url], verifier: Verifier) -> Self {
+        Self { outbound: Outbound::trusting(private), verifier }
     }
 
-    pub(super) fn check(&self, webhook: &Webhook) -> Result<(), RpcError> {
+    /// The webhook, tied to the credential of the caller who sets it, if it may be called.
+    pub(super) fn accept(&self, caller: &Caller, webhook: Webhook) -> Result<Webhook, RpcError> {
         const MAX_BYTES: usize = 8 << 10;
         if webhook.bytes() > MAX_BYTES {
             return Err(RpcError::params(format!("A webhook may have at most {MAX_BYTES} bytes.")));
         }
-        self.0.check(&webhook.url).map_err(|error| RpcError::params(error.message()))?;
+        self.outbound.check(&webhook.url).map_err(|error| RpcError::params(error.message()))?;
         let message = "A webhook's token and credentials must each be one line of text.";
-        webhook.headers().map(drop).ok_or_else(|| RpcError::params(message))
+        webhook.headers().ok_or_else(|| RpcError::params(message))?;
+        Ok(Webhook { validity: caller.validity(), ..webhook })
     }
 
-    /// Posts the task, and tries again if the receiver may do better later.
+    /// Posts the task, and tries again if the receiver may do better later. It posts nothing
+    /// unless the credential that set the webhook is known to hold.
     pub(super) async fn deliver(&self, webhook: &Webhook, task: &Task) {
         let event = webhook.dialect.event(Event::Task(task, Some(0)));
         let body = serde_json::to_vec(&event).expect("a task is JSON");
         for pause in ATTEMPTS {
             tokio::time::sleep(pause).await;
-            let Ok(request) = self.0.request(Method::POST, &webhook.url) else { break };
+            match self.verifier.check(webhook.validity).await {
+                Ok(()) => {}
+                Err(unknown) if unknown.retryable() => continue,
+                Err(_) => break,
+            }
+            let Ok(request) = self.outbound.request(Method::POST, &webhook.url) else { break };
             let request = request.headers(webhook.headers().unwrap_or_default());
             match request.body(body.clone()).send().await.map(|response| response.status()) {
                 Ok(status) if status.is_success() => return,

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use bardo_tools::Untrusted;
+use bardo_tools::runtime::validity::Validity;
 use bardo_tools::text::{is_name, unknown};
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -281,6 +282,7 @@ impl WebhookIn {
             scheme: scheme.or(schemes.into_iter().next()),
             credentials: credentials.filter(|credentials| !credentials.is_empty()),
             dialect,
+            validity: Validity::default(),
         })
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use bardo_a2a::{Server, ServerSettings};
 use bardo_tools::config::Environment;
 use bardo_tools::prelude::*;
-use bardo_tools::{RegistryBuilder, Settings, Value};
+use bardo_tools::{RegistryBuilder, Settings, Update, Value};
 use tempfile::TempDir;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::task::JoinHandle;
@@ -66,6 +66,16 @@ async fn test_slow_write(
 ) -> Result<u32> {
     drop(label);
     Ok(ctx.service::<Turnstile>()?.pass().await)
+}
+
+/// Report each pass of the turnstile.
+#[tool(category = Streaming, write = false)]
+async fn test_slow_stream(ctx: &ToolContext) -> Result<Subscription<u32>> {
+    let passes = futures_util::stream::unfold(ctx.clone(), |ctx| async move {
+        let data = ctx.service::<Turnstile>().ok()?.pass().await;
+        Some((Update::Event { block: 0, data }, ctx))
+    });
+    Ok(Subscription::new("none".into(), 0, passes))
 }
 
 /// Panic.

@@ -19,6 +19,7 @@ mod plugins;
 mod process;
 mod push;
 mod registration;
+mod store;
 mod streams;
 mod swaps;
 mod tasks;

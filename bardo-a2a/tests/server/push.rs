@@ -38,6 +38,13 @@ impl Receiver {
         format!("[server]\nprivate_webhooks = ['{}']\n", self.origin)
     }
 
+    /// The paths, which are statuses, that have been posted to and not yet read, in order of size.
+    pub(crate) fn statuses(&mut self) -> Vec<u16> {
+        let mut all: Vec<_> = std::iter::from_fn(|| Some(self.posts.try_recv().ok()?.0)).collect();
+        all.sort_unstable();
+        all
+    }
+
     pub(crate) async fn next(&mut self) -> (u16, HeaderMap, Value) {
         until(async || self.posts.try_recv().ok()).await
     }
@@ -97,10 +104,7 @@ async fn a_failure_is_retried_a_redirect_is_not_followed_and_a_private_url_is_re
     // A shutdown waits for every attempt.
     server.begin_to_stop();
     until(async || server.has_stopped().then_some(())).await;
-    let mut posts: Vec<_> =
-        std::iter::from_fn(|| Some(receiver.posts.try_recv().ok()?.0)).collect();
-    posts.sort_unstable();
-    assert_eq!(posts, [307, 503, 503, 503]);
+    assert_eq!(receiver.statuses(), [307, 503, 503, 503]);
     assert!(stranger.posts.try_recv().is_err());
 }
 

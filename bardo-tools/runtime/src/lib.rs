@@ -27,6 +27,8 @@ pub mod store;
 pub mod stream;
 pub mod task;
 pub mod uniswapx;
+pub mod unlisted;
+pub mod validity;
 pub mod yields;
 
 pub use crate::chain::{Block, Chain, ChainAccess, Chains, Networks, View};

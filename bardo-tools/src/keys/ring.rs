@@ -6,6 +6,7 @@ use std::fmt;
 use bardo_tools_core::{Hash32, Result};
 use bardo_tools_runtime::clock;
 use bardo_tools_runtime::store::{failed, sqlx};
+use bardo_tools_runtime::validity::Validity;
 
 use super::{Keys, Tier, hash};
 use crate::Caller;
@@ -23,7 +24,12 @@ impl KeyRing {
     /// Whose secret this is, if it is in force. The time that this takes depends only on the
     /// secret's hash, which tells nothing of any other secret.
     pub fn caller(&self, secret: &str) -> Option<&Caller> {
-        let Holder { caller, expires_at } = self.0.get(&hash(secret))?;
+        self.caller_by_hash(hash(secret))
+    }
+
+    /// The same for the hash in a [`Validity::WhileKey`].
+    pub fn caller_by_hash(&self, hash: Hash32) -> Option<&Caller> {
+        let Holder { caller, expires_at } = self.0.get(&hash)?;
         expires_at.is_none_or(|end| clock::now() < end).then_some(caller)
     }
 }
@@ -39,8 +45,9 @@ impl Keys {
         );
         let rows = all.fetch_all(self.0.pool().await?).await.map_err(failed)?;
         let entry = |(hash, id, tier, expires_at): (String, String, String, Option<i64>)| {
-            let caller = Caller::remote(&id, tier.parse::<Tier>()?.into());
-            Ok((hash.parse()?, Holder { caller, expires_at: expires_at.map(i64::unsigned_abs) }))
+            let (hash, tier) = (hash.parse()?, tier.parse::<Tier>()?);
+            let caller = Caller::remote(&id, tier.into()).with_validity(Validity::WhileKey(hash));
+            Ok((hash, Holder { caller, expires_at: expires_at.map(i64::unsigned_abs) }))
         };
         rows.into_iter().map(entry).collect::<Result<_>>().map(KeyRing)
     }

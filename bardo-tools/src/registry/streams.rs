@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bardo_tools_core::{Code, Outcome, Output, Result, Subscription, ToolContext, ToolDef};
-use bardo_tools_runtime::stream::Subscriber;
+use bardo_tools_runtime::stream::{Subscriber, Subscriptions};
 use serde_json::Value;
 
 use super::{Call, ToolRegistry, guard};
@@ -37,6 +37,11 @@ impl ToolRegistry {
         };
         loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result
+    }
+
+    /// Every caller's subscriptions, for a server to end those whose credential has lapsed.
+    pub fn subscriptions(&self) -> &Subscriptions {
+        &self.0.subscriptions
     }
 
     /// A plain call of a tool that makes a subscription, or that works on the caller's.
@@ -74,6 +79,6 @@ impl ToolRegistry {
     }
 
     fn subscriber(&self, caller: &Caller) -> Subscriber {
-        self.0.subscriptions.of(caller.id(), caller.is_outsider())
+        self.0.subscriptions.of(caller.id(), caller.is_outsider()).with_validity(caller.validity())
     }
 }

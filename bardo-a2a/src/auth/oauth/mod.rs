@@ -91,7 +91,8 @@ impl OAuth {
         let key = self.keys.find(|keys| keys.named_by(header)).await?;
         let key = key.ok_or_else(|| INVALID.error("The issuer does not list this token's key."))?;
         let rules = jwt::rules(header.alg, &self.issuer.name, &self.audiences);
-        self.holder(jwt::claims(token, &key, &rules)?)
+        let (claims, validity) = jwt::claims(token, &key, &rules)?;
+        Ok(self.holder(claims)?.with_validity(validity))
     }
 
     fn holder(&self, Claims { sub, client_id, azp, scope, scp, cnf }: Claims) -> Result<Caller> {

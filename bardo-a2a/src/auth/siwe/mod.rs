@@ -94,9 +94,9 @@ impl Siwe {
         struct Claims {
             sub: Addr,
         }
-        let Claims { sub } = jwt::claims(token, &self.checking_key, &self.rules)?;
+        let (Claims { sub }, validity) = jwt::claims(token, &self.checking_key, &self.rules)?;
         let rights = self.grants.get(&sub).map_or(Rights::Public, |&tier| tier.into());
-        Ok(Caller::remote(&format!("siwe:{sub}"), rights))
+        Ok(Caller::remote(&format!("siwe:{sub}"), rights).with_validity(validity))
     }
 
     pub(super) fn scheme(&self) -> Scheme {

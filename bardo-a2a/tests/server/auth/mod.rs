@@ -3,6 +3,7 @@
 mod access;
 mod issuer;
 mod keys;
+mod lapses;
 mod oauth;
 mod outsiders;
 pub(crate) mod siwe;

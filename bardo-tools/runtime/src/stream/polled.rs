@@ -1,6 +1,6 @@
 //! Who holds which subscription, and the ones that are read by polling.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::quota::Quota;
+use crate::validity::Validity;
 
 const UNKNOWN: Code = Code::new("VALIDATION_UNKNOWN_SUBSCRIPTION");
 
@@ -34,6 +35,8 @@ struct Parked {
     /// Ends a poll that is waiting.
     stop: AbortHandle,
     expires: Instant,
+    /// That of the credential which last used it, so that a renewed one keeps it open.
+    validity: Validity,
 }
 
 #[derive(Debug)]
@@ -63,6 +66,7 @@ pub struct Subscriber {
     all: Arc<Subscriptions>,
     quota: Arc<Quota>,
     caller: Arc<str>,
+    validity: Validity,
 }
 
 impl Default for Subscriptions {
@@ -82,7 +86,25 @@ impl Subscriptions {
     /// crowd out the owner's callers.
     pub fn of(self: &Arc<Self>, caller: &str, is_outsider: bool) -> Subscriber {
         let quota = Arc::clone(if is_outsider { &self.outsiders } else { &self.insiders });
-        Subscriber { all: Arc::clone(self), quota, caller: caller.into() }
+        Subscriber {
+            all: Arc::clone(self),
+            quota,
+            caller: caller.into(),
+            validity: Validity::Unlimited,
+        }
+    }
+
+    /// The credentials that polled subscriptions depend on.
+    pub fn validities(&self) -> HashSet<Validity> {
+        self.parked.lock().values().map(|parked| parked.validity).collect()
+    }
+
+    /// Ends the polled subscriptions that depend on a credential which no longer holds.
+    pub fn end_lapsed(&self, lapsed: Validity) {
+        let mut parked = self.parked.lock();
+        for (_, ended) in parked.extract_if(|_, parked| parked.validity == lapsed) {
+            ended.stop.abort();
+        }
     }
 
     /// Drops the subscription if its time is up, and else says when it will be.
@@ -101,6 +123,11 @@ impl Subscriber {
     pub fn of(ctx: &ToolContext) -> Result<&Self> {
         ctx.call_data()
             .ok_or_else(|| Code::INTERNAL.error("This tool runs only through a registry."))
+    }
+
+    /// The same caller, with a credential that holds for this long.
+    pub fn with_validity(self, validity: Validity) -> Self {
+        Self { validity, ..self }
     }
 
     /// Runs `opening` if the caller has room for one more, and counts what it gives until that is
@@ -126,7 +153,8 @@ impl Subscriber {
         let (updates, stop) = abortable(subscription);
         let reader = Arc::new(Reader { updates, sent: VecDeque::new(), arrived: 0 }.into());
         let (key, expires) = (self.key(&subscribed.subscription_id), Instant::now() + all.idle);
-        all.parked.lock().insert(key.clone(), Parked { reader, stop, expires });
+        let parked = Parked { reader, stop, expires, validity: self.validity };
+        all.parked.lock().insert(key.clone(), parked);
 
         // Weak, so that a registry's subscriptions end with it.
         let all = Arc::downgrade(all);
@@ -146,6 +174,7 @@ impl Subscriber {
             let mut parked = self.all.parked.lock();
             let parked = parked.get_mut(&self.key(id)).ok_or_else(unknown)?;
             parked.expires = parked.expires.max(deadline + self.all.idle);
+            parked.validity = self.validity;
             Arc::clone(&parked.reader)
         };
         match timeout_at(deadline, unconstrained(reader.lock())).await {
