@@ -10,7 +10,7 @@ use futures_util::future::try_join3;
 
 use super::{Bounds, Case, fills, health};
 use crate::write::lane::Reissue;
-use crate::write::script::Script;
+use crate::write::script::{Role, Script};
 
 const REHEARSAL_REVERTED: Code = Code::new("EXECUTION_REHEARSAL_REVERTED");
 const TOO_MANY_STEPS: Code = Code::new("VALIDATION_TOO_MANY_STEPS");
@@ -79,11 +79,11 @@ pub(in crate::write) async fn perform(
     landed: &[(Gauge, I256)],
 ) -> Result<Performance> {
     let Case { plan, view, actor, .. } = case;
-    let (mut labels, mut calls) = (Vec::new(), Vec::new());
+    let (mut ops, mut calls) = (Vec::new(), Vec::new());
     for op in script.ops[from..].iter().filter(|op| op.is_expected()) {
         let filled = fills::foresee(case, op.clone(), &earlier, &calls, landed).await?;
         calls.extend(actor.send(view.spec(), filled.calls)?);
-        labels.resize(calls.len(), &op.label);
+        ops.resize(calls.len(), op);
     }
     let on_top_of_others = !earlier.is_empty();
     let calldata: Vec<Bytes> = calls.iter().map(|sent| sent.call.data.clone()).collect();
@@ -93,14 +93,17 @@ pub(in crate::write) async fn perform(
     let (rehearsed, trace, unprobed) =
         try_join3(view.rehearse(whole.clone()), trace, without_probes(view, &whole)).await?;
 
-    if let Some((failed, label)) =
-        rehearsed.calls.iter().zip(labels).find(|(call, _)| !call.success)
-    {
+    if let Some((failed, op)) = rehearsed.calls.iter().zip(ops).find(|(call, _)| !call.success) {
+        let label = &op.label;
         let error = REHEARSAL_REVERTED.error(format!(
             "\"{label}\" fails in the rehearsal, so it was not signed. {}",
             shortfall(bounds, &rehearsed.readings)
                 .unwrap_or_else(|| "If the price has moved, make a new preview.".into())
         ));
+        let error = match op.role {
+            Role::Step { index, .. } => plan.steps[index].obstacle.clone().unwrap_or(error),
+            _ => error,
+        };
         let error = match actor.sender() == plan.wallet {
             true => error,
             false => {
