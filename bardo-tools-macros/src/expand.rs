@@ -11,14 +11,15 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use crate::attr::{Deprecated, Keys, Optional, Write};
-use crate::signature::{Param, Signature};
+use crate::param::{Kind, Param};
+use crate::signature::Signature;
 
 pub(crate) fn definition(keys: &Keys, signature: &Signature) -> TokenStream {
-    let params: Vec<Ident> =
-        (0..signature.params.len()).map(|index| format_ident!("__PARAM_{index}")).collect();
-    let param_consts = params.iter().zip(&signature.params).map(|(id, p)| param_const(id, p));
+    let slots = local("slots");
+    let ParamList { consts, values } = ParamList::new(&signature.params, &slots);
+    let names_check = names_check(signature);
     let returns_const = returns_const(keys.write, signature);
-    let handler = handler(signature, &params);
+    let handler = handler(signature, &slots, &values);
     let tool_def = tool_def(keys, signature);
     let slice = keys.optional.slice.as_ref();
     let slice = slice.map_or_else(|| quote!(__bardo::ALL_TOOL_DEFS), ToTokens::to_token_stream);
@@ -26,8 +27,8 @@ pub(crate) fn definition(keys: &Keys, signature: &Signature) -> TokenStream {
         const _: () = {
             use ::bardo_tools::__private as __bardo;
 
-            #(#param_consts)*
-            const __PARAMS: &[__bardo::ParamDef] = &[#(#params.def),*];
+            #consts
+            #names_check
             #returns_const
             #handler
             static __SCHEMAS: __bardo::SchemaCache = __bardo::SchemaCache::new();
@@ -39,11 +40,44 @@ pub(crate) fn definition(keys: &Keys, signature: &Signature) -> TokenStream {
     }
 }
 
-fn param_const(id: &Ident, Param { name, description, ty, default }: &Param) -> TokenStream {
-    let default = option(default.as_ref().map(|value| quote!(|| __bardo::json!(#value))));
-    quote! {
-        const #id: __bardo::Param<#ty> = __bardo::param::<#ty>(#name, #description, #default);
+/// The code for the arguments of a tool, or the fields of a group.
+pub(crate) struct ParamList {
+    /// A constant for each, and `__PARAMS`, which lists them with every group flattened.
+    pub(crate) consts: TokenStream,
+    /// For each, the expression that decodes it from the next of the slots.
+    pub(crate) values: Vec<TokenStream>,
+}
+
+impl ParamList {
+    pub(crate) fn new(params: &[Param], slots: &Ident) -> Self {
+        let ids: Vec<_> = (0..params.len()).map(|index| format_ident!("__PARAM_{index}")).collect();
+        let each = ids.iter().zip(params).map(|(id, param)| param_const(id, param));
+        let consts = quote! {
+            #(#each)*
+            const __PARTS: &[&[__bardo::ParamDef]] = &[#(#ids.defs()),*];
+            const __PARAMS: &[__bardo::ParamDef] =
+                &__bardo::concat::<{ __bardo::count(__PARTS) }>(__PARTS);
+        };
+        Self { consts, values: ids.iter().map(|id| quote!(#id.decode(&mut *#slots)?)).collect() }
     }
+}
+
+fn param_const(id: &Ident, Param { ty, kind }: &Param) -> TokenStream {
+    let Kind::Single { name, description, default } = kind else {
+        return quote!(const #id: __bardo::Flattened<#ty> = __bardo::flattened::<#ty>(););
+    };
+    let default = option(default.as_ref().map(|value| quote!(|| __bardo::json!(#value))));
+    let constructor = match description {
+        Some(description) => quote!(param::<#ty>(#name, #description, #default)),
+        None => quote!(described_param::<#ty>(#name, #default)),
+    };
+    quote!(const #id: __bardo::Param<#ty> = __bardo::#constructor;)
+}
+
+/// The compiler refuses two arguments of one name, but cannot see the names within groups.
+fn names_check(Signature { ident, params, .. }: &Signature) -> Option<TokenStream> {
+    let check = quote_spanned!(ident.span()=> __bardo::assert_distinct(__PARAMS));
+    params.iter().any(Param::is_group).then(|| quote!(const _: () = #check;))
 }
 
 fn returns_const(write: Write, Signature { result, .. }: &Signature) -> TokenStream {
@@ -57,11 +91,9 @@ fn returns_const(write: Write, Signature { result, .. }: &Signature) -> TokenStr
     }
 }
 
-fn handler(Signature { ident, context, .. }: &Signature, params: &[Ident]) -> TokenStream {
-    // Mixed-site names cannot shadow the tool's function, whatever it is called.
-    let local = |name: &str| Ident::new(name, Span::mixed_site());
+fn handler(signature: &Signature, slots: &Ident, values: &[TokenStream]) -> TokenStream {
+    let Signature { ident, context, .. } = signature;
     let (ctx, arguments) = (local("ctx"), local("arguments"));
-    let values: Vec<Ident> = (0..params.len()).map(|index| local(&format!("v{index}"))).collect();
     let ctx_at_type = Ident::new("ctx", Span::mixed_site().located_at(context.span()));
     let run = quote_spanned! {ident.span()=>
         __RETURNS.run(#ident(#ctx_at_type, #(#values),*))
@@ -71,11 +103,15 @@ fn handler(Signature { ident, context, .. }: &Signature, params: &[Ident]) -> To
             #ctx: &__bardo::ToolContext,
             #arguments: __bardo::Value,
         ) -> __bardo::Result<__bardo::Running<'_>> {
-            let [#(#values),*] = __bardo::by_position(#arguments, __PARAMS)?;
-            #(let #values = #params.decode(#values)?;)*
+            let #slots = &mut __bardo::by_position::<{ __PARAMS.len() }>(#arguments, __PARAMS)?;
             __bardo::Result::Ok(#run)
         }
     }
+}
+
+/// A mixed-site name, which cannot shadow the tool's function, whatever that is called.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
 }
 
 fn tool_def(keys: &Keys, Signature { ident, description, .. }: &Signature) -> TokenStream {

@@ -2,21 +2,26 @@
 
 mod attr;
 mod data;
+mod doc;
 mod errors;
 mod expand;
+mod group;
+mod param;
 mod signature;
 
 use proc_macro::TokenStream;
 use quote::quote;
-use syn::{ItemFn, parse_macro_input};
+use syn::{DeriveInput, ItemFn, parse_macro_input};
 
 use crate::errors::Errors;
 
 /// Turns an async function into a tool of the catalog.
 ///
 /// The first argument is the `&ToolContext`; the others are the tool's parameters. The function
-/// and each parameter need a doc comment, which is what a model reads. An `Option` type or
-/// `#[default(json)]` makes a parameter optional. The function stays an ordinary function.
+/// and each parameter need a doc comment, which is what a model reads. A parameter without one takes
+/// its type's: see [`macro@input`]. An `Option` type or `#[default(json)]` makes a parameter
+/// optional, and `#[flatten]` takes a whole group of [`macro@parameters`]. The function stays an
+/// ordinary function.
 ///
 /// | Key | Meaning |
 /// |---|---|
@@ -59,17 +64,45 @@ pub fn tool(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn output(args: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(args as syn::parse::Nothing);
-    data::derive(parse_macro_input!(item), &quote!(::bardo_tools::__private::serde::Serialize))
+    data::derive(&parse_macro_input!(item), &quote!(::bardo_tools::__private::serde::Serialize))
         .into()
 }
 
 /// Makes a struct or enum usable as a tool's parameter: derives `Debug`, `Deserialize` and
 /// `JsonSchema`.
 ///
+/// The first paragraph of the type's doc comment describes any parameter of this type, or of an
+/// `Option` of it, that has no doc comment of its own.
+///
 /// Enum variants are written in `snake_case`. `#[serde(..)]` attributes work as usual.
 #[proc_macro_attribute]
 pub fn input(args: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(args as syn::parse::Nothing);
-    data::derive(parse_macro_input!(item), &quote!(::bardo_tools::__private::serde::Deserialize))
-        .into()
+    let item = parse_macro_input!(item);
+    let mut tokens = data::derive(&item, &quote!(::bardo_tools::__private::serde::Deserialize));
+    tokens.extend(data::described(&item));
+    tokens.into()
+}
+
+/// Lets a type's doc comment describe parameters, as [`macro@input`] does, for a type that
+/// implements `Deserialize` and `JsonSchema` by hand.
+#[proc_macro_derive(Described)]
+pub fn described(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    let undocumented = || {
+        let message = "`Described` needs a doc comment on the type: it tells a model what to pass";
+        syn::Error::new_spanned(&item.ident, message).into_compile_error()
+    };
+    data::described(&item).unwrap_or_else(undocumented).into()
+}
+
+/// Declares a group of parameters that several tools share, and derives `Debug`.
+///
+/// A tool takes the group as an argument marked `#[flatten]`. Callers never see the group: each
+/// field is a parameter of the tool, under the field's name. Fields are written as a tool's
+/// parameters are, with doc comments, `#[default(json)]` and `#[flatten]`.
+#[proc_macro_attribute]
+pub fn parameters(args: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(args as syn::parse::Nothing);
+    group::expand(parse_macro_input!(item)).into()
 }

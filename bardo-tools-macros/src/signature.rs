@@ -1,11 +1,12 @@
 //! Reads a tool's name, description, parameters and result type from its function.
 
-use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Attribute, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Pat, PatType, ReturnType, Type};
+use syn::{Attribute, FnArg, Ident, ItemFn, Pat, PatType, ReturnType, Type};
 
+use crate::doc::doc_text;
 use crate::errors::Errors;
+use crate::param::{Param, has_impl_trait, is_marker};
 
 /// The longest tool name that the model providers' APIs accept.
 const MAX_NAME_LEN: usize = 64;
@@ -18,13 +19,6 @@ pub(crate) struct Signature {
     pub(crate) result: Type,
 }
 
-pub(crate) struct Param {
-    pub(crate) name: String,
-    pub(crate) description: String,
-    pub(crate) ty: Type,
-    pub(crate) default: Option<TokenStream>,
-}
-
 /// Reads the signature, and removes the parameter attributes that Rust would reject.
 pub(crate) fn take(function: &mut ItemFn, errors: &mut Errors) -> Option<Signature> {
     check_shape(&function.sig, errors);
@@ -35,7 +29,7 @@ pub(crate) fn take(function: &mut ItemFn, errors: &mut Errors) -> Option<Signatu
     });
 
     let mut inputs = function.sig.inputs.iter_mut().peekable();
-    let context = errors.keep(context(inputs.next_if(|input| !is_documented(input)), &ident));
+    let context = errors.keep(context(inputs.next_if(|input| !is_parameter(input)), &ident));
     let params = inputs
         .filter_map(|input| match input {
             FnArg::Typed(param) => take_param(param, errors),
@@ -70,9 +64,9 @@ fn check_shape(sig: &syn::Signature, errors: &mut Errors) {
     }
 }
 
-/// A first argument with a doc comment is a parameter, and the context has been left out.
-fn is_documented(input: &FnArg) -> bool {
-    matches!(input, FnArg::Typed(arg) if doc_text(&arg.attrs).is_some())
+/// A first argument with a parameter's attributes is one, and the context has been left out.
+fn is_parameter(input: &FnArg) -> bool {
+    matches!(input, FnArg::Typed(arg) if arg.attrs.iter().any(|attr| is_doc(attr) || is_marker(attr)))
 }
 
 /// Only the shape is judged here; the compiler checks the type, whatever it is imported as.
@@ -89,56 +83,21 @@ fn context(first: Option<&mut FnArg>, tool: &Ident) -> syn::Result<Type> {
     }
 }
 
-fn has_impl_trait(ty: TokenStream) -> bool {
-    ty.into_iter().any(|token| match token {
-        TokenTree::Ident(word) => word == "impl",
-        TokenTree::Group(group) => has_impl_trait(group.stream()),
-        _ => false,
-    })
-}
-
 fn take_param(param: &mut PatType, errors: &mut Errors) -> Option<Param> {
-    let description = doc_text(&param.attrs);
-    let mut defaults = param.attrs.iter().filter(|attr| attr.path().is_ident("default"));
-    let default = defaults.next().and_then(|attr| errors.keep(attr.parse_args()));
-    if let Some(second) = defaults.next() {
-        errors.at(second, "a parameter has one default");
-    }
-    param.attrs.retain(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("default"));
-
+    let attrs: Vec<_> =
+        param.attrs.extract_if(.., |attr| is_doc(attr) || is_marker(attr)).collect();
     let Pat::Ident(binding) = &*param.pat else {
         errors.at(&param.pat, "a tool's parameter needs a plain name, which callers use");
         return None;
     };
-    if matches!(*param.ty, Type::Reference(_)) || has_impl_trait(param.ty.to_token_stream()) {
-        errors.at(&param.ty, "a tool's parameter needs an owned, named type, such as `String`");
+    let param = Param::read(&binding.ident, &param.ty, &attrs, errors);
+    if param.is_group() && doc_text(&attrs).is_some() {
+        errors
+            .at(&binding.ident, "no model reads this doc comment: a group's fields have their own");
     }
-    let name = binding.ident.unraw().to_string();
-    let Some(description) = description else {
-        let message = format!("`{name}` needs a doc comment: it tells a model what to pass");
-        errors.at(&binding.ident, message);
-        return None;
-    };
-    Some(Param { name, description, ty: (*param.ty).clone(), default })
+    Some(param)
 }
 
-/// The doc comment with its lines unwrapped and its paragraphs and list items kept, unless it is empty.
-fn doc_text(attrs: &[Attribute]) -> Option<String> {
-    let lines: Vec<String> = attrs
-        .iter()
-        .filter(|attr| attr.path().is_ident("doc"))
-        .filter_map(|attr| match &attr.meta.require_name_value().ok()?.value {
-            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
-            _ => None,
-        })
-        .collect();
-    let paragraphs: Vec<String> =
-        lines.split(String::is_empty).filter(|p| !p.is_empty()).map(unwrap_lines).collect();
-    (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
-}
-
-fn unwrap_lines(paragraph: &[String]) -> String {
-    let joint =
-        |line: &str| if line.starts_with("- ") || line.starts_with("* ") { "\n" } else { " " };
-    paragraph.iter().flat_map(|line| [joint(line), line]).skip(1).collect()
+fn is_doc(attr: &Attribute) -> bool {
+    attr.path().is_ident("doc")
 }

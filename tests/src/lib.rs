@@ -19,6 +19,10 @@
 ///     assert_eq!(registry.call("latest_block", json!({})).await?, head);
 ///     assert_eq!(registry.call("acme_check_pause", json!({})).await?["paused"], false);
 ///
+///     let held = registry.call("data_get_balance", json!({ "token": "WETH" })).await?;
+///     let flat = json!({ "token": "WETH", "account": held["account"], "unit": "smallest" });
+///     assert_eq!(registry.call("acme_format_balance", flat).await?, held["balance"]["raw"]);
+///
 ///     let mut fees = registry.subscribe("stream_base_fee", json!({})).await?;
 ///     assert!(matches!(fees.next().await, Some(Update::Event { .. })));
 ///

@@ -15,7 +15,7 @@ pub mod text;
 mod tool;
 mod value;
 
-pub use bardo_tools_macros::{input, output, tool};
+pub use bardo_tools_macros::{Described, input, output, parameters, tool};
 
 pub use crate::category::Category;
 pub use crate::context::{Services, ToolContext};
@@ -40,7 +40,7 @@ pub mod prelude {
     pub use crate::{
         Addr, Amount, AmountInput, AmountOrMax, Bps, ChainRef, Code, Decimal, Error, Hash32,
         HexBytes, Plan, Result, Subscription, Token, TokenRef, ToolContext, Untrusted, input,
-        output, sol, tool,
+        output, parameters, sol, tool,
     };
 }
 
@@ -62,6 +62,7 @@ pub mod __private {
     pub use {alloy_sol_types, linkme, schemars, serde};
 
     pub use crate::tool::generated::*;
+    pub use crate::tool::params::*;
     pub use crate::{
         ALL_TOOL_DEFS, Category, Deprecation, ParamDef, PriceClass, Result, Risk, Running,
         ToolContext, ToolDef, Write,

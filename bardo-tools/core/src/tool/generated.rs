@@ -5,13 +5,11 @@ use std::sync::OnceLock;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::decode::{decode, match_fields};
 use crate::{
-    Code, Outcome, Output, ParamDef, Plan, PriceClass, Result, Running, Subscribed, Subscription,
-    ToolContext, Update,
+    Outcome, Output, Plan, PriceClass, Result, Running, Subscribed, Subscription, ToolContext,
+    Update,
 };
 
 pub struct Generated {
@@ -46,69 +44,6 @@ impl SchemaCache {
     pub const fn new() -> Self {
         Self { input: OnceLock::new(), output: OnceLock::new(), update: OnceLock::new() }
     }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a tool's parameter",
-    label = "this type has no JSON schema, or cannot be read from JSON",
-    note = "put `#[input]` on your own type; for chain values use `Addr`, `TokenRef` or `AmountInput`"
-)]
-pub trait Parameter: Sized {
-    const SCHEMA: fn(&mut SchemaGenerator) -> Schema;
-    const DECODE: fn(Value) -> Result<Self>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeserializeOwned + JsonSchema> Parameter for T {
-    const SCHEMA: fn(&mut SchemaGenerator) -> Schema = SchemaGenerator::subschema_for::<T>;
-    const DECODE: fn(Value) -> Result<Self> = decode::<T>;
-}
-
-pub struct Param<T> {
-    pub def: ParamDef,
-    decode: fn(Value) -> Result<T>,
-}
-
-pub const fn param<T: Parameter>(
-    name: &'static str,
-    description: &'static str,
-    default: Option<fn() -> Value>,
-) -> Param<T> {
-    let check = |value| T::DECODE(value).map(drop);
-    Param {
-        def: ParamDef { name, description, default, schema: T::SCHEMA, check },
-        decode: T::DECODE,
-    }
-}
-
-impl<T> Param<T> {
-    /// Inlined, so that the call through `self.decode` becomes a direct one.
-    #[inline(always)]
-    pub fn decode(&self, value: Value) -> Result<T> {
-        if value.is_null() {
-            return self.absent();
-        }
-        (self.decode)(value).map_err(|error| self.def.at_fault(error))
-    }
-
-    fn absent(&self) -> Result<T> {
-        let ParamDef { name, description, .. } = self.def;
-        (self.decode)(self.def.default().unwrap_or_default()).map_err(|_| {
-            Code::INVALID_ARGUMENT.error(format!("`{name}` is missing. {description}"))
-        })
-    }
-}
-
-/// Puts the arguments in the order of the parameters, with `null` for those that are absent.
-#[inline]
-pub fn by_position<const N: usize>(arguments: Value, params: &[ParamDef]) -> Result<[Value; N]> {
-    let mut values = [const { Value::Null }; N];
-    match arguments {
-        Value::Null => {}
-        Value::Object(fields) => match_fields(fields, params, |param| param.name, &mut values)?,
-        _ => return Err(Code::INVALID_ARGUMENT.error("The arguments must be a JSON object.")),
-    }
-    Ok(values)
 }
 
 #[diagnostic::on_unimplemented(

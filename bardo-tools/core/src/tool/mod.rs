@@ -3,6 +3,7 @@
 mod decode;
 pub(crate) mod generated;
 mod outcome;
+pub(crate) mod params;
 mod schema;
 mod tags;
 
@@ -49,7 +50,7 @@ pub struct ToolDef {
     pub keywords: &'static [&'static str],
     /// How long a call may take, where the configured default is too short.
     pub timeout: Option<Duration>,
-    /// The parameters, in the order of the function's arguments.
+    /// The parameters, in the order of the function's arguments, with each group's fields in its place.
     pub params: &'static [ParamDef],
     /// The module that defines it.
     pub module: &'static str,
@@ -135,7 +136,7 @@ impl fmt::Debug for ToolDef {
 pub struct ParamDef {
     /// The argument's name.
     pub name: &'static str,
-    /// The argument's doc comment.
+    /// The argument's doc comment, or else its type's.
     pub description: &'static str,
     default: Option<fn() -> Value>,
     schema: fn(&mut SchemaGenerator) -> Schema,

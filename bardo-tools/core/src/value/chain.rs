@@ -5,10 +5,12 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer};
 
 use super::numeral::NumberText;
-use crate::{Error, Result};
+use crate::{Described, Error, Result};
 
-/// A chain's name or id: `"base"`, `8453` or `"8453"`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The chain's name or id. Required unless only one is configured.
+///
+/// A caller writes `"base"`, `8453` or `"8453"`.
+#[derive(Clone, Debug, PartialEq, Eq, Described)]
 pub enum ChainRef {
     /// A name, in any letter case.
     Name(String),

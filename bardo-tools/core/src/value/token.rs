@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::hex;
 use crate::argument::invalid;
-use crate::{Addr, Amount, Error, Result, Untrusted};
+use crate::{Addr, Amount, Described, Error, Result, Untrusted};
 
-/// A token's address, or a symbol on the chain's token list. `ETH` is the native coin, `WETH` the
-/// token.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The token: a listed symbol or an address.
+///
+/// A symbol must be on the chain's token list. `ETH` is the native coin, `WETH` the token.
+#[derive(Clone, Debug, PartialEq, Eq, Described)]
 pub enum TokenRef {
     /// A contract address, or the zero address for the native coin.
     Address(Address),

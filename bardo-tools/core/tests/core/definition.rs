@@ -15,7 +15,7 @@ pub(crate) fn defined(name: &str) -> &'static ToolDef {
 }
 
 /// Runs a tool that never waits.
-fn call(name: &str, arguments: Value) -> Result<Value> {
+pub(crate) fn call(name: &str, arguments: Value) -> Result<Value> {
     let ctx = ToolContext::new(Services::default());
     let mut running = defined(name).start(&ctx, arguments)?;
     let Poll::Ready(outcome) = running.as_mut().poll(&mut Context::from_waker(Waker::noop()))

@@ -8,6 +8,7 @@ mod amounts;
 mod decimals;
 mod decoder;
 mod definition;
+mod groups;
 mod mistakes;
 mod schemas;
 

@@ -1,7 +1,7 @@
 //! Lists of logged events, a page at a time.
 
 use bardo_tools::argument::in_range;
-use bardo_tools::{Hash32, Result, ToolContext, input, output};
+use bardo_tools::{Hash32, Result, ToolContext, input, output, parameters};
 use futures_util::future::try_join_all;
 
 use super::{Filter, HistoryAccess, Period, Record};
@@ -22,7 +22,9 @@ impl Limit {
     }
 }
 
-/// Where a page begins: a block and a log's index in it.
+/// The `next_cursor` of the page before.
+///
+/// It says where a page begins: a block and a log's index in it.
 #[input]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(try_from = "String")]
@@ -82,14 +84,17 @@ pub struct PageInfo {
     pub chain: String,
 }
 
-/// Which page a caller wants. A tool takes the three fields as its own parameters.
-#[derive(Clone, Copy, Debug)]
+/// Which page a caller wants. A tool takes it with `#[flatten]`.
+#[parameters]
+#[derive(Clone, Copy)]
 pub struct Paging {
-    /// How many items.
+    /// The most items to give.
+    #[default(100)]
     pub limit: Limit,
-    /// From where.
+    /// The `next_cursor` of the page before.
     pub cursor: Option<Cursor>,
-    /// In which order.
+    /// Whether to begin with the latest.
+    #[default(false)]
     pub newest_first: bool,
 }
 

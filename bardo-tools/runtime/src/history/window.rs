@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use bardo_tools::{Code, Result, input, output};
+use bardo_tools::{Code, Result, input, output, parameters};
 use futures_util::future::try_join;
 
 use crate::View;
@@ -32,14 +32,15 @@ impl Hours {
     }
 }
 
-/// A window as a caller names it. A tool takes the three fields as its own optional parameters.
-#[derive(Clone, Copy, Debug, Default)]
+/// A stretch of the past, as a caller names it. A tool takes it with `#[flatten]`.
+#[parameters]
+#[derive(Clone, Copy, Default)]
 pub struct Window {
-    /// Its length, counted back from its last block. The default is a day.
+    /// How many hours back from the window's end. The default is 24.
     pub hours: Option<Hours>,
-    /// Its first block, in place of `hours`.
+    /// The window's first block, in place of `hours`.
     pub from_block: Option<u64>,
-    /// Its last block. The default is the latest.
+    /// The window's last block. The default is the latest.
     pub to_block: Option<u64>,
 }
 
