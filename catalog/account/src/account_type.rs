@@ -27,7 +27,6 @@ pub async fn data_get_account_type(
     ctx: &ToolContext,
     /// The address. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<AccountType> {
     let (account, view) = (ctx.account(account)?, ctx.view(chain).await?);

@@ -52,7 +52,6 @@ pub async fn data_get_block(
     /// In place of `number`: Unix seconds, or a time such as "2026-01-31T12:00:00Z". With no zone it
     /// is UTC.
     time: Option<Moment>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<BlockInfo> {
     let view = ctx.view(chain).await?;
@@ -104,11 +103,7 @@ pub struct BlockInfo {
     public,
     keywords = ["fees", "gwei", "transaction cost", "priority", "eip-1559", "expensive"],
 )]
-pub async fn data_get_gas_price(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<GasPrices> {
+pub async fn data_get_gas_price(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<GasPrices> {
     let view = &ctx.view(chain).await?;
     let coin = &view.spec().native.token;
     let data_fees = TYPICAL.map(|(.., bytes)| async move {

@@ -39,7 +39,6 @@ pub async fn data_read_contract(
     /// "[1,2]" and a tuple "(1,true)".
     #[default([])]
     arguments: Vec<Literal>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<ContractAnswer> {
     let function = abi::function(&function)?;

@@ -24,7 +24,6 @@ pub async fn data_get_oracle_price(
     token: Option<TokenRef>,
     /// In place of `token`: the address of a feed with Chainlink's interface.
     feed: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<OraclePrice> {
     let view = ctx.view(chain).await?;

@@ -1,6 +1,6 @@
 //! The logs of any contract, over a window.
 
-use bardo_tools_runtime::history::{Cursor, Filter, Hours, Limit, PageInfo, Paging, Place, Window};
+use bardo_tools_runtime::history::{Filter, PageInfo, Paging, Place, Window};
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi::{self, Argument};
@@ -35,22 +35,9 @@ pub async fn data_get_logs(
     topic2: Option<Topic>,
     /// The same for the third.
     topic3: Option<Topic>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// The most logs to give.
-    #[default(100)]
-    limit: Limit,
-    /// The `next_cursor` of the page before.
-    cursor: Option<Cursor>,
-    /// Whether to begin with the latest.
-    #[default(false)]
-    newest_first: bool,
+    #[flatten] window: Window,
+    #[flatten] paging: Paging,
 ) -> Result<Logs> {
     let event = event.as_deref().map(abi::event).transpose()?;
     if contract.is_none() && event.is_none() {
@@ -65,11 +52,10 @@ pub async fn data_get_logs(
         ..Filter::new()
     };
     let view = ctx.view(chain).await?;
-    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
-    let listed =
-        Paging { limit, cursor, newest_first }.list(ctx, &view, vec![filter], period, |records| {
-            records.iter().map(|record| (record.into(), record.log.clone())).collect()
-        });
+    let period = window.resolve(&view).await?;
+    let listed = paging.list(ctx, &view, vec![filter], period, |records| {
+        records.iter().map(|record| (record.into(), record.log.clone())).collect()
+    });
     let (logs, page) = listed.await?;
     let logs = logs.into_iter().map(|(place, log)| {
         let data = &log.data.data;

@@ -56,7 +56,6 @@ pub async fn wallet_migrate(
     tokens: Option<Vec<TokenRef>>,
     /// Whether to leave the gas reserve. The default is to leave it only if something cannot move.
     keep_gas: Option<bool>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, mut plan) = ctx.plan(chain).await?;

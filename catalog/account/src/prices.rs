@@ -39,7 +39,6 @@ pub async fn data_get_token_price(
     ctx: &ToolContext,
     /// The token to price: a listed symbol or an address.
     token: TokenRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
     /// USD, or a token's listed symbol or address.
     #[default("USD")]

@@ -23,7 +23,6 @@ pub async fn data_search_tokens(
     /// All or part of a symbol or name, or an address. Empty lists every token.
     #[default("")]
     query: String,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
     /// The most tokens to give.
     #[default(20)]

@@ -81,7 +81,6 @@ pub async fn safety_simulate_transaction(
     transactions: Vec<Transaction>,
     /// Whose holdings to watch. The default is the first transaction's sender.
     account: Option<Addr>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Simulation> {
     let count: usize =

@@ -2,9 +2,7 @@
 
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::chain::erc20::IERC20::Transfer;
-use bardo_tools_runtime::history::{
-    Cursor, Filter, Hours, Limit, PageInfo, Paging, Place, Record, Window,
-};
+use bardo_tools_runtime::history::{Filter, PageInfo, Paging, Place, Record, Window};
 use bardo_tools_runtime::prelude::*;
 
 /// List ERC-20 transfers over a window, oldest first: of one token, to and from one account, or
@@ -24,22 +22,9 @@ pub async fn data_get_token_transfers(
     token: Option<TokenRef>,
     /// The sender or recipient. With no `token`, the default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// The most transfers to give.
-    #[default(100)]
-    limit: Limit,
-    /// The `next_cursor` of the page before.
-    cursor: Option<Cursor>,
-    /// Whether to begin with the latest.
-    #[default(false)]
-    newest_first: bool,
+    #[flatten] window: Window,
+    #[flatten] paging: Paging,
 ) -> Result<TokenTransfers> {
     let account =
         if token.is_some() { account.map(Into::into) } else { Some(ctx.account(account)?) };
@@ -58,9 +43,8 @@ pub async fn data_get_token_transfers(
         Some(account) => vec![filter.clone().topic1(account), filter.topic2(account)],
         None => vec![filter],
     };
-    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
-    let listed =
-        Paging { limit, cursor, newest_first }.list(ctx, &view, filters, period, transfers_in);
+    let period = window.resolve(&view).await?;
+    let listed = paging.list(ctx, &view, filters, period, transfers_in);
     let (logged, page) = listed.await?;
     Ok(TokenTransfers { transfers: describe(&view, logged).await?, page })
 }

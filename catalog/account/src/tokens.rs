@@ -31,9 +31,7 @@ pub struct TokenInfo {
 )]
 pub async fn data_get_token_info(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<TokenInfo> {
     let view = ctx.view(chain).await?;
@@ -85,7 +83,6 @@ pub async fn data_get_balance(
     token: TokenRef,
     /// The holder's address. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Balance> {
     let account = ctx.account(account)?;

@@ -23,7 +23,6 @@ pub async fn data_get_transaction(
     ctx: &ToolContext,
     /// The transaction's hash.
     hash: Hash32,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<TransactionInfo> {
     // The newest head, because the transaction may have been mined a moment ago.

@@ -18,7 +18,6 @@ pub async fn wallet_transfer_token(
     recipient: Addr,
     /// The amount in whole tokens, such as "1.5", or "max".
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

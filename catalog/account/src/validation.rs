@@ -63,9 +63,7 @@ pub enum Quirk {
 )]
 pub async fn safety_validate_token(
     ctx: &ToolContext,
-    /// The token: symbol or address.
     token: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<TokenReport> {
     let view = ctx.view(chain).await?;

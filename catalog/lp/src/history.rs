@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use crate::abi::{Manager, V3Manager, V3Pool};
 use crate::market::{Market, Version};
-use crate::nft::{Nft, word_of};
+use crate::nft::{Nft, PositionRef, word_of};
 use crate::placement::missing;
 use crate::range::Range;
 
@@ -56,9 +56,9 @@ impl Life {
     pub(crate) async fn read(
         ctx: &ToolContext,
         view: &View,
-        version: Version,
-        id: u64,
+        position: PositionRef,
     ) -> Result<Self> {
+        let PositionRef { position_id: id, version } = position;
         let (pools, number) = (Pools::new(ctx, view), U256::from(id));
         let manager = view.spec().contract(version.manager())?;
         let (nft, (mut events, coverage)) =

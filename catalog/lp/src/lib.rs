@@ -21,4 +21,5 @@ pub mod tools;
 mod withdrawal;
 
 pub use self::market::Version;
+pub use self::nft::PositionRef;
 pub use self::placement::Placement;

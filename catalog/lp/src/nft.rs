@@ -13,6 +13,16 @@ use crate::range::{Range, plus};
 /// Where `positions` has the liquidity.
 const V3_LIQUIDITY_WORD: usize = 7;
 
+/// A Uniswap v3 or v4 position, as a caller names it.
+#[parameters]
+#[derive(Clone, Copy)]
+pub struct PositionRef {
+    /// The id of the position's NFT.
+    pub position_id: u64,
+    /// The position's version.
+    pub version: Version,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Nft {
     pub(crate) id: U256,
@@ -25,7 +35,8 @@ pub(crate) struct Nft {
 }
 
 impl Nft {
-    pub(crate) async fn read(pools: &Pools, version: Version, id: u64) -> Result<Self> {
+    pub(crate) async fn read(pools: &Pools, position: PositionRef) -> Result<Self> {
+        let PositionRef { position_id: id, version } = position;
         let found = Self::find(pools, version, U256::from(id)).await?;
         found.ok_or_else(|| missing(pools.view(), version, id))
     }

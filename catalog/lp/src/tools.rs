@@ -9,7 +9,7 @@ pub use crate::history::Kind;
 use crate::history::Life;
 use crate::market::Version;
 pub use crate::market::{Amounts, PoolFacts, Span};
-use crate::nft::Nft;
+use crate::nft::{Nft, PositionRef};
 
 /// Read a Uniswap v3 or v4 liquidity position: its range, what it holds and its uncollected fees.
 #[tool(
@@ -21,17 +21,13 @@ use crate::nft::Nft;
 )]
 pub async fn data_get_position(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// The token to give prices of. The default is the pool's first.
     token0: Option<TokenRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<OnePosition> {
     let view = ctx.view(chain).await?;
-    let mut nft = Nft::read(&Pools::new(ctx, &view), version, position_id).await?;
+    let mut nft = Nft::read(&Pools::new(ctx, &view), position).await?;
     nft.market.price_of(&view, token0).await?;
     Ok(OnePosition {
         position: (&nft).into(),
@@ -54,7 +50,6 @@ pub async fn data_get_positions_by_owner(
     ctx: &ToolContext,
     /// The account. The default is the wallet.
     owner: Option<Addr>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Ids of v4 positions that it may own, which spare a search of the logs.
     v4_ids: Option<Vec<u64>>,
@@ -102,11 +97,7 @@ pub async fn data_get_positions_by_owner(
 )]
 pub async fn data_get_position_history(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] position: PositionRef,
     chain: Option<ChainRef>,
     /// The most events to give.
     #[default(100)]
@@ -116,7 +107,7 @@ pub async fn data_get_position_history(
     offset: usize,
 ) -> Result<PositionHistory> {
     let (view, limit) = (&ctx.view(chain).await?, limit.get()?);
-    let life = Life::read(ctx, view, version, position_id).await?;
+    let life = Life::read(ctx, view, position).await?;
     let page: Vec<_> = life.events.iter().skip(offset).take(limit).copied().collect();
     let amounts = life.amounts(ctx, view, &page).await?;
     let events = page.into_iter().zip(amounts).map(|(event, amounts)| PositionEvent {

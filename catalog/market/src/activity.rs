@@ -1,7 +1,7 @@
 //! A pool's swaps and liquidity changes, one by one.
 
 use alloy_primitives::I256;
-use bardo_tools_runtime::history::{Cursor, Hours, Limit, PageInfo, Paging, Place, Window};
+use bardo_tools_runtime::history::{PageInfo, Paging, Place, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{self, Action, PoolEvent};
 use bardo_tools_uniswap::pool::Pools;
@@ -22,27 +22,11 @@ use crate::market::Market;
 )]
 pub async fn data_get_pool_swaps(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// The most swaps to give.
-    #[default(100)]
-    limit: Limit,
-    /// The `next_cursor` of the page before.
-    cursor: Option<Cursor>,
-    /// Whether to begin with the latest.
-    #[default(false)]
-    newest_first: bool,
+    #[flatten] window: Window,
+    #[flatten] paging: Paging,
 ) -> Result<PoolSwaps> {
-    let (window, paging) =
-        (Window { hours, from_block, to_block }, Paging { limit, cursor, newest_first });
     let is_swap = |event: &PoolEvent| event.swap().is_some();
     let (market, events, page) = list(ctx, chain, pool, window, paging, is_swap).await?;
     let swaps = events.iter().filter_map(|event| PoolSwap::new(&market, event)).collect();
@@ -61,27 +45,11 @@ pub async fn data_get_pool_swaps(
 )]
 pub async fn data_get_pool_liquidity_events(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// The most events to give.
-    #[default(100)]
-    limit: Limit,
-    /// The `next_cursor` of the page before.
-    cursor: Option<Cursor>,
-    /// Whether to begin with the latest.
-    #[default(false)]
-    newest_first: bool,
+    #[flatten] window: Window,
+    #[flatten] paging: Paging,
 ) -> Result<LiquidityEvents> {
-    let (window, paging) =
-        (Window { hours, from_block, to_block }, Paging { limit, cursor, newest_first });
     let moves_any =
         |event: &PoolEvent| matches!(event.action, Action::Liquidity(by) if by.delta != 0);
     let (market, events, page) = list(ctx, chain, pool, window, paging, moves_any).await?;

@@ -1,7 +1,7 @@
 //! Prices over time, from a pool's swaps.
 
 use bardo_tools::argument::invalid;
-use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, Swap};
 use bardo_tools_uniswap::pool::{self, Pools, price_at};
@@ -24,28 +24,16 @@ const MAX_CANDLES: u64 = 1_000;
 )]
 pub async fn data_get_price_history(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// The length of one candle, in minutes. A window holds at most 1,000.
     #[default(60)]
     interval_minutes: u32,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<PriceHistory> {
     let view = ctx.view(chain).await?;
-    let (pools, window) = (Pools::new(ctx, &view), Window { hours, from_block, to_block });
-    let ((market, base), period) =
-        try_join!(choose(&pools, pool, [token, quote_token]), window.resolve(&view))?;
+    let pools = Pools::new(ctx, &view);
+    let ((market, base), period) = try_join!(choose(&pools, choice), window.resolve(&view))?;
     let (interval, shortest) =
         (u64::from(interval_minutes) * 60, period.seconds().div_ceil(MAX_CANDLES).max(60));
     if interval < shortest {
@@ -82,14 +70,23 @@ pub async fn data_get_price_history(
     })
 }
 
+/// The pool that a token's prices are read from, as a caller names it.
+#[parameters]
+#[derive(Clone)]
+pub struct PoolChoice {
+    /// The token to price: symbol or address. With only a `pool`, its token0.
+    pub token: Option<TokenRef>,
+    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
+    pub quote_token: Option<TokenRef>,
+    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
+    pub pool: Option<PoolRef>,
+}
+
 /// The pool to read, and which of its currencies is priced.
-pub async fn choose(
-    pools: &Pools,
-    pool: Option<PoolRef>,
-    named: [Option<TokenRef>; 2],
-) -> Result<(Market, usize)> {
+pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(Market, usize)> {
+    let PoolChoice { token, quote_token, pool } = choice;
     let (view, spec) = (pools.view(), pools.view().spec());
-    let [token, quote] = named.map(|named| async move {
+    let [token, quote] = [token, quote_token].map(|named| async move {
         match named {
             Some(named) => view.token(&named).await.map(Some),
             None => Ok(None),

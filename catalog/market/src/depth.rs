@@ -23,12 +23,10 @@ const NO_TICKS: Code = Code::new("DATA_POOL_HAS_NO_TICKS");
 )]
 pub async fn data_get_liquidity_depth(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
     /// How far the price may move each way, in basis points: 200 is 2%.
     #[default(200)]
     range_bps: Bps,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<LiquidityDepth> {
     let view = ctx.view(chain).await?;
@@ -59,7 +57,6 @@ pub async fn data_get_tick_data(
     /// The most ticks on each side of the price. About 500 can be reached.
     #[default(25)]
     limit: Limit,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<TickData> {
     let (view, limit) = (ctx.view(chain).await?, limit.get()?);

@@ -29,9 +29,7 @@ const GRADES: [(u32, &str); 4] = [(85, "A"), (70, "B"), (55, "C"), (40, "D")];
 )]
 pub async fn data_get_pool_health_score(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How many hours back to count swaps. The default is 24.
     hours: Option<Hours>,

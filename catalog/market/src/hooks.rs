@@ -35,7 +35,6 @@ pub async fn data_get_hook_info(
     ctx: &ToolContext,
     /// The hook's address, or the 32-byte id of a v4 pool that has it.
     hook: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<HookInfo> {
     let view = ctx.view(chain).await?;

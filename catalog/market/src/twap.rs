@@ -29,7 +29,6 @@ pub async fn data_get_twap(
     /// How many seconds to average over, ending now.
     #[default(1800)]
     seconds: std::num::NonZeroU32,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Twap> {
     let view = ctx.view(chain).await?;

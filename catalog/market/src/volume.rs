@@ -1,7 +1,7 @@
 //! What a pool traded over a window, and what that earned.
 
 use bardo_tools_runtime::clock::YEAR;
-use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::WHOLE_FEE;
@@ -28,19 +28,12 @@ const WHOLE_RATE: u64 = (WHOLE_FEE as u64).pow(2);
 )]
 pub async fn data_get_pool_volume(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<PoolVolume> {
     let view = ctx.view(chain).await?;
-    let (pools, window) = (Pools::new(ctx, &view), Window { hours, from_block, to_block });
+    let pools = Pools::new(ctx, &view);
     let (market, period) = try_join!(Market::named(&pools, pool), window.resolve(&view))?;
     over(ctx, &view, market, period).await
 }

@@ -76,7 +76,6 @@ pub async fn safety_simulate_price_stress(
     shocks: Vec<Shock>,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Stress> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);

@@ -21,7 +21,6 @@ pub async fn wallet_transfer_position(
     recipient: Addr,
     /// Its `protocol`. Needed only if two positions have that id.
     protocol: Option<String>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

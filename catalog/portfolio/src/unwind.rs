@@ -73,7 +73,6 @@ pub struct Stuck {
 #[tool(category = Safety, write = false, price = Simulation, timeout = 120, keywords = ["exit", "close all", "liquidity"])]
 pub async fn safety_estimate_unwind_cost(
     ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<UnwindCost> {
     let (view, plan) = ctx.plan(chain).await?;

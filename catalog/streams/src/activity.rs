@@ -18,9 +18,7 @@ use bardo_tools_uniswap::tools::{PoolRef, Version};
 )]
 pub async fn stream_pool_events(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<Activity>> {
     let view = ctx.view(chain).await?;
@@ -46,7 +44,6 @@ pub async fn stream_trades(
     /// Leaves out trades of less than this much `token_a`.
     #[default("0")]
     min_amount: AmountInput,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<Trade>> {
     let view = ctx.view(chain).await?;

@@ -31,7 +31,6 @@ pub async fn stream_position_alerts(
     /// How much of a range's width counts as near each edge, in percent, up to 49.
     #[default(10)]
     near_percent: u8,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<Alert>> {
     check(v3_ids.len() + v4_ids.len(), near_percent)?;

@@ -20,7 +20,6 @@ pub async fn stream_new_pools(
     /// Only pools of this token: symbol or address. The native coin and its wrapped token count as
     /// one.
     token: Option<TokenRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<NewPool>> {
     let view = ctx.view(chain).await?;

@@ -21,7 +21,6 @@ pub async fn stream_price_feed(
     /// How far the price must be from that of the last event, in basis points. 0 is any change.
     #[default(10)]
     min_change_bps: Bps,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<PriceTick>> {
     let view = ctx.view(chain).await?;
@@ -41,9 +40,7 @@ pub async fn stream_price_feed(
 )]
 pub async fn stream_pool_state(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Subscription<PoolSummary>> {
     let view = ctx.view(chain).await?;

@@ -155,7 +155,6 @@ pub struct Moved {
 )]
 pub async fn testnet_move_price(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// Its new price in USD, within a factor of 100 of the present one.
     price_usd: Decimal,

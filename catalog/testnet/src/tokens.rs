@@ -29,9 +29,7 @@ pub struct Funded {
 )]
 pub async fn testnet_fund_account(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
-    #[default("ETH")]
-    token: TokenRef,
+    #[default("ETH")] token: TokenRef,
     /// How much to add, in whole tokens.
     amount: AmountInput,
     /// Who gets it. The default is the wallet.

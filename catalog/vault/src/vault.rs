@@ -8,7 +8,9 @@ use bardo_tools_runtime::prelude::*;
 use crate::abi;
 use crate::moves::Operation;
 
-/// A vault's address, its name in the chain's address book, or its shares' listed symbol.
+/// The vault: its address, or a name from `vault_list`.
+///
+/// A name is one in the chain's address book, or the listed symbol of the vault's shares.
 #[input]
 #[derive(Clone)]
 #[serde(transparent)]

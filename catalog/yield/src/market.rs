@@ -17,7 +17,9 @@ const EXPIRED: Code = Code::new("VALIDATION_MARKET_EXPIRED");
 /// An SY's lists of tokens are its own word. No honest one is nearly this long.
 pub(crate) const MAX_TOKENS: usize = 32;
 
-/// A Pendle market's address (not its PT's), or its name in the chain's address book.
+/// The market: its address, or its name in the address book.
+///
+/// The address is that of the Pendle market, not of its PT.
 #[input]
 #[derive(Clone)]
 #[serde(transparent)]

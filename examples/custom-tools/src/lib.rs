@@ -35,12 +35,9 @@ pub struct Freeze {
 )]
 pub async fn acme_check_freeze(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
-    #[default("USDC")]
-    token: TokenRef,
+    #[default("USDC")] token: TokenRef,
     /// The holder's address. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Freeze> {
     let account = ctx.account(account)?;

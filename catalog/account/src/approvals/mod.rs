@@ -80,7 +80,6 @@ pub async fn safety_audit_approvals(
     account: Option<Addr>,
     /// Up to 50 further tokens to ask about the known spenders.
     tokens: Option<Vec<TokenRef>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Approvals> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
@@ -113,7 +112,6 @@ pub async fn safety_batch_revoke_approvals(
     tokens: Option<Vec<TokenRef>>,
     /// Only these spenders: contracts' names, such as "permit2", or addresses.
     spenders: Option<Vec<String>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -1,7 +1,7 @@
 //! What offsets a liquidity position's exposure.
 
 use bardo_tools_intel::figure;
-use bardo_tools_lp::Version;
+use bardo_tools_lp::PositionRef;
 use bardo_tools_lp::tools::{OnePosition, data_get_position};
 use bardo_tools_runtime::prelude::*;
 
@@ -25,10 +25,7 @@ const MOVES_PERCENT: [f64; 8] = [-25.0, -10.0, -5.0, -1.0, 1.0, 5.0, 10.0, 25.0]
 )]
 pub async fn deriv_size_hedge(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// The one of its tokens to hedge. Values are in the other.
     token: TokenRef,
     /// How much of the exposure to hedge, in basis points.
@@ -45,11 +42,10 @@ pub async fn deriv_size_hedge(
     /// Days until the puts expire.
     #[default(30)]
     days: f64,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Hedge> {
     let (volatility, years) = (volatility(volatility_percent)?, years(days)?);
-    let read = data_get_position(ctx, position_id, version, Some(token), chain).await?;
+    let read = data_get_position(ctx, position, Some(token), chain).await?;
     let (facts, (liquidity, price)) = (&read.position, model(&read.position));
     let (token, fees) = (&facts.pool.token0, facts.uncollected_fees.amount0);
     let exposure = token.amount(facts.amounts.amount0.raw.saturating_add(fees.raw));

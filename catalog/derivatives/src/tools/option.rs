@@ -3,9 +3,9 @@
 use bardo_tools_intel::tools::prices::intel_compute_volatility;
 use bardo_tools_intel::tools::subject::Pair;
 use bardo_tools_intel::{figure, percent};
-use bardo_tools_runtime::history::Hours;
+use bardo_tools_market::candles::PoolChoice;
+use bardo_tools_runtime::history::{Hours, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::{volatility, within, years};
 use crate::black_scholes::{European, VOLATILITIES};
@@ -46,20 +46,13 @@ pub async fn deriv_price_option(
     /// The same for the token, as from staking.
     #[default(0)]
     token_yield_percent: f64,
-    /// The token: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
+    #[flatten] choice: PoolChoice,
     /// How many hours the realised volatility looks back. The default is 24.
     hours: Option<Hours>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<OptionValue> {
     let (given, years) = (volatility(volatility_percent)?, years(days)?);
-    let tokens = [token.clone(), quote_token.clone()];
-    let (price, priced_by) = Pair::price_or(price, ctx, chain.clone(), pool, tokens).await?;
+    let (price, priced_by) = Pair::price_or(price, ctx, chain.clone(), choice.clone()).await?;
     let option = European {
         kind,
         spot: positive("price", &price)?,
@@ -77,18 +70,8 @@ pub async fn deriv_price_option(
         (Some(given), None) => (given, Basis::Given),
         (None, Some(premium)) => (implied(option, &premium)?, Basis::Premium),
         (None, None) => {
-            let realised = intel_compute_volatility(
-                ctx,
-                token,
-                quote_token,
-                pool,
-                chain,
-                None,
-                hours,
-                None,
-                None,
-            );
-            let realised = realised
+            let window = Window { hours, ..Window::default() };
+            let realised = intel_compute_volatility(ctx, choice, chain, None, window)
                 .await
                 .map_err(|error| error.followed_by("Or give `volatility_percent`."))?;
             ((realised.annual_percent / 100.0).max(VOLATILITIES[0]), Basis::Realised)

@@ -1,7 +1,7 @@
 //! How a liquidity position's value answers to its price.
 
 use bardo_tools_intel::{PriceRange, figure, percent};
-use bardo_tools_lp::Version;
+use bardo_tools_lp::PositionRef;
 use bardo_tools_lp::tools::{OnePosition, PositionFacts, data_get_position};
 use bardo_tools_runtime::prelude::*;
 
@@ -21,10 +21,7 @@ use crate::liquidity::Liquidity;
 )]
 pub async fn deriv_get_position_greeks(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// The one of its tokens whose price moves. Values are in the other.
     token: TokenRef,
     /// The yearly volatility, in percent, as from `intel_compute_volatility`.
@@ -32,11 +29,10 @@ pub async fn deriv_get_position_greeks(
     /// How many days the outlook spans.
     #[default(30)]
     days: f64,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Greeks> {
     let (volatility, years) = (volatility(volatility_percent)?, years(days)?);
-    let read = data_get_position(ctx, position_id, version, Some(token), chain).await?;
+    let read = data_get_position(ctx, position, Some(token), chain).await?;
     let (liquidity, price) = model(&read.position);
     let value = liquidity.value(price);
     let outlook = volatility.map(|volatility| {

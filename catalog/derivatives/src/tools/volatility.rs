@@ -2,12 +2,12 @@
 
 use bardo_tools_intel::tools::subject::{Pair, Subject};
 use bardo_tools_intel::{TOO_LITTLE, figure, percent, require};
+use bardo_tools_market::candles::PoolChoice;
 use bardo_tools_market::market::Market;
 use bardo_tools_market::volume;
-use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
-use bardo_tools_uniswap::tools::PoolRef;
 
 const FEWEST_SWAPS: usize = 20;
 
@@ -24,23 +24,12 @@ const FEWEST_SWAPS: usize = 20;
 )]
 pub async fn deriv_get_implied_volatility(
     ctx: &ToolContext,
-    /// The token: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
+    #[flatten] window: Window,
     chain: Option<ChainRef>,
 ) -> Result<ImpliedVolatility> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view.clone(), pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view.clone(), choice, window).await?;
     let market = Market::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
     let fees = volume::over(ctx, &view, market, subject.period).await?;
     let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);

@@ -33,7 +33,6 @@ pub async fn bootstrap_create_identity(
     description: String,
     /// The URL of its A2A Agent Card, if it has one.
     card_url: Option<String>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let name = bounded("name", &name, MAX_NAME_BYTES)?;

@@ -65,7 +65,6 @@ pub async fn identity_get_agent_profile(
     /// Up to 8 keys of on-chain metadata to read too.
     #[default([])]
     metadata_keys: Vec<String>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Profile> {
     if metadata_keys.len() > MAX_KEYS {

@@ -23,7 +23,6 @@ pub async fn identity_register_agent(
     ctx: &ToolContext,
     /// Where its registration file is: an https, ipfs or data URI. It is public for good.
     agent_uri: String,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -66,7 +65,6 @@ pub async fn identity_update_metadata(
     /// Up to 8 values to set, a transaction each.
     #[default([])]
     metadata: Vec<Entry>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     if agent_uri.is_none() && metadata.is_empty() || metadata.len() > MAX_KEYS {

@@ -61,7 +61,6 @@ pub async fn identity_get_reputation_summary(
     /// Up to 100 addresses whose word you trust.
     #[default([])]
     trusted_reviewers: Vec<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Reputation> {
     let view = ctx.view(chain).await?;
@@ -132,7 +131,6 @@ pub async fn identity_list_feedback(
     limit: u16,
     /// The `next_cursor` of the page before.
     cursor: Option<String>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<FeedbackPage> {
     let limit = usize::from(in_range("limit", limit, 1..=MAX_PAGE)?);

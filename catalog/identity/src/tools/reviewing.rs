@@ -42,7 +42,6 @@ pub async fn identity_submit_feedback(
     feedback_uri: Option<String>,
     /// The Keccak-256 hash of that file.
     feedback_hash: Option<Hash32>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let is_rating = is_name(&tag, RATING_TAG);
@@ -108,7 +107,6 @@ pub async fn identity_revoke_feedback(
     agent_id: u64,
     /// The entry's `index` in `identity_list_feedback`. The default is the latest that stands.
     index: Option<u64>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -60,7 +60,6 @@ pub async fn identity_search_agents(
     /// The most agents to give, up to 50.
     #[default(10)]
     limit: u16,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Found<Match>> {
     let (query, limit) =
@@ -119,7 +118,6 @@ pub async fn discover_agents(
     /// The most agents to give, up to 24.
     #[default(5)]
     limit: u16,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Found<LiveAgent>> {
     let (skill, limit) =

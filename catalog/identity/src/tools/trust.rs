@@ -78,7 +78,6 @@ pub async fn identity_evaluate_agent_trust(
     /// Up to 100 reviewers and validators whose word you trust.
     #[default([])]
     trusted_reviewers: Vec<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Trust> {
     let (view, web) = (ctx.view(chain).await?, ctx.service::<Web>()?);

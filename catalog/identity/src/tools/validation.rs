@@ -63,7 +63,6 @@ pub async fn identity_get_validation_status(
     /// The most requests to give, up to 200.
     #[default(20)]
     limit: u16,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<ValidationList> {
     let (limit, view) =
@@ -142,7 +141,6 @@ pub async fn identity_request_validation(
     request_uri: String,
     /// The Keccak-256 hash of that content. It names the request.
     request_hash: Hash32,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

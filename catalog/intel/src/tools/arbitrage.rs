@@ -31,7 +31,6 @@ pub async fn intel_find_arbitrage(
     token: TokenRef,
     /// A token that rounds may pass through, besides the chain's main ones.
     via: Option<TokenRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// The most rounds to give.
     #[default(5)]

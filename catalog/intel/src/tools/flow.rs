@@ -1,9 +1,9 @@
 //! Who trades in a pool, and how well informed they are.
 
 use bardo_tools::argument::invalid;
-use bardo_tools_runtime::history::{Hours, Window};
+use bardo_tools_market::candles::PoolChoice;
+use bardo_tools_runtime::history::Window;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::figures::{figure, whole};
 use super::subject::{Pair, Subject, swaps};
@@ -31,29 +31,18 @@ const HORIZONS: [u64; 3] = [60, 300, 3_600];
 )]
 pub async fn intel_compute_vpin(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// How many buckets, from 5 to 1,000.
     #[default(50)]
     buckets: u16,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Vpin> {
     let count @ 5..=1_000 = usize::from(buckets) else {
         return Err(invalid("`buckets` is from 5 to 1000."));
     };
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     // The buckets' size follows from the total, so the logs are read twice, the second time cached.
     let (base, mut sides) = (subject.pair.base, Sides::default());
     subject.blocks(ctx, |block| swaps(block).for_each(|swap| sides.add(base.traded(swap)))).await?;
@@ -91,23 +80,12 @@ pub async fn intel_compute_vpin(
 )]
 pub async fn intel_get_order_flow_metrics(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<OrderFlow> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     let Pair { base, ref token, ref quote_token, .. } = subject.pair;
     let tariff = subject.tariff().await?;
     let (mut sides, mut markers) =

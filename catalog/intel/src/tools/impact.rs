@@ -34,7 +34,6 @@ pub async fn intel_simulate_price_impact(
     amounts: Vec<AmountInput>,
     /// The one pool to trade in, of those that a quote considers. The default is the best route.
     pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<ImpactCurve> {
     if !(1..=MAX_SIZES).contains(&amounts.len()) {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use bardo_tools_market::survey;
 use bardo_tools_runtime::chain::NOT_A_TOKEN;
-use bardo_tools_runtime::history::{Hours, Limit, Period, Place, Window};
+use bardo_tools_runtime::history::{Limit, Period, Place, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::{self, Price};
 use bardo_tools_uniswap::events;
@@ -35,21 +35,14 @@ pub async fn intel_discover_tokens(
     /// The least that must be tradable either way within 2% of the price, in USD.
     #[default("100")]
     min_depth_usd: Decimal,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// The most tokens to give.
     #[default(20)]
     limit: Limit,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Discoveries> {
     let (view, limit) = (ctx.view(chain).await?, limit.get()?);
-    let (period, hubs) =
-        try_join!(Window { hours, from_block, to_block }.resolve(&view), priced_hubs(ctx, &view))?;
+    let (period, hubs) = try_join!(window.resolve(&view), priced_hubs(ctx, &view))?;
     let (launches, older_to_block) = launches(ctx, &view, period, &hubs).await?;
     let keys: Vec<_> = launches.values().map(|launch| launch.key).collect();
     let loaded = survey::load(&Pools::new(ctx, &view), &keys, survey::NEAR).await?;

@@ -33,7 +33,6 @@ pub async fn intel_assess_mev_risk(
     slippage_bps: Bps,
     /// The one pool to trade in, of those that a quote considers. The default is the best route.
     pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<MevRisk> {
     let view = ctx.view(chain).await?;

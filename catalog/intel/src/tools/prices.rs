@@ -1,8 +1,8 @@
 //! How a price moved: its volatility, its regime, and its correlation with another.
 
-use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_market::candles::PoolChoice;
+use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::figures::{figure, percent};
 use super::subject::{Pair, Subject};
@@ -21,25 +21,14 @@ use crate::model::returns::Z_95;
 )]
 pub async fn intel_compute_volatility(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// The length of one interval. The default is 5, or what fits 10,000 in the window.
     interval_minutes: Option<u32>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Volatility> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     let tape = subject.tape(ctx, interval_minutes).await?;
     let returns = tape.returns(subject.pair.base)?;
     Ok(Volatility {
@@ -67,25 +56,14 @@ pub async fn intel_compute_volatility(
 )]
 pub async fn intel_classify_regime(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// The length of one interval. The default is 5, or what fits 10,000 in the window.
     interval_minutes: Option<u32>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<RegimeReport> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     let tape = subject.tape(ctx, interval_minutes).await?;
     let returns = tape.returns(subject.pair.base)?;
     let (trend, persistence) = (returns.trend_score(), returns.persistence_score());
@@ -127,28 +105,16 @@ pub async fn intel_compute_correlation(
     /// The token to price both in. Each needs a pool with it.
     #[default("USDC")]
     quote_token: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// The length of one interval. The default is 5, or what fits 10,000 in the window.
     interval_minutes: Option<u32>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Correlation> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let (view, quote_token) = (&view, &quote_token);
+    let (view, quote_token) = (&ctx.view(chain).await?, &quote_token);
     let series = |token| async move {
-        let subject = Subject::choose(
-            ctx,
-            view.clone(),
-            None,
-            [Some(token), Some(quote_token.clone())],
-            window,
-        )
-        .await?;
+        let choice =
+            PoolChoice { token: Some(token), quote_token: Some(quote_token.clone()), pool: None };
+        let subject = Subject::choose(ctx, view.clone(), choice, window).await?;
         let returns = subject.tape(ctx, interval_minutes).await?.returns(subject.pair.base);
         Result::<_>::Ok((returns.map_err(|error| error.within(&subject.pair.token))?, subject))
     };

@@ -1,9 +1,9 @@
 //! What providing liquidity costs.
 
 use bardo_tools::argument::invalid;
-use bardo_tools_runtime::history::{Hours, Window};
+use bardo_tools_market::candles::PoolChoice;
+use bardo_tools_runtime::history::Window;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::figures::{figure, percent, whole};
 use super::subject::{Pair, Subject};
@@ -23,25 +23,14 @@ use crate::model::holding::PriceRange;
 )]
 pub async fn intel_compute_lvr(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// The length of one interval. The default is 5, or what fits 10,000 in the window.
     interval_minutes: Option<u32>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Lvr> {
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     let tape = subject.tape(ctx, interval_minutes).await?;
     let Pair { base, ref quote_token, .. } = subject.pair;
     let (volatility, total) = (tape.returns(base)?.volatility(), tape.rebalancing(base));
@@ -78,16 +67,10 @@ pub async fn intel_calculate_il(
     price_lower: Option<Decimal>,
     /// The upper end of its range. The default is none.
     price_upper: Option<Decimal>,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
 ) -> Result<ImpermanentLoss> {
-    let (price, priced_by) = Pair::price_or(price, ctx, chain, pool, [token, quote_token]).await?;
+    let (price, priced_by) = Pair::price_or(price, ctx, chain, choice).await?;
     let lower = price_lower.map_or(0.0, |price| price.to_f64());
     let range =
         PriceRange { lower, upper: price_upper.map_or(f64::INFINITY, |price| price.to_f64()) };

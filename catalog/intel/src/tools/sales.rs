@@ -1,5 +1,6 @@
 //! Sales to simulate, and copies of their pools.
 
+use bardo_tools_market::candles::PoolChoice;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::{Book, Exact};
 use bardo_tools_uniswap::pool::{PoolKey, Pools};
@@ -30,8 +31,8 @@ impl Sale {
         let (token_in, token_out) = try_join!(view.token(sold), view.token(bought))?;
         let mut only = None;
         if pool.is_some() {
-            let tokens = [sold, bought].map(|named| Some(named.clone()));
-            only = Some(Pair::choose(&pools, pool, tokens).await?.key);
+            let [token, quote_token] = [sold, bought].map(|named| Some(named.clone()));
+            only = Some(Pair::choose(&pools, PoolChoice { token, quote_token, pool }).await?.key);
         }
         Ok(Self { pools, token_in, token_out, only })
     }

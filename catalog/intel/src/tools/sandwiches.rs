@@ -1,10 +1,10 @@
 //! Sandwiches that happened.
 
+use bardo_tools_market::candles::PoolChoice;
 use std::collections::VecDeque;
 
-use bardo_tools_runtime::history::{Hours, Limit, Window};
+use bardo_tools_runtime::history::{Limit, Window};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::subject::{Pair, Subject, swaps};
 use crate::model::patterns::{self, Trade};
@@ -23,27 +23,16 @@ use crate::model::patterns::{self, Trade};
 )]
 pub async fn intel_detect_sandwiches(
     ctx: &ToolContext,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
     /// The most sandwiches to list. The totals count all.
     #[default(20)]
     limit: Limit,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<Sandwiches> {
     let limit = limit.get()?;
-    let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
-    let subject = Subject::choose(ctx, view, pool, [token, quote_token], window).await?;
+    let view = ctx.view(chain).await?;
+    let subject = Subject::choose(ctx, view, choice, window).await?;
     let (pair, mut newest) = (&subject.pair, VecDeque::new());
     let (mut seen, mut count, mut victims, mut profits) = (0, 0, 0, [U256::ZERO; 2]);
     let read = subject.blocks(ctx, |block| {

@@ -1,12 +1,12 @@
 //! One pool under a sequence of imagined events.
 
 use bardo_tools::argument::invalid;
+use bardo_tools_market::candles::PoolChoice;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::tick::{MAX_TICK, MIN_TICK, tick_at};
 use bardo_tools_uniswap::math::{Book, Direction, Fill, Shortfall};
 use bardo_tools_uniswap::pool::{PoolId, Pools};
 use bardo_tools_uniswap::route::NOT_ENOUGH_LIQUIDITY;
-use bardo_tools_uniswap::tools::PoolRef;
 
 use super::sales::books;
 use super::subject::Pair;
@@ -34,13 +34,7 @@ pub async fn intel_simulate_pool_scenario(
     ctx: &ToolContext,
     /// Up to 50 steps, in order.
     steps: Vec<ScenarioStep>,
-    /// The token to price: symbol or address. With only a `pool`, its token0.
-    token: Option<TokenRef>,
-    /// The token to price it in. The default is a main token, USDC where that pool is deep enough.
-    quote_token: Option<TokenRef>,
-    /// The pool to read: a v2 or v3 address, or a v4 id. The default is the pair's deepest.
-    pool: Option<PoolRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] choice: PoolChoice,
     chain: Option<ChainRef>,
 ) -> Result<Scenario> {
     if !(1..=MAX_STEPS).contains(&steps.len()) {
@@ -48,7 +42,7 @@ pub async fn intel_simulate_pool_scenario(
     }
     let view = ctx.view(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let pair = Pair::choose(&pools, pool, [token, quote_token]).await?;
+    let pair = Pair::choose(&pools, choice).await?;
     let book = books(&pools, &[pair.key]).await?.remove(&pair.key.id);
     let priced = book.and_then(|book| {
         Some((pair.price_at(book.sqrt_price()).filter(|price| !price.is_zero())?, book))

@@ -1,7 +1,7 @@
 //! The pool and the window that a statistic is about.
 
 use bardo_tools::argument::invalid;
-use bardo_tools_market::candles;
+use bardo_tools_market::candles::{self, PoolChoice};
 use bardo_tools_market::market::Market;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
@@ -31,20 +31,21 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// `tokens` are the token and the quote token, as far as the caller named them.
-    pub async fn choose(
-        pools: &Pools,
-        pool: Option<PoolRef>,
-        tokens: [Option<TokenRef>; 2],
-    ) -> Result<Self> {
-        if let (Some(PoolRef::Id(_)), [Some(token), Some(quote)]) = (pool, &tokens) {
+    /// Finds the pool that the caller means.
+    pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<Self> {
+        if let PoolChoice {
+            token: Some(token),
+            quote_token: Some(quote),
+            pool: Some(PoolRef::Id(_)),
+        } = &choice
+        {
             // A v4 id is a hash, and reading a pair makes the ids of its pools known.
             let view = pools.view();
             let (token, quote) = try_join!(view.token(token), view.token(quote))?;
             pools.pairs(&[assets(view.spec(), &token, &quote)?]).await?;
         }
         let (Market { pool, token0, token1, key, .. }, side) =
-            candles::choose(pools, pool, tokens).await?;
+            candles::choose(pools, choice).await?;
         let [token, quote_token] = Base(side).orient([token0, token1]);
         Ok(Self { token, quote_token, pool, key, base: Base(side) })
     }
@@ -54,17 +55,16 @@ impl Pair {
         price: Option<Decimal>,
         ctx: &ToolContext,
         chain: Option<ChainRef>,
-        pool: Option<PoolRef>,
-        tokens: [Option<TokenRef>; 2],
+        choice: PoolChoice,
     ) -> Result<(Decimal, Option<Self>)> {
         if let Some(price) = price {
             return Ok((price, None));
         }
-        if tokens[0].is_none() && pool.is_none() {
+        if choice.token.is_none() && choice.pool.is_none() {
             return Err(invalid("Give a `price`, a `token` or a `pool`."));
         }
         let pools = Pools::new(ctx, &ctx.view(chain).await?);
-        let pair = Self::choose(&pools, pool, tokens).await?;
+        let pair = Self::choose(&pools, choice).await?;
         let loaded = pools.with_ticks(&[pair.key]).await?;
         let now = loaded.first().and_then(|pool| pair.price_at(Book::of(pool).sqrt_price()));
         Ok((now.ok_or_else(|| invalid("The pool has no price. Give a `price`."))?, Some(pair)))
@@ -110,12 +110,11 @@ impl Subject {
     pub async fn choose(
         ctx: &ToolContext,
         view: View,
-        pool: Option<PoolRef>,
-        tokens: [Option<TokenRef>; 2],
+        choice: PoolChoice,
         window: Window,
     ) -> Result<Self> {
         let pools = Pools::new(ctx, &view);
-        let (pair, period) = try_join!(Pair::choose(&pools, pool, tokens), window.resolve(&view))?;
+        let (pair, period) = try_join!(Pair::choose(&pools, choice), window.resolve(&view))?;
         Ok(Self { pair, period, chain: view.chain_name(), view })
     }
 

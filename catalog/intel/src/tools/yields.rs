@@ -28,7 +28,6 @@ pub async fn intel_compare_yields(
     /// The most offers to give.
     #[default(20)]
     limit: Limit,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Yields> {
     let (view, limit) = (&ctx.view(chain).await?, limit.get()?);

@@ -3,16 +3,16 @@
 use bardo_tools::argument::invalid;
 use bardo_tools::mul_div;
 use bardo_tools_runtime::clock::YEAR;
-use bardo_tools_runtime::history::{Hours, Period, Window};
+use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::math::tick::tick_at;
 use bardo_tools_uniswap::pool::{PoolId, Pools, assets};
 
-use super::choice::{self, Tier};
+use super::choice::{MaxAmounts, PriceBounds, Tier, TokenPair};
 use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
-use crate::market::{Amounts, Market, PoolFacts, Span, Version};
+use crate::market::{Amounts, Market, PoolFacts, Span};
 use crate::range::{Range, minus, value};
 
 /// Backtest a Uniswap v3 or v4 position: replay the pool's real swaps over a window, and report its
@@ -28,45 +28,20 @@ use crate::range::{Range, minus, value};
 )]
 pub async fn uniswap_lp_backtest_strategy(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
-    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
-    price_lower: Option<Decimal>,
-    /// Its highest price.
-    price_upper: Option<Decimal>,
-    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
-    amount0: Option<AmountInput>,
-    /// The most of token1 to put in.
-    amount1: Option<AmountInput>,
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
+    #[flatten] bounds: PriceBounds,
+    #[flatten] most: MaxAmounts,
     /// Whether to centre the range on the price again after each swap that leaves it.
     #[default(false)]
     rebalance: bool,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] window: Window,
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
 ) -> Result<Backtest> {
-    let (view, tier) = (ctx.view(chain).await?, Tier { version, fee, tick_spacing, hooks });
-    let market =
-        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
-    let (range, limits) =
-        (market.range_or_full(price_lower, price_upper)?, market.limits([amount0, amount1])?);
-    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let view = ctx.view(chain).await?;
+    let market = tier.market(&Pools::new(ctx, &view), pair.tokens(&view).await?).await?;
+    let (range, limits) = (market.range_or_full(bounds)?, market.limits(most)?);
+    let period = window.resolve(&view).await?;
     let tape = Tape::read(ctx, &view, &market, period.blocks()).await?;
     let deposit = Deposit::within(market.at(tape.opening), range, limits)?;
     let run = Run::of(&deposit, &tape, period, rebalance);
@@ -106,31 +81,19 @@ pub async fn uniswap_lp_backtest_strategy(
 )]
 pub async fn uniswap_lp_recommend_fee_tier(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
+    #[flatten] pair: TokenPair,
     /// The position's whole worth, in whole units of token0. A larger one dilutes a small pool.
     amount0: AmountInput,
     /// The range's width in ticks of 0.01%, around each pool's price at the window's start.
     #[default(2000)]
     width_ticks: u16,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] window: Window,
     chain: Option<ChainRef>,
 ) -> Result<TierComparison> {
     let view = &ctx.view(chain).await?;
-    let (pools, [base, quote]) =
-        (&Pools::new(ctx, view), choice::pair(view, &token0, &token1).await?);
-    let (keys, period) = try_join!(
-        pools.keys(assets(view.spec(), &base, &quote)?),
-        Window { hours, from_block, to_block }.resolve(view)
-    )?;
+    let (pools, [base, quote]) = (&Pools::new(ctx, view), pair.tokens(view).await?);
+    let (keys, period) =
+        try_join!(pools.keys(assets(view.spec(), &base, &quote)?), window.resolve(view))?;
     if width_ticks == 0 {
         return Err(invalid("`width_ticks` must be more than 0."));
     }

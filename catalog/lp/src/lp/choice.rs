@@ -8,7 +8,7 @@ use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, Slot, TIERS, asset, assets};
 
 use crate::market::{Market, Version};
-use crate::nft::Nft;
+use crate::nft::{Nft, PositionRef};
 use crate::placement::v3_pool;
 use crate::range::Range;
 
@@ -19,13 +19,52 @@ const MAX_SPACING: i32 = 32_767;
 /// v4's marker for a dynamic fee, which is the highest value of a key's fee.
 const MAX_FEE: u32 = 0x80_0000;
 
+/// A pool's two tokens, as a caller names them. Their order sets which way prices are given.
+#[parameters]
+pub struct TokenPair {
+    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
+    pub token0: TokenRef,
+    /// The token that prices are in.
+    pub token1: TokenRef,
+}
+
 /// Which of a pair's pools.
+#[parameters]
 #[derive(Clone, Copy)]
-pub(super) struct Tier {
-    pub(super) version: Version,
-    pub(super) fee: u32,
-    pub(super) tick_spacing: Option<i32>,
-    pub(super) hooks: Option<Addr>,
+pub struct Tier {
+    /// The pool's fee in millionths: 500 is 0.05%.
+    pub fee: u32,
+    /// The pool's version.
+    #[default("v3")]
+    pub version: Version,
+    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
+    pub tick_spacing: Option<i32>,
+    /// For a v4 pool with a hook: its address.
+    pub hooks: Option<Addr>,
+}
+
+/// The prices between which a position earns fees, before they are snapped to ticks.
+#[parameters]
+pub struct PriceBounds {
+    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
+    pub price_lower: Option<Decimal>,
+    /// Its highest price.
+    pub price_upper: Option<Decimal>,
+}
+
+/// The most of each token that a deposit may take.
+#[parameters]
+pub struct MaxAmounts {
+    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
+    pub amount0: Option<AmountInput>,
+    /// The most of token1 to put in.
+    pub amount1: Option<AmountInput>,
+}
+
+impl TokenPair {
+    pub(super) async fn tokens(&self, view: &View) -> Result<[Token; 2]> {
+        pair(view, &self.token0, &self.token1).await
+    }
 }
 
 impl Tier {
@@ -96,8 +135,8 @@ pub(super) fn first_of(view: &View, key: &PoolKey, named: &[Token; 2]) -> usize 
 }
 
 /// A position of the wallet's.
-pub(super) async fn own(pools: &Pools, plan: &Plan, version: Version, id: u64) -> Result<Nft> {
-    let nft = Nft::read(pools, version, id).await?;
+pub(super) async fn own(pools: &Pools, plan: &Plan, position: PositionRef) -> Result<Nft> {
+    let nft = Nft::read(pools, position).await?;
     if nft.owner != plan.wallet {
         return Err(NOT_OWNER.error(format!(
             "{nft} belongs to {}. List the wallet's positions with `data_get_positions_by_owner`.",
@@ -135,12 +174,8 @@ impl Market {
     }
 
     /// The usable range nearest to the caller's prices; `None` if there are none.
-    pub(super) fn range(
-        &self,
-        lower: Option<Decimal>,
-        upper: Option<Decimal>,
-    ) -> Result<Option<Range>> {
-        let prices = match (lower, upper) {
+    pub(super) fn range(&self, bounds: PriceBounds) -> Result<Option<Range>> {
+        let prices = match (bounds.price_lower, bounds.price_upper) {
             (None, None) => return Ok(None),
             (Some(lower), Some(upper)) if lower < upper => [lower, upper],
             (Some(_), Some(_)) => {
@@ -162,17 +197,13 @@ impl Market {
     }
 
     /// The same, or else the full range.
-    pub(super) fn range_or_full(
-        &self,
-        lower: Option<Decimal>,
-        upper: Option<Decimal>,
-    ) -> Result<Range> {
-        Ok(self.range(lower, upper)?.unwrap_or(Range::full(self.key.tick_spacing)))
+    pub(super) fn range_or_full(&self, bounds: PriceBounds) -> Result<Range> {
+        Ok(self.range(bounds)?.unwrap_or(Range::full(self.key.tick_spacing)))
     }
 
     /// The caller's amounts, in the pool's order.
-    pub(super) fn limits(&self, named: [Option<AmountInput>; 2]) -> Result<[Option<U256>; 2]> {
-        let [zero, one] = self.as_named(named);
+    pub(super) fn limits(&self, most: MaxAmounts) -> Result<[Option<U256>; 2]> {
+        let [zero, one] = self.as_named([most.amount0, most.amount1]);
         let raw = |side: usize, amount: Option<AmountInput>| {
             amount.map(|amount| amount.of(&self.tokens[side]).map(|amount| amount.raw)).transpose()
         };

@@ -6,8 +6,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
 use super::choice;
-use crate::market::Version;
-use crate::nft::Nft;
+use crate::nft::{Nft, PositionRef};
 use crate::tools::PositionFacts;
 use crate::withdrawal::Withdrawal;
 
@@ -23,21 +22,17 @@ use crate::withdrawal::Withdrawal;
 )]
 pub async fn uniswap_lp_remove_liquidity(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// How much of its liquidity to take, in percent.
     #[default("100")]
     percent: Decimal,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
     slippage_bps: Bps,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let nft = choice::own(&Pools::new(ctx, &view), &plan, version, position_id).await?;
+    let nft = choice::own(&Pools::new(ctx, &view), &plan, position).await?;
     let liquidity = share(U256::from(nft.liquidity), &percent)?.to();
     let withdrawal = Withdrawal { nft: &nft, liquidity, burns: false, slippage: slippage_bps };
     Ok(shown(plan, &withdrawal, format!("Take {percent}% out of {nft}, and its fees")))
@@ -54,15 +49,11 @@ pub async fn uniswap_lp_remove_liquidity(
 )]
 pub async fn uniswap_lp_collect_fees(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] position: PositionRef,
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let nft = choice::own(&Pools::new(ctx, &view), &plan, version, position_id).await?;
+    let nft = choice::own(&Pools::new(ctx, &view), &plan, position).await?;
     Ok(shown(plan, &collecting(&nft)?, format!("Collect the fees of {nft}")))
 }
 
@@ -78,18 +69,14 @@ pub async fn uniswap_lp_collect_fees(
 )]
 pub async fn uniswap_lp_close_position(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] position: PositionRef,
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
     slippage_bps: Bps,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let nft = choice::own(&Pools::new(ctx, &view), &plan, version, position_id).await?;
+    let nft = choice::own(&Pools::new(ctx, &view), &plan, position).await?;
     Ok(shown(plan, &Withdrawal::closing(&nft, slippage_bps), format!("Close {nft}")))
 }
 

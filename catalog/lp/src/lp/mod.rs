@@ -14,3 +14,5 @@ pub mod reshape;
 mod simulation;
 pub mod v2;
 pub mod zap;
+
+pub use self::choice::{MaxAmounts, PriceBounds, Tier, TokenPair};

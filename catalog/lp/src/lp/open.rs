@@ -4,10 +4,10 @@ use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier};
+use super::choice::{self, MaxAmounts, PriceBounds, Tier, TokenPair};
 pub use super::deposit::PositionQuote;
 use super::deposit::{Deposit, Terms};
-use crate::market::Version;
+use crate::nft::PositionRef;
 use crate::range::Range;
 
 /// Work out a Uniswap v3 or v4 liquidity position: the ticks that a price range snaps to, and how
@@ -22,35 +22,15 @@ use crate::range::Range;
 )]
 pub async fn uniswap_lp_quote_position(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
-    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
-    price_lower: Option<Decimal>,
-    /// Its highest price.
-    price_upper: Option<Decimal>,
-    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
-    amount0: Option<AmountInput>,
-    /// The most of token1 to put in.
-    amount1: Option<AmountInput>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
+    #[flatten] bounds: PriceBounds,
+    #[flatten] most: MaxAmounts,
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
 ) -> Result<QuotedPosition> {
-    let (view, tier) = (ctx.view(chain).await?, Tier { version, fee, tick_spacing, hooks });
-    let market =
-        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
-    let (range, limits) =
-        (market.range_or_full(price_lower, price_upper)?, market.limits([amount0, amount1])?);
+    let view = ctx.view(chain).await?;
+    let market = tier.market(&Pools::new(ctx, &view), pair.tokens(&view).await?).await?;
+    let (range, limits) = (market.range_or_full(bounds)?, market.limits(most)?);
     let position = Deposit::within(market, range, limits)?.quote();
     Ok(QuotedPosition { position, chain: view.chain_name(), block: view.block().number })
 }
@@ -66,38 +46,18 @@ pub async fn uniswap_lp_quote_position(
 )]
 pub async fn uniswap_lp_add_liquidity(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
-    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
-    price_lower: Option<Decimal>,
-    /// Its highest price.
-    price_upper: Option<Decimal>,
-    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
-    amount0: Option<AmountInput>,
-    /// The most of token1 to put in.
-    amount1: Option<AmountInput>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
+    #[flatten] bounds: PriceBounds,
+    #[flatten] most: MaxAmounts,
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
     /// How far the price may move, in basis points.
     #[default(50)]
     slippage_bps: Bps,
 ) -> Result<Plan> {
-    let ((view, plan), tier) = (ctx.plan(chain).await?, Tier { version, fee, tick_spacing, hooks });
-    let market =
-        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
-    let (range, limits) =
-        (market.range_or_full(price_lower, price_upper)?, market.limits([amount0, amount1])?);
+    let (view, plan) = ctx.plan(chain).await?;
+    let market = tier.market(&Pools::new(ctx, &view), pair.tokens(&view).await?).await?;
+    let (range, limits) = (market.range_or_full(bounds)?, market.limits(most)?);
     let deposit = Deposit::within(market, range, limits)?;
     let summary = format!("Open a {} position with {deposit}", deposit.market);
     deposit.add_to(plan.summary(summary), Terms::mint(slippage_bps))
@@ -114,15 +74,11 @@ pub async fn uniswap_lp_add_liquidity(
 )]
 pub async fn uniswap_lp_increase_liquidity(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// One of the position's tokens.
     token: TokenRef,
     /// The most of it to add, in whole tokens.
     amount: AmountInput,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -130,10 +86,10 @@ pub async fn uniswap_lp_increase_liquidity(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (pools, token) = (Pools::new(ctx, &view), choice::token(&view, &token).await?);
-    let nft = choice::own(&pools, &plan, version, position_id).await?;
+    let nft = choice::own(&pools, &plan, position).await?;
     let mut market = nft.market.clone();
     market.base = market.paid_in(view.spec(), token)?;
-    let limits = market.limits([Some(amount), None])?;
+    let limits = market.limits(MaxAmounts { amount0: Some(amount), amount1: None })?;
     let deposit = Deposit::within(market, nft.range, limits)?;
     let terms = Terms { into: Some(&nft), ..Terms::mint(slippage_bps) };
     deposit.add_to(plan.summary(format!("Add {deposit} to {nft}")), terms)
@@ -156,26 +112,17 @@ pub async fn uniswap_lp_place_range_order(
     token_out: TokenRef,
     /// How much to sell, in whole tokens, or "max".
     amount: AmountOrMax,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
+    #[flatten] tier: Tier,
     /// The price at which selling begins, in token_out per token_in. It is snapped upwards.
     price_lower: Decimal,
     /// The price at which all is sold. The default makes the narrowest range.
     price_upper: Option<Decimal>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
     /// How far the price may move, in basis points.
     #[default(50)]
     slippage_bps: Bps,
 ) -> Result<Plan> {
-    let ((view, plan), tier) = (ctx.plan(chain).await?, Tier { version, fee, tick_spacing, hooks });
+    let (view, plan) = ctx.plan(chain).await?;
     let market = tier
         .market(&Pools::new(ctx, &view), choice::pair(&view, &token_in, &token_out).await?)
         .await?;

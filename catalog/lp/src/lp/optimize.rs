@@ -6,11 +6,11 @@ use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier};
+use super::choice::{Tier, TokenPair};
 use super::replay::{Earnings, Tape};
 pub use super::simulation::Outlook;
 use super::simulation::Simulation;
-use crate::market::{PoolFacts, Span, Version};
+use crate::market::{PoolFacts, Span};
 use crate::range::{Range, value};
 
 const NO_SWAPS: Code = Code::new("DATA_NO_SWAPS");
@@ -34,12 +34,8 @@ const MAX_PATHS: u16 = 10_000;
 )]
 pub async fn uniswap_lp_optimize_range(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
     /// How long the position would be held, in hours.
     #[default(168)]
     horizon_hours: Hours,
@@ -54,21 +50,8 @@ pub async fn uniswap_lp_optimize_range(
     /// The same seed and inputs give the same result.
     #[default(0)]
     seed: u64,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] window: Window,
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
 ) -> Result<RangeAdvice> {
     let volatility = volatility_percent.map(|percent| percent.to_f64() / 100.0);
     if !(1..=MAX_PATHS).contains(&paths)
@@ -80,10 +63,9 @@ pub async fn uniswap_lp_optimize_range(
              `volatility_percent` at most 1000."
         )));
     }
-    let (view, tier) = (ctx.view(chain).await?, Tier { version, fee, tick_spacing, hooks });
-    let market =
-        tier.market(&Pools::new(ctx, &view), choice::pair(&view, &token0, &token1).await?).await?;
-    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let view = ctx.view(chain).await?;
+    let market = tier.market(&Pools::new(ctx, &view), pair.tokens(&view).await?).await?;
+    let period = window.resolve(&view).await?;
     let tape = Tape::read(ctx, &view, &market, period.blocks()).await?;
     if tape.moves.is_empty() || period.seconds() == 0 {
         return Err(NO_SWAPS.error("The pool did not trade in that window. Take a longer one."));

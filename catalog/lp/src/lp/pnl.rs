@@ -8,6 +8,7 @@ use bardo_tools_runtime::price::{self, Price};
 use super::replay::{Earnings, Tape};
 use crate::history::{Kind, Life, order, unfinished};
 use crate::market::{Amounts, PoolFacts, Span, Version};
+use crate::nft::PositionRef;
 use crate::range::{minus, plus};
 
 /// Report the profit and loss of a Uniswap v3 or v4 position since it was opened: its fees, its
@@ -23,15 +24,11 @@ use crate::range::{minus, plus};
 )]
 pub async fn uniswap_lp_get_position_pnl(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] position: PositionRef,
     chain: Option<ChainRef>,
 ) -> Result<PositionPnl> {
     let view = &ctx.view(chain).await?;
-    let life = Life::read(ctx, view, version, position_id).await?;
+    let life = Life::read(ctx, view, position).await?;
     if !life.coverage.complete {
         return Err(unfinished(life.coverage));
     }
@@ -39,7 +36,7 @@ pub async fn uniswap_lp_get_position_pnl(
     let ([zero, one], coin) = (&market.tokens, &view.spec().native.token);
     let (total, usd) = (|kind| total(ctx, view, &life, kind), |token| price::usd(ctx, view, token));
     let takings = async {
-        match version {
+        match position.version {
             Version::V3 => total(Kind::Collected).await,
             Version::V4 => replayed_fees(ctx, view, &life).await,
         }
@@ -55,7 +52,7 @@ pub async fn uniswap_lp_get_position_pnl(
     )?;
     let (held, uncollected) =
         nft.as_ref().map(|nft| (nft.principal(), nft.fees)).unwrap_or_default();
-    let fees = match version {
+    let fees = match position.version {
         // v3 collects removed liquidity along with the fees.
         Version::V3 => minus(plus(takings, uncollected), withdrawn),
         Version::V4 => takings,

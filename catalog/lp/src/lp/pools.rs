@@ -8,7 +8,7 @@ use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
 use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, contract};
 
-use super::choice::{self, Tier};
+use super::choice::{self, Tier, TokenPair};
 use crate::abi::{V3Manager, V4PoolManager};
 use crate::market::Version;
 use crate::nft::word_of;
@@ -25,27 +25,15 @@ use crate::range::rate;
 )]
 pub async fn uniswap_lp_create_pool(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
     /// The first price, in token1 per token0.
     price: Decimal,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let named = choice::pair(&view, &token0, &token1).await?;
-    let key = Tier { version, fee, tick_spacing, hooks }.key(&view, &named).await?;
+    let named = pair.tokens(&view).await?;
+    let key = tier.key(&view, &named).await?;
     if !word_of(&key).is_zero() && Pools::new(ctx, &view).state(&key).await?.is_some() {
         return Err(
             Code::POOL_EXISTS.error("That pool exists. Add to it with `uniswap_lp_add_liquidity`.")
@@ -59,14 +47,15 @@ pub async fn uniswap_lp_create_pool(
     }
 
     let PoolKey { currency0, currency1, tick_spacing, hooks, .. } = key;
-    let (spec, tier) = (view.spec(), U24::saturating_from(fee));
+    let Tier { version, fee, .. } = tier;
+    let (spec, key_fee) = (view.spec(), U24::saturating_from(fee));
     let call = match version {
         Version::V3 => Call::new(
             spec.contract(version.manager())?,
             &V3Manager::createAndInitializePoolIfNecessaryCall {
                 token0: currency0,
                 token1: currency1,
-                fee: tier,
+                fee: key_fee,
                 sqrtPrice: root.to(),
             },
         ),
@@ -74,7 +63,7 @@ pub async fn uniswap_lp_create_pool(
             let key = V4PoolManager::Key {
                 currency0,
                 currency1,
-                fee: tier,
+                fee: key_fee,
                 tickSpacing: I24::unchecked_from(tick_spacing),
                 hooks,
             };

@@ -4,12 +4,12 @@ use bardo_tools::argument::invalid;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier};
+use super::choice::{self, PriceBounds, Tier};
 use super::close::collecting;
 use super::deposit::Terms;
 use super::ratio::balanced;
 use crate::market::{Market, Version};
-use crate::nft::Nft;
+use crate::nft::{Nft, PositionRef};
 use crate::range::Range;
 use crate::withdrawal::Withdrawal;
 
@@ -24,11 +24,7 @@ use crate::withdrawal::Withdrawal;
 )]
 pub async fn uniswap_lp_compound_fees(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] position: PositionRef,
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -36,7 +32,7 @@ pub async fn uniswap_lp_compound_fees(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let nft = choice::own(&pools, &plan, version, position_id).await?;
+    let nft = choice::own(&pools, &plan, position).await?;
     let collection = collecting(&nft)?;
     let (plan, fees) = (collection.add_to(plan), collection.proceeds());
     let (plan, deposit) =
@@ -58,17 +54,13 @@ pub async fn uniswap_lp_compound_fees(
 )]
 pub async fn uniswap_lp_rebalance_position(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// The position's token that the prices are of. Needed with prices.
     token0: Option<TokenRef>,
     /// The new range's lowest price. Leave out both to centre today's width on the current price.
     price_lower: Option<Decimal>,
     /// Its highest price.
     price_upper: Option<Decimal>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -76,14 +68,14 @@ pub async fn uniswap_lp_rebalance_position(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let mut nft = choice::own(&pools, &plan, version, position_id).await?;
+    let mut nft = choice::own(&pools, &plan, position).await?;
     if token0.is_none() && price_lower.is_some() {
         return Err(invalid("Name `token0`, the token that the prices are of."));
     }
     nft.market.price_of(&view, token0).await?;
     let Nft { market, range, .. } = &nft;
     let centred = Range::around(market.slot.tick, range.width(), market.key.tick_spacing);
-    let range = market.range(price_lower, price_upper)?.unwrap_or(centred);
+    let range = market.range(PriceBounds { price_lower, price_upper })?.unwrap_or(centred);
     reopen(ctx, &pools, plan, &nft, (market, range), slippage_bps).await
 }
 
@@ -98,10 +90,7 @@ pub async fn uniswap_lp_rebalance_position(
 )]
 pub async fn uniswap_lp_migrate_position(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// The new pool's version.
     to_version: Version,
     /// The new pool's fee, in millionths. The default is the position's.
@@ -113,7 +102,6 @@ pub async fn uniswap_lp_migrate_position(
     tick_spacing: Option<i32>,
     /// For a new v4 pool with a hook: its address.
     hooks: Option<Addr>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -121,7 +109,7 @@ pub async fn uniswap_lp_migrate_position(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (pools, spec) = (Pools::new(ctx, &view), view.spec());
-    let mut nft = choice::own(&pools, &plan, version, position_id).await?;
+    let mut nft = choice::own(&pools, &plan, position).await?;
     // The old position pays out the form of the coin that the new pool holds.
     if let Ok(side) = nft.market.side(spec, &spec.native.token) {
         let native =

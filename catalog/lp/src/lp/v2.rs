@@ -7,7 +7,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, assets, contract};
 
-use super::choice;
+use super::choice::{self, MaxAmounts};
 use super::close::share;
 use crate::abi::{V2Factory, V2Router};
 use crate::pair::{ROUTER, Stake};
@@ -29,11 +29,7 @@ pub async fn uniswap_lp_add_v2_liquidity(
     token0: TokenRef,
     /// The other token.
     token1: TokenRef,
-    /// The most of token0 to put in, in whole tokens. With one amount, the other follows from it.
-    amount0: Option<AmountInput>,
-    /// The most of token1 to put in.
-    amount1: Option<AmountInput>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] most: MaxAmounts,
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -43,7 +39,7 @@ pub async fn uniswap_lp_add_v2_liquidity(
     let stake = stake(ctx, &view, &plan, &token0, &token1).await?;
     let Stake { tokens, reserves, supply, .. } = &stake;
     let mut limits = Vec::new();
-    for (side, amount) in [amount0, amount1].into_iter().enumerate() {
+    for (side, amount) in [most.amount0, most.amount1].into_iter().enumerate() {
         let Some(amount) = amount else { continue };
         let amount = amount.of(&tokens[side])?.raw;
         limits.push(reserves.map(|reserve| mul_div(amount, reserve, reserves[side])));
@@ -121,7 +117,6 @@ pub async fn uniswap_lp_remove_v2_liquidity(
     /// How much of the wallet's share to take, in percent.
     #[default("100")]
     percent: Decimal,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]

@@ -3,10 +3,10 @@
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
-use super::choice::{self, Tier};
+use super::choice::{self, PriceBounds, Tier, TokenPair};
 use super::deposit::Terms;
 use super::ratio::{Exchange, balanced, with_swap};
-use crate::market::Version;
+use crate::nft::PositionRef;
 use crate::tools::PositionFacts;
 use crate::withdrawal::Withdrawal;
 
@@ -21,39 +21,23 @@ use crate::withdrawal::Withdrawal;
 )]
 pub async fn uniswap_lp_zap_in(
     ctx: &ToolContext,
-    /// The token that prices are of: symbol or address. ETH is the native coin, WETH the token.
-    token0: TokenRef,
-    /// The token that prices are in.
-    token1: TokenRef,
-    /// The pool's fee in millionths: 500 is 0.05%.
-    fee: u32,
+    #[flatten] pair: TokenPair,
+    #[flatten] tier: Tier,
     /// Which of the two to pay with.
     token_in: TokenRef,
     /// How much of it, in whole tokens, or "max".
     amount: AmountOrMax,
-    /// The range's lowest price, in token1 per token0. Leave out both for the full range.
-    price_lower: Option<Decimal>,
-    /// Its highest price.
-    price_upper: Option<Decimal>,
-    /// Chain name or id. Needed unless only one chain is configured.
+    #[flatten] bounds: PriceBounds,
     chain: Option<ChainRef>,
-    /// The pool's version.
-    #[default("v3")]
-    version: Version,
-    /// For a v4 pool with an unusual fee or spacing: its tick spacing.
-    tick_spacing: Option<i32>,
-    /// For a v4 pool with a hook: its address.
-    hooks: Option<Addr>,
     /// How far the price may move, in basis points.
     #[default(50)]
     slippage_bps: Bps,
 ) -> Result<Plan> {
-    let ((view, plan), tier) = (ctx.plan(chain).await?, Tier { version, fee, tick_spacing, hooks });
-    let (named, token_in) =
-        try_join!(choice::pair(&view, &token0, &token1), choice::token(&view, &token_in))?;
+    let (view, plan) = ctx.plan(chain).await?;
+    let (named, token_in) = try_join!(pair.tokens(&view), choice::token(&view, &token_in))?;
     let pools = Pools::new(ctx, &view);
     let mut market = tier.market(&pools, named).await?;
-    let range = market.range_or_full(price_lower, price_upper)?;
+    let range = market.range_or_full(bounds)?;
     let amount = view.spendable(&token_in, plan.wallet, &amount).await?;
     let paid = market.paid_in(view.spec(), token_in)?;
 
@@ -77,13 +61,9 @@ pub async fn uniswap_lp_zap_in(
 )]
 pub async fn uniswap_lp_zap_out(
     ctx: &ToolContext,
-    /// The id of the position's NFT.
-    position_id: u64,
-    /// The position's version.
-    version: Version,
+    #[flatten] position: PositionRef,
     /// Which of its tokens to end with. ETH is the native coin, WETH the token.
     token_out: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far the price may move, in basis points.
     #[default(50)]
@@ -91,7 +71,7 @@ pub async fn uniswap_lp_zap_out(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (pools, token_out) = (Pools::new(ctx, &view), choice::token(&view, &token_out).await?);
-    let mut nft = choice::own(&pools, &plan, version, position_id).await?;
+    let mut nft = choice::own(&pools, &plan, position).await?;
     let plan =
         plan.summary(format!("Close {nft} into {token_out}")).details(&PositionFacts::from(&nft));
     let kept = nft.market.side(view.spec(), &token_out)?;

@@ -29,7 +29,6 @@ pub async fn data_get_pools_by_token(
     ctx: &ToolContext,
     /// The token: symbol or address. The native coin and its wrapped token count as one.
     token: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// The most pools to give.
     #[default(20)]

@@ -1,6 +1,6 @@
 //! Pools by when they were made.
 
-use bardo_tools_runtime::history::{Cursor, Hours, Limit, PageInfo, Paging, Place, Window};
+use bardo_tools_runtime::history::{Cursor, Limit, PageInfo, Paging, Place, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::tools::PoolRef;
@@ -21,18 +21,11 @@ pub async fn data_get_new_pools(
     ctx: &ToolContext,
     /// Only the pools of this token: symbol or address.
     token: Option<TokenRef>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
     /// The most pools to give.
     #[default(25)]
     limit: Limit,
-    /// The `next_cursor` of the page before.
     cursor: Option<Cursor>,
 ) -> Result<NewPools> {
     let view = ctx.view(chain).await?;
@@ -40,7 +33,7 @@ pub async fn data_get_new_pools(
         Some(named) => Some(view.token(&named).await?),
         None => None,
     };
-    let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+    let period = window.resolve(&view).await?;
     let filters = creation::filters(view.spec(), token.as_ref());
     let listed =
         Paging { limit, cursor, newest_first: true }.list(ctx, &view, filters, period, |records| {

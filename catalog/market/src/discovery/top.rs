@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use bardo_tools_runtime::history::{Hours, Limit, Period, Window};
+use bardo_tools_runtime::history::{Limit, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events;
 use bardo_tools_uniswap::pool::{self, PoolId, PoolKey, Pools};
@@ -39,29 +39,24 @@ pub async fn data_get_top_pools(
     /// What to rank by. `volume` and `fees` read the window's swaps, and take longer.
     #[default("liquidity")]
     by: Ranking,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// The most pools to give.
     #[default(10)]
     limit: Limit,
-    /// How many hours back from the window's end. The default is 24.
-    hours: Option<Hours>,
-    /// The window's first block, in place of `hours`.
-    from_block: Option<u64>,
-    /// The window's last block. The default is the latest.
-    to_block: Option<u64>,
+    #[flatten] window: Window,
 ) -> Result<TopPools> {
     let (view, limit) = (ctx.view(chain).await?, limit.get()?);
     let (pools, spec) = (Pools::new(ctx, &view), view.spec());
     let hubs: Vec<_> = spec.hubs.iter().chain(&spec.wrapped).map(|hub| *hub.address).collect();
     let keys = survey::probe(&pools, &hubs, &survey::probed_tokens(spec)).await?;
-    let has_window =
-        by != Ranking::Liquidity || hours.is_some() || from_block.or(to_block).is_some();
+    let has_window = by != Ranking::Liquidity
+        || window.hours.is_some()
+        || window.from_block.or(window.to_block).is_some();
     let traded = async {
         if !has_window {
             return Ok(None);
         }
-        let period = Window { hours, from_block, to_block }.resolve(&view).await?;
+        let period = window.resolve(&view).await?;
         Ok(Some((period, turnovers(ctx, &view, &keys, period).await?)))
     };
     let valued = keys.iter().map(|&key| (key, &view)).map(|(key, view)| async move {

@@ -29,7 +29,7 @@ pub async fn bridge_get_quote(
     amount: AmountInput,
     /// The chain that it goes to: name or id.
     to_chain: ChainRef,
-    /// The chain that it is on. Needed unless only one chain is configured.
+    /// The chain that it is on. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<BridgeQuote> {
     let (view, far) = (ctx.view(chain).await?, ctx.chain(Some(to_chain))?.spec());
@@ -55,7 +55,7 @@ pub async fn bridge_execute(
     amount: AmountOrMax,
     /// The chain that it goes to: name or id.
     to_chain: ChainRef,
-    /// The chain that it is on. Needed unless only one chain is configured.
+    /// The chain that it is on. Required unless only one is configured.
     chain: Option<ChainRef>,
     /// The most to pay in fees, in basis points of the amount.
     #[default(50)]

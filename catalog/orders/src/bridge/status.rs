@@ -74,7 +74,7 @@ pub async fn bridge_get_status(
     ctx: &ToolContext,
     /// The deposit's transaction: the last of the `tx_hashes` of `bridge_execute`.
     tx_hash: Hash32,
-    /// The chain that it was sent on. Needed unless only one chain is configured.
+    /// The chain that it was sent on. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Transfer> {
     let near = ctx.view(chain).await?;

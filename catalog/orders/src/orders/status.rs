@@ -66,7 +66,7 @@ pub async fn uniswap_get_order_status(
     ctx: &ToolContext,
     /// The `order_hash` from the order's commit. Leave it out to list the open orders.
     order_hash: Option<Hash32>,
-    /// The chain of the list: name or id. Needed unless only one chain is configured.
+    /// The chain of the list: name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Orders> {
     let (view, orders) = match order_hash {

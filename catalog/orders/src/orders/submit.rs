@@ -31,7 +31,6 @@ pub async fn uniswap_submit_uniswapx_order(
     token_out: TokenRef,
     /// How much to sell, in whole tokens, such as "1.5", or "max".
     amount: AmountOrMax,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How far below the quote the floor is, in basis points.
     #[default(50)]
@@ -76,7 +75,6 @@ pub async fn uniswap_submit_limit_order(
     amount: AmountOrMax,
     /// What all of that must buy, in whole tokens: the amount times the limit price.
     min_amount_out: AmountInput,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// How long it can be filled, from 120 to 604800.
     #[default(86400)]

@@ -83,7 +83,6 @@ pub async fn safety_set_alert(
     position: Option<PositionId>,
     /// That position's `protocol`. Needed only if two positions have that id.
     protocol: Option<String>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Alert> {
     let invalid = |message: &str| Err(Code::INVALID_ARGUMENT.error(message));

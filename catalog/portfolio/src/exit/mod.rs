@@ -38,7 +38,6 @@ pub async fn safety_emergency_exit(
     slippage_bps: Bps,
     /// Positions to leave alone, by `id`; and tokens, by address, whose approvals to leave.
     skip: Option<Vec<PositionId>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, empty) = ctx.plan(chain).await?;

@@ -45,7 +45,6 @@ pub async fn eigenlayer_get_position(
     ctx: &ToolContext,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Staker> {
     let (view, staker) = (ctx.view(chain).await?, ctx.account(account)?);
@@ -122,7 +121,6 @@ pub async fn eigenlayer_get_operator(
     operator: Addr,
     /// Up to 32 strategies to report on. The default is those of the address book and the owner.
     strategies: Option<Vec<Addr>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Operator> {
     if strategies.as_ref().is_some_and(|named| named.len() > MAX_STRATEGIES) {

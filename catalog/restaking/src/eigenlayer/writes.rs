@@ -26,7 +26,6 @@ const CANNOT_DELEGATE: Code = Code::new("VALIDATION_CANNOT_DELEGATE");
 )]
 pub async fn eigenlayer_deposit_lst(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens, or "max" for all that fits.
     amount: AmountOrMax,
@@ -35,7 +34,6 @@ pub async fn eigenlayer_deposit_lst(
     /// How much less than the amount the new shares may be worth, in basis points.
     #[default(10)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -98,7 +96,6 @@ pub async fn eigenlayer_delegate(
     ctx: &ToolContext,
     /// The operator's address.
     operator: Addr,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -138,11 +135,7 @@ pub async fn eigenlayer_delegate(
     public,
     keywords = ["switch", "stop", "eigen"],
 )]
-pub async fn eigenlayer_undelegate(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<Plan> {
+pub async fn eigenlayer_undelegate(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (eigen, staker) = (EigenLayer::on(&view)?, plan.wallet);
     let (operator, deposits, wait, pause) = try_join!(
@@ -184,7 +177,6 @@ pub async fn eigenlayer_queue_withdrawal(
     amount: AmountOrMax,
     /// Its strategy. Needed only if the wallet has the token in two.
     strategy: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -217,7 +209,6 @@ pub async fn eigenlayer_complete_withdrawal(
     /// How much less than quoted they may pay, in basis points.
     #[default(10)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

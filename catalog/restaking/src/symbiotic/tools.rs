@@ -56,7 +56,6 @@ pub async fn symbiotic_get_position(
     vault: Option<Addr>,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Stakes> {
     let (view, account) = (&ctx.view(chain).await?, ctx.account(account)?);
@@ -105,7 +104,6 @@ pub async fn symbiotic_deposit(
     /// How much less than the amount the new shares may be worth, in basis points.
     #[default(10)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -141,7 +139,6 @@ pub async fn symbiotic_withdraw(
     vault: Addr,
     /// How much of its collateral (not shares), or "max".
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -174,7 +171,6 @@ pub async fn symbiotic_claim(
     vault: Addr,
     /// One withdrawal's epoch. The default is the 20 oldest that are ready.
     epoch: Option<u64>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -40,11 +40,7 @@ pub struct Rates {
     public,
     keywords = ["apr", "apy", "steth", "ethereum staking rewards", "liquid staking", "exchange rate"],
 )]
-pub async fn lido_get_rates(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<Rates> {
+pub async fn lido_get_rates(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<Rates> {
     let view = ctx.view(chain).await?;
     let lido = Lido::on(&view).await?;
     let one = U256::from(10).pow(U256::from(lido.wsteth.decimals));
@@ -113,7 +109,6 @@ pub async fn lido_get_position(
     ctx: &ToolContext,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Stake> {
     let (view, owner) = (ctx.view(chain).await?, ctx.account(account)?);

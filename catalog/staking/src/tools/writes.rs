@@ -23,7 +23,6 @@ pub async fn lido_stake(
     ctx: &ToolContext,
     /// How much ETH (not WETH), or "max" for all that Lido takes and gas can spare.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -67,7 +66,6 @@ pub async fn lido_wrap(
     /// How much less wstETH than quoted is tolerated, in basis points. Only a rebase moves the rate.
     #[default(10)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -98,7 +96,6 @@ pub async fn lido_unwrap(
     /// How much less stETH than quoted is tolerated, in basis points. Only a rebase moves the rate.
     #[default(10)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -131,7 +128,6 @@ pub async fn lido_request_withdrawal(
     /// stETH or wstETH.
     #[default("stETH")]
     token: TokenRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -163,7 +159,6 @@ pub async fn lido_claim_withdrawal(
     ctx: &ToolContext,
     /// Up to 50 requests. The default is the 50 largest that are ready and pay for their gas.
     request_ids: Option<Vec<u64>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -53,14 +53,12 @@ pub struct Permit2Allowance {
 )]
 pub async fn uniswap_check_allowance(
     ctx: &ToolContext,
-    /// The token: symbol or address.
     token: TokenRef,
     /// A contract's name, such as "permit2" or "v3_position_manager", or an address.
     #[default("universal_router")]
     spender: String,
     /// The account that holds the token. The default is the wallet.
     owner: Option<Addr>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Allowances> {
     let (view, owner) = (ctx.view(chain).await?, ctx.account(owner)?);
@@ -102,7 +100,6 @@ pub async fn uniswap_check_allowance(
 )]
 pub async fn uniswap_approve_token(
     ctx: &ToolContext,
-    /// The token: symbol or address.
     token: TokenRef,
     /// A contract's name, such as "universal_router", or the address of an allowed venue.
     spender: String,
@@ -114,7 +111,6 @@ pub async fn uniswap_approve_token(
     /// How long an allowance in Permit2 lasts, up to 720. A token's own never lapses.
     #[default(24)]
     hours: u32,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     in_range("hours", hours, 1..=LONGEST_HOURS)?;

@@ -35,7 +35,6 @@ pub async fn uniswap_execute_batch_swap(
     ctx: &ToolContext,
     /// The swaps.
     swaps: Vec<SwapOrder>,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]

@@ -30,9 +30,7 @@ pub struct HoneypotReport {
 )]
 pub async fn safety_detect_honeypot(
     ctx: &ToolContext,
-    /// The token: symbol or address.
     token: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<HoneypotReport> {
     let view = ctx.view(chain).await?;

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use bardo_tools::{Addr, Code, Error, Hash32, Result};
+use bardo_tools::{Addr, Code, Described, Error, Hash32, Result};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use crate::pool::{PoolId, PoolKey, Pools};
 
-/// The address of a v2 or v3 pool, or the id of a v4 pool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Described)]
 #[serde(untagged, try_from = "String")]
 pub enum PoolRef {
     /// A v2 or v3 pool.

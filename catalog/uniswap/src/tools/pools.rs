@@ -19,9 +19,7 @@ use crate::price::DEPTH_MOVE;
 )]
 pub async fn data_get_pool_info(
     ctx: &ToolContext,
-    /// The address of a v2 or v3 pool, or the 32-byte id of a v4 pool.
     pool: PoolRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<PoolInfo> {
     let view = ctx.view(chain).await?;
@@ -46,7 +44,6 @@ pub async fn data_get_pools_by_token_pair(
     token_a: TokenRef,
     /// The other token: symbol or address.
     token_b: TokenRef,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<PairPools> {
     let view = ctx.view(chain).await?;

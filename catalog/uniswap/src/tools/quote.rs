@@ -26,7 +26,6 @@ pub async fn uniswap_get_quote(
     token_out: TokenRef,
     /// How much to sell, in whole tokens, such as "1.5". With `exact_output`, how much to buy.
     amount: AmountInput,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Tolerated slippage, in basis points. Sets `min_amount_out` or `max_amount_in`.
     #[default(50)]

@@ -25,7 +25,6 @@ pub async fn uniswap_compare_routes(
     token_out: TokenRef,
     /// How much to sell, in whole tokens, such as "1.5". With `exact_output`, how much to buy.
     amount: AmountInput,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Whether `amount` is of the token to buy.
     #[default(false)]
@@ -95,7 +94,6 @@ pub async fn uniswap_get_max_trade_size(
     /// The most that the trade's own size may worsen its price, in basis points: 100 is 1%.
     #[default(100)]
     max_price_impact_bps: Bps,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Tolerated slippage, in basis points. Sets `min_amount_out`.
     #[default(50)]

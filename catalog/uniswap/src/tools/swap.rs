@@ -29,7 +29,6 @@ pub async fn uniswap_execute_swap(
     /// How much to sell, in whole tokens, such as "1.5", or "max". With `exact_output`, how much to
     /// buy.
     amount: AmountOrMax,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
     /// Tolerated slippage, in basis points.
     #[default(50)]

@@ -16,7 +16,6 @@ pub async fn uniswap_wrap_native(
     ctx: &ToolContext,
     /// How much, in whole coins, such as "1.5", or "max" for all but what gas needs.
     amount: AmountOrMax,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -32,7 +31,6 @@ pub async fn uniswap_unwrap_native(
     ctx: &ToolContext,
     /// How much, in whole tokens, such as "1.5", or "max".
     amount: AmountOrMax,
-    /// Chain name or id. Needed unless only one chain is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

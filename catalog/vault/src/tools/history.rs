@@ -93,7 +93,6 @@ pub struct VaultHistory {
 #[tool(category = Vault, write = false, public, timeout = 120, example = { "vault": "usdc_vault" })]
 pub async fn vault_get_history(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// Only those of this owner of shares.
     account: Option<Addr>,
@@ -106,9 +105,7 @@ pub async fn vault_get_history(
     /// The most events to give.
     #[default(100)]
     limit: Limit,
-    /// The `next_cursor` of the page before.
     cursor: Option<Cursor>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultHistory> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });
@@ -159,7 +156,6 @@ pub struct SharePriceHistory {
 )]
 pub async fn vault_get_share_price_history(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// The length of an interval, in minutes. The default is an hour, or a thousandth of the window.
     interval_minutes: Option<u32>,
@@ -169,7 +165,6 @@ pub async fn vault_get_share_price_history(
     from_block: Option<u64>,
     /// The window's last block. The default is the latest.
     to_block: Option<u64>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<SharePriceHistory> {
     let (view, window) = (ctx.view(chain).await?, Window { hours, from_block, to_block });

@@ -60,11 +60,9 @@ pub struct VaultPerformance {
 )]
 pub async fn vault_get_performance(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// How many hours to look back. The default is a week.
     hours: Option<Hours>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultPerformance> {
     let Comparison { mut vaults, period, chain } =
@@ -98,7 +96,6 @@ pub async fn vault_compare(
     vaults: Vec<VaultRef>,
     /// How many hours to look back. The default is a week.
     hours: Option<Hours>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Comparison> {
     if !(1..=MAX_COMPARED).contains(&vaults.len()) {

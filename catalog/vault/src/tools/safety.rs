@@ -73,14 +73,12 @@ pub enum Finding {
 )]
 pub async fn vault_check_safety(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// The deposit to try, in whole assets.
     #[default("1")]
     amount: AmountInput,
     /// The account to try it from, which should hold that much. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultSafety> {
     let (view, owner) = (&ctx.view(chain).await?, ctx.account(account)?);

@@ -81,7 +81,6 @@ pub async fn vault_list(
     ctx: &ToolContext,
     /// Only vaults of this asset: a listed symbol or an address.
     asset: Option<TokenRef>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultList> {
     let view = &ctx.view(chain).await?;
@@ -122,9 +121,7 @@ pub struct VaultInfo {
 #[tool(category = Vault, write = false, public, keywords = ["tvl"], example = { "vault": "usdc_vault" })]
 pub async fn vault_get_info(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultInfo> {
     let view = ctx.view(chain).await?;
@@ -169,11 +166,9 @@ pub struct VaultPosition {
 #[tool(category = Vault, write = false, public, keywords = ["balance"], example = { "vault": "usdc_vault" })]
 pub async fn vault_get_position(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultPosition> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
@@ -233,7 +228,6 @@ pub struct VaultQuote {
 )]
 pub async fn vault_preview(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// What to quote.
     operation: Operation,
@@ -241,7 +235,6 @@ pub async fn vault_preview(
     amount: AmountInput,
     /// The account whose limit to check. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<VaultQuote> {
     let view = ctx.view(chain).await?;

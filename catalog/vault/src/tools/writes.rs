@@ -15,14 +15,12 @@ use crate::{Vault, VaultRef};
 )]
 pub async fn vault_deposit(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// How much of the asset (not shares), in whole tokens, or "max" for all that fits.
     amount: AmountOrMax,
     /// How many fewer shares than quoted are tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &vault, Operation::Deposit, &amount, slippage_bps).await
@@ -32,14 +30,12 @@ pub async fn vault_deposit(
 #[tool(category = Vault, write = true, example = { "vault": "usdc_vault", "shares": "100" })]
 pub async fn vault_mint(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// How many whole shares (not assets), or "max".
     shares: AmountOrMax,
     /// How much more than quoted they may cost, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &vault, Operation::Mint, &shares, slippage_bps).await
@@ -57,14 +53,12 @@ pub async fn vault_mint(
 )]
 pub async fn vault_withdraw(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// How much of the asset (not shares), in whole tokens, or "max".
     amount: AmountOrMax,
     /// How much worse than quoted the share price may be, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &vault, Operation::Withdraw, &amount, slippage_bps).await
@@ -75,14 +69,12 @@ pub async fn vault_withdraw(
 #[tool(category = Vault, write = true, exit, public, example = { "vault": "usdc_vault", "shares": "max" })]
 pub async fn vault_redeem(
     ctx: &ToolContext,
-    /// The vault: its address, or a name from `vault_list`.
     vault: VaultRef,
     /// How many whole shares (not assets), or "max".
     shares: AmountOrMax,
     /// How much less than quoted they may bring, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &vault, Operation::Redeem, &shares, slippage_bps).await
@@ -108,7 +100,6 @@ pub async fn vault_migrate(
     /// How much worse than quoted each half may be, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -23,7 +23,6 @@ const NOT_EXPIRED: Code = Code::new("VALIDATION_MARKET_NOT_EXPIRED");
 )]
 pub async fn pendle_remove_lp(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How many whole LP tokens, as `pendle_get_position` counts them, or "max".
     amount: AmountOrMax,
@@ -35,7 +34,6 @@ pub async fn pendle_remove_lp(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
@@ -64,7 +62,6 @@ pub async fn pendle_remove_lp(
 )]
 pub async fn pendle_redeem(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How many whole PT to redeem, or "max". Before expiry each takes one YT with it, and the
     /// default is none. After expiry the default is all.
@@ -74,7 +71,6 @@ pub async fn pendle_redeem(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;

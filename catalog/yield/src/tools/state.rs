@@ -25,9 +25,7 @@ use crate::{Kind, MarketRef};
 )]
 pub async fn pendle_get_market(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<MarketFacts> {
     let view = &ctx.view(chain).await?;
@@ -82,7 +80,6 @@ pub async fn pendle_get_position(
     market: Option<MarketRef>,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Holdings> {
     let (view, account) = (&ctx.view(chain).await?, ctx.account(account)?);

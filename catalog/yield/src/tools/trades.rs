@@ -18,7 +18,6 @@ use crate::moves::{Terms, Traded};
 )]
 pub async fn pendle_buy_pt(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How much of `token` to spend, in whole tokens, or "max".
     amount: AmountOrMax,
@@ -27,7 +26,6 @@ pub async fn pendle_buy_pt(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
@@ -44,7 +42,6 @@ pub async fn pendle_buy_pt(
 )]
 pub async fn pendle_sell_pt(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How many whole PT, or "max".
     amount: AmountOrMax,
@@ -53,7 +50,6 @@ pub async fn pendle_sell_pt(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
@@ -72,7 +68,6 @@ pub async fn pendle_sell_pt(
 )]
 pub async fn pendle_buy_yt(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How much of `token` to spend, in whole tokens, or "max".
     amount: AmountOrMax,
@@ -81,7 +76,6 @@ pub async fn pendle_buy_yt(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
@@ -98,7 +92,6 @@ pub async fn pendle_buy_yt(
 )]
 pub async fn pendle_sell_yt(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How many whole YT, or "max".
     amount: AmountOrMax,
@@ -107,7 +100,6 @@ pub async fn pendle_sell_yt(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::Out, token).await?;
@@ -124,7 +116,6 @@ pub async fn pendle_sell_yt(
 )]
 pub async fn pendle_add_lp(
     ctx: &ToolContext,
-    /// The market: its address, or its name in the address book.
     market: MarketRef,
     /// How much of `token` to spend, in whole tokens, or "max".
     amount: AmountOrMax,
@@ -133,7 +124,6 @@ pub async fn pendle_add_lp(
     /// How much less than quoted is tolerated, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (desk, plan) = Desk::open(ctx, chain, &market, Way::In, token).await?;
