@@ -8,6 +8,7 @@ pub mod approvals;
 pub mod blocks;
 pub mod chains;
 pub mod contracts;
+mod errors;
 pub mod feeds;
 pub mod logs;
 pub mod migration;

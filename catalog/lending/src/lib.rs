@@ -7,6 +7,7 @@ extern crate bardo_tools_core as bardo_tools;
 
 mod aave;
 mod account;
+mod errors;
 mod loops;
 mod morpho;
 mod positions;

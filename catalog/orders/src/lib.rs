@@ -6,4 +6,5 @@
 extern crate bardo_tools_core as bardo_tools;
 
 pub mod bridge;
+mod errors;
 pub mod orders;

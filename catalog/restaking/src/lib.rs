@@ -5,5 +5,6 @@
 extern crate bardo_tools_core as bardo_tools;
 
 pub mod eigenlayer;
+mod errors;
 mod stake;
 pub mod symbiotic;

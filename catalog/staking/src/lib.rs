@@ -6,6 +6,7 @@
 extern crate bardo_tools_core as bardo_tools;
 
 mod abi;
+mod errors;
 mod lido;
 mod listing;
 mod positions;

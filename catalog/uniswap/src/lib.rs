@@ -23,6 +23,7 @@
 extern crate bardo_tools_core as bardo_tools;
 
 mod abi;
+mod errors;
 pub mod events;
 pub mod math;
 pub mod pool;

@@ -19,7 +19,7 @@ impl View {
 
     /// The least gas limit with which a call goes through on this block.
     pub async fn estimate_gas(&self, call: &SentCall) -> Result<u64> {
-        let params = (call.to_json(), U64::from(self.block().number));
+        let params = (call.to_request(), U64::from(self.block().number));
         match self.node().request::<U64>("eth_estimateGas", params).await {
             Err(RpcError::Refused(refusal)) if refusal.is_revert() => {
                 let reason = refusal.revert_data.and_then(|data| revert_reason(&data));

@@ -3,7 +3,6 @@
 
 use alloy_primitives::aliases::U1024;
 use alloy_primitives::{Address, Bytes, U256};
-use alloy_sol_types::SolCall;
 use bardo_tools::Result;
 use bardo_tools::plan::{Probe, Ratio, Term};
 
@@ -29,14 +28,11 @@ impl View {
 }
 
 pub(super) fn evaluate(ratio: &Ratio, reply: &Reply) -> Option<U256> {
-    let answers = multicall::aggregate3Call::abi_decode_returns(&reply.data).ok();
-    let answers = answers.filter(|_| reply.success)?;
+    let answers = reply.of_each_call()?;
     let value = |term: &Term| match *term {
         Term::Constant(value) => Some(value),
         Term::Answer { call, word, plus } => {
-            let answer = answers.get(call)?;
-            let answer = Reply { success: answer.success, data: answer.returnData.clone() };
-            answer.word(word)?.checked_add(U256::from(plus))
+            answers.get(call)?.word(word)?.checked_add(U256::from(plus))
         }
     };
     let product = |terms: &[Term]| {

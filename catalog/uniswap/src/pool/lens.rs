@@ -11,7 +11,7 @@ use alloy_primitives::{Address, B256, I256, U256, hex, keccak256};
 use alloy_sol_types::SolCall;
 use bardo_tools::{Result, sol};
 use bardo_tools_runtime::View;
-use bardo_tools_runtime::chain::CREATE2_DEPLOYER;
+use bardo_tools_runtime::chain::{CREATE2_DEPLOYER, multicall};
 
 use super::reach::{self, GAS_PER_STOP};
 use super::state::{Reading, unpack_protocol_fee};
@@ -26,10 +26,6 @@ static CODE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 sol! {
-    struct Call { address target; bool allowFailure; bytes data; }
-    struct Outcome { bool success; bytes data; }
-    function aggregate3(Call[] calls) external payable returns (Outcome[] outcomes);
-
     struct Reach { uint256 least; uint256 most; int256 span; }
     struct Request { address source; bytes32 id; int256 spacing; Reach down; Reach up; }
     struct Reply {
@@ -62,21 +58,17 @@ pub(super) fn read(
     let salt = keccak256([view.block().hash.as_slice(), &query].concat());
     let lens = CREATE2_DEPLOYER.create2_from_code(salt, &*CODE);
     let calls = [(CREATE2_DEPLOYER, [salt.as_slice(), &CODE].concat()), (lens, query)];
-    let calls = calls.map(|(target, data)| Call { target, allowFailure: true, data: data.into() });
+    let calldata = multicall::encode(&calls.map(|(target, data)| (target, data.into())));
 
     let stops: usize = requests.iter().map(reach::Request::most_stops).sum();
     let gas = CREATION_GAS + requests.len() * GAS_PER_POOL + stops * GAS_PER_STOP;
-    let calldata = aggregate3Call { calls: calls.into() }.abi_encode().into();
     let (reply, count) = (view.read_costly(view.spec().multicall3, calldata, gas), requests.len());
     async move {
-        let reply = reply.await?;
-        let outcomes =
-            aggregate3Call::abi_decode_returns(&reply.data).ok().filter(|_| reply.success);
-        Ok(match outcomes.as_deref() {
+        Ok(match reply.await?.of_each_call().as_deref() {
             Some([created, _]) if !created.success || created.data[..] != lens[..] => {
                 Answer::Unavailable
             }
-            Some([_, Outcome { success: true, data }]) => {
+            Some([_, multicall::Reply { success: true, data }]) => {
                 let replies = readCall::abi_decode_returns(data).ok().filter(|r| r.len() == count);
                 replies.map_or(Answer::Failed, |r| Answer::Read(r.iter().map(decode).collect()))
             }
