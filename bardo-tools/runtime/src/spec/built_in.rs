@@ -61,6 +61,7 @@ mod tests {
             assert_eq!(spec.id, chain.id);
             assert_eq!(spec.read_only, chain.name == "zksync");
             assert_eq!(spec.native_is_token, chain.name == "celo");
+            assert_eq!(spec.v3_fee_tiers.len(), if chain.name == "base" { 3 } else { 0 });
             assert!(spec.wrapped.is_some() && !spec.own_endpoints, "{}", chain.name);
             assert!(spec.tokens.iter().all(|token| token.price.is_some()), "{}", chain.name);
         }

@@ -1,12 +1,13 @@
 //! What is known about a chain without asking it: its id, contracts and tokens.
 
 pub(crate) mod built_in;
+mod roles;
 mod settings;
 mod spenders;
 mod token_lists;
 mod tokens;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use alloy_primitives::{Address, B256, U256, address};
@@ -14,7 +15,7 @@ use bardo_tools::text::echo;
 use bardo_tools::{Code, Error, Result, Token, Untrusted};
 
 pub use self::settings::{
-    ChainSettings, NativeSettings, PriceHint, Stack, TokenSettings, V4PoolKey,
+    ChainSettings, FeeTier, NativeSettings, PriceHint, Stack, TokenSettings, V4PoolKey,
 };
 pub use self::token_lists::TokenListFile;
 pub use self::tokens::{ListedToken, TokenList};
@@ -71,6 +72,8 @@ pub struct ChainSpec {
     pub tokens: TokenList,
     /// Protocol contracts, by name.
     pub contracts: BTreeMap<String, Address>,
+    /// Fee tiers of the Uniswap v3 factory besides the four standard ones.
+    pub v3_fee_tiers: Vec<FeeTier>,
     /// Uniswap v4 pools that probing the standard keys would miss.
     pub v4_pools: Vec<V4PoolKey>,
     /// The ids of the Morpho markets that may get funds.
@@ -83,6 +86,7 @@ pub struct ChainSpec {
     pub across_api: HostedApi,
     pub(crate) rpc: Vec<SecretUrl>,
     pub(crate) private_rpc: Vec<SecretUrl>,
+    venues: BTreeSet<Address>,
 }
 
 impl ChainSpec {
@@ -141,9 +145,22 @@ impl ChainSpec {
         let hubs = own.hubs.or(base.hubs).unwrap_or_default();
         let hubs = hubs.iter().map(listed).collect::<Result<_>>()?;
 
+        let own_names: BTreeSet<_> = own.contracts.keys().map(|name| name.to_lowercase()).collect();
         let contracts: BTreeMap<_, _> = (base.contracts.into_iter().chain(own.contracts))
             .map(|(name, address)| (name.to_lowercase(), *address))
             .collect();
+        let multicall3 = contracts.get("multicall3").copied().unwrap_or(CANONICAL_MULTICALL3);
+        let morpho_markets: Vec<B256> = own.morpho_markets.into_iter().map(Into::into).collect();
+        let mut venues = roles::venues(&contracts, |name| own_names.contains(name));
+        venues.remove(&multicall3);
+        venues.extend(morpho_markets.iter().copied().map(venue_of));
+
+        let v3_fee_tiers = own.v3_fee_tiers.or(base.v3_fee_tiers).unwrap_or_default();
+        if !v3_fee_tiers.iter().all(FeeTier::is_valid) {
+            return Err(invalid(
+                "In `v3_fee_tiers`, a `fee` is below 1000000 and a `tick_spacing` from 1 to 16383.",
+            ));
+        }
         let gas_reserve = match own.gas_reserve.or(base.gas_reserve) {
             Some(amount) => amount.at_decimals(NATIVE_DECIMALS)?.raw,
             None => U256::from(5 * 10_u64.pow(15)),
@@ -164,14 +181,16 @@ impl ChainSpec {
             wrapped,
             hubs,
             tokens,
-            multicall3: contracts.get("multicall3").copied().unwrap_or(CANONICAL_MULTICALL3),
+            multicall3,
             contracts,
+            v3_fee_tiers,
             v4_pools: [base.v4_pools, own.v4_pools].concat(),
-            morpho_markets: own.morpho_markets.into_iter().map(Into::into).collect(),
+            morpho_markets,
             uniswapx_api,
             across_api,
             rpc,
             private_rpc: own.private_rpc,
+            venues,
         })
     }
 
@@ -220,25 +239,10 @@ impl ChainSpec {
 
     /// Whether a write may give this contract funds or authority without the owner's say.
     ///
-    /// Helpers that only read are not venues. Multicall3 above all is not: it makes any call for
-    /// anyone, so an allowance to it is an allowance to everybody. Nor is whatever can have a stake
-    /// slashed: that risk is the owner's to choose.
+    /// Routers, position managers and lending pools may. Factories, feeds, Multicall3 and whatever
+    /// can have a stake slashed may not.
     pub fn is_venue(&self, address: Address) -> bool {
-        const HELPERS: &[&str] = &[
-            "multicall3",
-            "quoter",
-            "lens",
-            "view",
-            "feed",
-            "hook",
-            "twap_oracle",
-            "market_factory",
-        ];
-        const SLASHABLE: &[&str] = &["strategy", "operator", "symbiotic_vault"];
-        let is_left_out =
-            |name: &str| HELPERS.iter().chain(SLASHABLE).any(|kind| name.ends_with(kind));
-        self.contracts.iter().any(|(name, known)| *known == address && !is_left_out(name))
-            || self.morpho_markets.iter().any(|id| venue_of(*id) == address)
+        self.venues.contains(&address)
     }
 
     /// The ERC-20 form of a token: the wrapped coin for the native one, else the token itself.

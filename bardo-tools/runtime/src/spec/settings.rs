@@ -42,6 +42,9 @@ pub struct ChainSettings {
     pub contracts: BTreeMap<String, Addr>,
     /// Tokens by symbol, over the built-in ones.
     pub tokens: BTreeMap<String, TokenSettings>,
+    /// Fee tiers of the Uniswap v3 factory besides the four standard ones. They replace the built-in
+    /// list.
+    pub v3_fee_tiers: Option<Vec<FeeTier>>,
     /// Uniswap v4 pools that probing the standard keys would miss.
     pub v4_pools: Vec<V4PoolKey>,
     /// The ids of the Morpho markets that may get funds.
@@ -131,6 +134,23 @@ impl TryFrom<PriceFields> for PriceHint {
             (None, None, Some(partner)) => Ok(Self::Twap(partner)),
             _ => Err("Give either `feed` and `heartbeat`, or `twap`."),
         }
+    }
+}
+
+/// A fee that a Uniswap v3 factory offers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FeeTier {
+    /// The fee in hundredths of a basis point.
+    pub fee: u32,
+    /// The distance between usable ticks.
+    pub tick_spacing: i32,
+}
+
+impl FeeTier {
+    /// Whether it is within the bounds that the factory enforces.
+    pub(super) fn is_valid(&self) -> bool {
+        self.fee < 1_000_000 && (1..16_384).contains(&self.tick_spacing)
     }
 }
 

@@ -16,10 +16,6 @@ use crate::abi::{V2Factory, V3Factory, V4StateView};
 /// The standard fees, each with its tick spacing.
 pub const TIERS: [(u32, i32); 4] = [(100, 1), (500, 10), (3_000, 60), (10_000, 200)];
 
-const BASE: u64 = 8453;
-/// The further tiers that governance has enabled in Base's v3 factory.
-const BASE_TIERS: [(u32, i32); 3] = [(200, 4), (300, 6), (400, 8)];
-
 /// What a currency counts as in a pair: the native coin and the wrapped one are a single asset,
 /// which goes by the wrapped one's address.
 pub fn asset(spec: &ChainSpec, token: &Token) -> Address {
@@ -41,8 +37,9 @@ pub fn assets(spec: &ChainSpec, a: &Token, b: &Token) -> Result<[Address; 2]> {
 }
 
 /// The v3 fees and tick spacings that are probed on a chain.
-fn v3_tiers(spec: &ChainSpec) -> impl Iterator<Item = (u32, i32)> + use<> {
-    TIERS.into_iter().chain((spec.id == BASE).then_some(BASE_TIERS).into_iter().flatten())
+fn v3_tiers(spec: &ChainSpec) -> impl Iterator<Item = (u32, i32)> {
+    let further = spec.v3_fee_tiers.iter().map(|tier| (tier.fee, tier.tick_spacing));
+    TIERS.into_iter().chain(further.filter(|(fee, _)| TIERS.iter().all(|usual| usual.0 != *fee)))
 }
 
 /// The pools of two assets that exist at the view's block. Queues its reads at once.
