@@ -16,8 +16,9 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
-use crate::mcp::serve_stdio;
-use crate::{Server, ServerSettings, X402Settings, logging};
+use crate::logging;
+use crate::server::{Server, serve_stdio};
+use crate::settings::{ServerSettings, X402Settings};
 
 /// The variables that apply under `--devnet`. The others name the owner's wallet, store or nodes.
 const DEVNET_VARIABLES: [&str; 4] =
@@ -128,7 +129,7 @@ async fn serve(flags: Flags, environment: &Environment, devnet: Option<&Devnet>)
             } else {
                 Caller::local()
             };
-            return Box::pin(serve_stdio(registry, caller, &server, stop_signal()?)).await;
+            return serve_stdio(registry, caller, &server, Box::pin(stop_signal()?)).await;
         }
         let server = Server::bind(registry.clone(), server).await?;
         let stopped = stop_signal()?;

@@ -19,17 +19,21 @@ mod cli;
 mod http;
 mod logging;
 mod mcp;
+mod model;
 mod page;
 mod pay;
 mod registration;
+mod response;
 mod rpc;
 mod server;
 mod settings;
 mod task;
+mod tool_agent;
 mod wire;
 
-pub use crate::auth::{AuthSettings, OAuthSettings, SiweSettings};
 pub use crate::cli::run;
-pub use crate::pay::{ClassPrices, X402Settings};
 pub use crate::server::Server;
-pub use crate::settings::{Limits, ServerSettings, TlsFiles};
+pub use crate::settings::{
+    AuthSettings, ClassPrices, Limits, OAuthSettings, ServerSettings, SiweSettings, TlsFiles,
+    X402Settings,
+};

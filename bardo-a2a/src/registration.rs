@@ -14,7 +14,7 @@ use bardo_tools::identity::{FILE_TYPE, WELL_KNOWN_PATH};
 use bardo_tools::{ChainRef, Result, ToolRegistry};
 use serde_json::{Value, json};
 
-use crate::http;
+use crate::response;
 
 pub(crate) struct Registration {
     registry: ToolRegistry,
@@ -74,7 +74,7 @@ impl Registration {
 
 async fn answer(State(registration): State<Arc<Registration>>) -> Response {
     match registration.complete().await {
-        Ok(file) => http::json(file.to_string()),
+        Ok(file) => response::json(file.to_string()),
         // A file without its registrations would disown them.
         Err(error) => {
             tracing::warn!(%error, "the registration file cannot be served");

@@ -5,20 +5,23 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bardo_tools::{Error, Result, ToolRegistry};
+use bardo_tools::{Caller, Error, Result, ToolRegistry};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join};
 use secrecy::SecretString;
+use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
-use crate::ServerSettings;
-use crate::agent::{Agent, ToolAgent};
+use crate::agent::Agent;
 use crate::auth::{Auth, Verifier, first_key};
 use crate::card::Cards;
 use crate::http::{App, Gate, Listener};
-use crate::mcp::{Mcp, McpEndpoint};
+use crate::mcp::{self, Mcp, McpEndpoint};
 use crate::pay::Payments;
 use crate::rpc::Endpoint;
-use crate::settings::invalid;
+use crate::settings::{ServerSettings, invalid};
 use crate::task::{Tasks, Webhooks};
+use crate::tool_agent::ToolAgent;
 
 /// How long clients get to collect their last replies, once every task has ended.
 const FAREWELL: Duration = Duration::from_secs(5);
@@ -53,10 +56,7 @@ pub struct Server {
 impl Server {
     /// Checks the settings, takes the port, and takes up any write that an earlier run left.
     pub async fn bind(registry: ToolRegistry, settings: ServerSettings) -> Result<Self> {
-        let tools = registry.clone();
-        // Unboxed, this future and the upkeep nest too deeply to compile inside a program's `main`.
-        Box::pin(Self::assemble(|payments| ToolAgent::new(tools, payments), registry, settings))
-            .await
+        Self::assemble(None, registry, settings).await
     }
 
     /// The same, with messages answered by `agent` in place of the registry's tools.
@@ -68,42 +68,50 @@ impl Server {
         if settings.x402.is_some() {
             return Err(invalid("Only the registry's tools have prices. Remove [server.x402]."));
         }
-        Box::pin(Self::assemble(|_| agent, registry, settings)).await
+        Self::assemble(Some(Box::new(agent)), registry, settings).await
     }
 
-    async fn assemble<A: Agent>(
-        agent: impl FnOnce(Option<Arc<Payments>>) -> A,
+    /// The future is boxed, here and in `serve_until`, so that a program which embeds the server
+    /// neither compiles it again nor nests it so deeply that rustc gives up.
+    fn assemble(
+        agent: Option<Box<dyn Agent>>,
         registry: ToolRegistry,
         settings: ServerSettings,
-    ) -> Result<Self> {
-        settings.check()?;
-        let listener = Listener::bind(&settings).await?;
-        let origin = settings.origin(listener.address());
-        let auth = Auth::new(settings.auth.clone(), &registry, &origin).await?;
-        let payments = match &settings.x402 {
-            Some(x402) => {
-                let payments = Payments::new(x402, &registry, &origin).await;
-                Some(Arc::new(payments.map_err(|error| error.within("[server.x402]"))?))
-            }
-            None => None,
-        };
-        let cards = Cards::new(&registry, &origin, auth.schemes(), payments.clone(), &settings)?;
-        let (cards, agent) = (Arc::new(cards), agent(payments.clone()));
-        let verifier = auth.verifier().clone();
-        let webhooks = Webhooks::new(&settings.private_webhooks, verifier.clone());
-        let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
-        let endpoint = Endpoint::new(
-            Arc::clone(&tasks),
-            Arc::clone(&cards),
-            payments.clone(),
-            verifier.clone(),
-        );
-        let gate = Gate::new(auth, &settings);
-        let mcp = Mcp::new(registry.clone(), payments.clone(), &settings);
-        let app = App::new(gate, endpoint, McpEndpoint::new(mcp.clone()), cards, registry.clone());
-        registry.recover().await?;
-        let made_key = first_key(&settings.auth, &registry).await?;
-        Ok(Self { listener, app, tasks, mcp, verifier, payments, registry, origin, made_key })
+    ) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(async move {
+            settings.check()?;
+            let listener = Listener::bind(&settings).await?;
+            let origin = settings.origin(listener.address());
+            let auth = Auth::new(settings.auth.clone(), &registry, &origin).await?;
+            let payments = match &settings.x402 {
+                Some(x402) => {
+                    let payments = Payments::new(x402, &registry, &origin).await;
+                    Some(Arc::new(payments.map_err(|error| error.within("[server.x402]"))?))
+                }
+                None => None,
+            };
+            let cards =
+                Cards::new(&registry, &origin, auth.schemes(), payments.clone(), &settings)?;
+            let cards = Arc::new(cards);
+            let agent = agent
+                .unwrap_or_else(|| Box::new(ToolAgent::new(registry.clone(), payments.clone())));
+            let verifier = auth.verifier().clone();
+            let webhooks = Webhooks::new(&settings.private_webhooks, verifier.clone());
+            let tasks = Arc::new(Tasks::new(agent, webhooks, Arc::clone(registry.store())));
+            let endpoint = Endpoint::new(
+                Arc::clone(&tasks),
+                Arc::clone(&cards),
+                payments.clone(),
+                verifier.clone(),
+            );
+            let gate = Gate::new(auth, &settings);
+            let mcp = Mcp::new(registry.clone(), payments.clone(), &settings);
+            let app =
+                App::new(gate, endpoint, McpEndpoint::new(mcp.clone()), cards, registry.clone());
+            registry.recover().await?;
+            let made_key = first_key(&settings.auth, &registry).await?;
+            Ok(Self { listener, app, tasks, mcp, verifier, payments, registry, origin, made_key })
+        })
     }
 
     /// Where callers reach it, with no slash at the end.
@@ -128,24 +136,45 @@ impl Server {
 
     /// Serves until `stop` resolves, then takes no more work and finishes what it has begun.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
-        tracing::info!(url = self.origin, address = %self.address(), "serving");
-        let upkeep = Box::pin(keep_up(&self.tasks, self.payments.as_deref(), &self.registry));
-        let connections = tokio::select! {
-            connections = self.listener.accept(self.app, stop) => connections,
-            never = upkeep => never,
-            never = self.verifier.watch_over(self.registry.subscriptions()) => never,
-        };
-        tracing::info!("finishing the running tasks");
-        let closed = tokio::spawn(connections.shutdown());
-        tokio::join!(self.tasks.close(), self.mcp.close());
-        drain(&self.registry).await;
-        timeout(FAREWELL, closed).await.ok();
-        tracing::info!("stopped");
+        let (stopping, stopped) = oneshot::channel();
+        join(stop.map(|()| stopping.send(())), self.serve_until(stopped)).await.1
+    }
+
+    fn serve_until(self, stopped: oneshot::Receiver<()>) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            tracing::info!(url = self.origin, address = %self.address(), "serving");
+            let upkeep = keep_up(&self.tasks, self.payments.as_deref(), &self.registry).boxed();
+            let connections = tokio::select! {
+                connections = self.listener.accept(self.app, stopped.map(drop)) => connections,
+                never = upkeep => never,
+                never = self.verifier.watch_over(self.registry.subscriptions()) => never,
+            };
+            tracing::info!("finishing the running tasks");
+            let closed = tokio::spawn(connections.shutdown());
+            tokio::join!(self.tasks.close(), self.mcp.close());
+            drain(&self.registry).await;
+            timeout(FAREWELL, closed).await.ok();
+            tracing::info!("stopped");
+        })
     }
 }
 
+/// Serves MCP on standard streams until the input ends or `stop` resolves, then finishes what it
+/// has begun.
+pub(crate) async fn serve_stdio(
+    registry: ToolRegistry,
+    caller: Caller,
+    settings: &ServerSettings,
+    stop: BoxFuture<'static, ()>,
+) -> Result<()> {
+    registry.recover().await?;
+    let served = mcp::serve_stdio(registry.clone(), caller, settings, stop).boxed().await;
+    drain(&registry).await;
+    served
+}
+
 /// Waits for the writes that are still unmined.
-pub(crate) async fn drain(registry: &ToolRegistry) {
+async fn drain(registry: &ToolRegistry) {
     if !registry.drain().await {
         tracing::warn!("a write is still pending; another replica or the next start follows it");
     }

@@ -78,7 +78,8 @@ use bardo_tools_vault as _;
 use bardo_tools_yield as _;
 use {
     bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
-    bardo_tools_portfolio as _, bardo_tools_streams as _, bardo_tools_uniswap as _,
+    bardo_tools_payments as _, bardo_tools_portfolio as _, bardo_tools_streams as _,
+    bardo_tools_uniswap as _,
 };
 
 pub use crate::access::{Caller, Rights, Scope};

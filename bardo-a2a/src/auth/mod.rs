@@ -6,7 +6,6 @@
 mod jwt;
 mod mirror;
 mod oauth;
-mod settings;
 mod siwe;
 mod verifier;
 
@@ -24,10 +23,9 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use self::oauth::OAuth;
-pub use self::settings::{AuthSettings, OAuthSettings, SiweSettings};
 use self::siwe::Siwe;
 pub(crate) use self::verifier::Verifier;
-use crate::settings::invalid;
+use crate::settings::{AuthSettings, invalid};
 
 const REQUIRED: Code = Code::new("AUTH_REQUIRED");
 const INVALID: Code = Code::new("AUTH_INVALID_CREDENTIAL");

@@ -10,7 +10,7 @@ use axum::routing::{MethodRouter, get};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::http;
+use crate::response;
 
 /// Serialised once, and cacheable by clients.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ impl Document {
         let response = if held.is_some_and(|tags| tags.contains(&self.etag)) {
             StatusCode::NOT_MODIFIED.into_response()
         } else {
-            http::json(self.body)
+            response::json(self.body)
         };
         let caching = [(ETAG, &*self.etag), (CACHE_CONTROL, "max-age=300"), (VARY, "A2A-Version")];
         (caching, response).into_response()

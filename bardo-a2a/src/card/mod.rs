@@ -19,11 +19,11 @@ use serde_json::{Value, json};
 
 use self::document::Document;
 use self::signer::Signer;
-use crate::ServerSettings;
 use crate::auth::Scheme;
+use crate::model::Dialect;
 use crate::pay::{Payments, extension};
 use crate::registration::Registration;
-use crate::wire::Dialect;
+use crate::settings::ServerSettings;
 
 /// Names the extension that says where the tools' schemas are.
 pub(crate) const SCHEMAS_EXTENSION: &str = "urn:bardo:a2a:tool-schemas:v1";

@@ -11,8 +11,7 @@ use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::http::unreadable_pem;
-use crate::settings::invalid;
+use crate::settings::{invalid, unreadable_pem};
 
 pub(super) struct Signer(EcdsaKeyPair);
 

@@ -9,13 +9,14 @@ use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use bardo_tools::runtime::rate::RateLimiter;
 use bardo_tools::text::{echo, is_name};
 use bardo_tools::{Caller, Code};
 
-use super::limiter::Limiter;
 use super::refusal::Refusal;
 use crate::auth::Auth;
-use crate::{ServerSettings, pay};
+use crate::pay;
+use crate::settings::ServerSettings;
 
 const FOREIGN_HOST: Code = Code::new("AUTH_FOREIGN_HOST");
 const FOREIGN_ORIGIN: Code = Code::new("AUTH_FOREIGN_ORIGIN");
@@ -23,6 +24,8 @@ const TOO_LARGE: Code = Code::new("VALIDATION_BODY_TOO_LARGE");
 const TOO_SLOW: Code = Code::retryable("VALIDATION_BODY_TOO_SLOW");
 /// Wrong credentials a second from one address, past which none of its credentials is looked at.
 const FAILURE_RATE: u32 = 10;
+/// A caller that has been quiet may spend this much of its rate at once.
+const BURST: Duration = Duration::from_secs(2);
 
 /// Who a request came from, as limits count: an IPv4 address, or the /64 of an IPv6 one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,10 +49,10 @@ pub(crate) struct Gate {
     takes_payments: bool,
     body_bytes: usize,
     body_time: Duration,
-    anonymous: Limiter<Source>,
-    failures: Limiter<Source>,
-    callers: Limiter<String>,
-    outsiders: Limiter<()>,
+    anonymous: RateLimiter<Source>,
+    failures: RateLimiter<Source>,
+    callers: RateLimiter<String>,
+    outsiders: RateLimiter,
 }
 
 impl Gate {
@@ -65,10 +68,10 @@ impl Gate {
             takes_payments: settings.x402.is_some(),
             body_bytes: limits.body_bytes.get() as usize,
             body_time: limits.client_timeout(),
-            anonymous: Limiter::per_second(limits.anonymous_rate),
-            failures: Limiter::per_second(FAILURE_RATE),
-            callers: Limiter::per_second(limits.rate),
-            outsiders: Limiter::per_second(limits.outsider_rate),
+            anonymous: RateLimiter::per_second(limits.anonymous_rate, BURST),
+            failures: RateLimiter::per_second(FAILURE_RATE, BURST),
+            callers: RateLimiter::per_second(limits.rate, BURST),
+            outsiders: RateLimiter::per_second(limits.outsider_rate, BURST),
         }
     }
 

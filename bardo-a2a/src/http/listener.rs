@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +17,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use parking_lot::Mutex;
-use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
@@ -28,8 +27,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::App;
 use super::gate::Source;
-use crate::settings::invalid;
-use crate::{ServerSettings, TlsFiles};
+use crate::settings::{ServerSettings, TlsFiles, invalid, unreadable_pem};
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// The pause after a failed accept, which mostly means that file descriptors have run out.
@@ -180,13 +178,6 @@ fn acceptor(TlsFiles { cert, key }: &TlsFiles) -> Result<TlsAcceptor> {
 }
 
 /// The parser's own errors can quote a line of the key.
-pub(crate) fn unreadable_pem(path: &Path, kind: &str, error: &pem::Error) -> bardo_tools::Error {
-    invalid(match error {
-        pem::Error::Io(error) => format!("Cannot read {}: {error}.", path.display()),
-        _ => format!("{} holds no {kind} in PEM.", path.display()),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,6 @@
 
 mod gate;
 mod health;
-mod limiter;
 mod listener;
 mod refusal;
 
@@ -10,10 +9,9 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -23,7 +21,7 @@ use hyper_util::service::TowerToHyperService;
 
 pub(crate) use self::gate::Gate;
 use self::health::Health;
-pub(crate) use self::listener::{Listener, unreadable_pem};
+pub(crate) use self::listener::Listener;
 use self::refusal::Refusal;
 use crate::card::Cards;
 use crate::mcp::McpEndpoint;
@@ -82,13 +80,6 @@ impl App {
         let Ok(response) = self.router.call(request).await;
         response
     }
-}
-
-/// A reply of JSON that is serialised already.
-pub(crate) fn json(body: impl Into<Body>) -> Response {
-    let mut response = Response::new(body.into());
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }
 
 async fn a2a(State(shared): State<Arc<Shared>>, request: Request) -> Result<Response, Refusal> {

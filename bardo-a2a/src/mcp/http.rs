@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::response::Response;
 use bardo_tools::Caller;
+use futures_util::FutureExt;
 use rmcp::model::CallToolRequest;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -37,14 +38,19 @@ impl McpEndpoint {
     pub(crate) fn is_not_for_sale(&self, caller: &Caller, body: &[u8]) -> bool {
         let call = serde_json::from_slice::<CallToolRequest>(body).ok();
         self.mcp.payments.as_ref().zip(call).is_some_and(|(payments, call)| {
-            let order = payments.order(caller, &call.params.name, call.params.arguments.into());
-            order.is_err_and(|error| error.code().starts_with("AUTH_"))
+            let priced =
+                payments.price_call(caller, &call.params.name, call.params.arguments.into());
+            priced.is_err_and(|error| error.code().starts_with("AUTH_"))
         })
     }
 
     /// Answers a request that has passed the gate.
     pub(crate) async fn answer(&self, caller: Caller, mut head: Parts, body: Bytes) -> Response {
         head.extensions.insert(self.mcp.admit(caller));
-        self.service.handle(Request::from_parts(head, Body::from(body))).await.map(Body::new)
+        self.service
+            .handle(Request::from_parts(head, Body::from(body)))
+            .boxed()
+            .await
+            .map(Body::new)
     }
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use bardo_tools::text::echo;
 use bardo_tools::{Call, Caller, Code, Error, Result, ToolDef, ToolRegistry, Write};
+use futures_util::FutureExt;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
     ErrorCode, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
@@ -24,8 +25,8 @@ use tokio::sync::watch;
 
 pub(crate) use self::http::McpEndpoint;
 pub(crate) use self::stdio::serve_stdio;
-use crate::ServerSettings;
 use crate::pay::Payments;
+use crate::settings::ServerSettings;
 
 const BUSY: Code = Code::retryable("CAP_SERVER_BUSY");
 const CANCELLED: Code = Code::retryable("EXECUTION_CANCELLED");
@@ -157,7 +158,7 @@ impl ServerHandler for Mcp {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = self.call(admission(&context)?, request, &context).await;
+        let result = self.call(admission(&context)?, request, &context).boxed().await;
         Ok(result.unwrap_or_else(failure).into())
     }
 }

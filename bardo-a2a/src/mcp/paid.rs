@@ -16,13 +16,13 @@ pub(super) async fn call(
     request: CallToolRequestParams,
     context: &RequestContext<RoleServer>,
 ) -> Result<CallToolResult> {
-    let order = payments.order(caller, &request.name, request.arguments.into())?;
+    let priced = payments.price_call(caller, &request.name, request.arguments.into())?;
     let Sold { answer, receipt } =
-        payments.sell(&order, context.meta.get("x402/payment"), None).await;
+        payments.sell(&priced, context.meta.get("x402/payment"), None).await;
     let mut result = match answer {
         Ok(answer) => CallToolResult::structured(json!(answer)),
         Err(why) if is_unpaid(&why) => {
-            CallToolResult::structured_error(payments.challenge(&order, "/mcp", &why))
+            CallToolResult::structured_error(payments.challenge(&priced, "/mcp", &why))
         }
         Err(error) => failure(error),
     };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::{Order, PENDING, Payments, REQUIRED, Sold, UNPAID, is_unpaid};
+use super::{PENDING, Payments, PricedCall, REQUIRED, Sold, UNPAID, is_unpaid};
 use crate::agent::{Artifact, Ending, Job, Message, Part, Role, State};
 
 /// The extension has been published under both names.
@@ -73,7 +73,7 @@ impl Payments {
         arguments: Value,
     ) -> Result<Job> {
         let call = Part::from(json!({ "tool": tool, "arguments": arguments }));
-        let order = self.order(caller, tool, arguments)?;
+        let priced = self.price_call(caller, tool, arguments)?;
         let notice = Notice::read(message.metadata.as_deref()).unwrap_or_default();
         if notice.status == REJECTED {
             let note = vec![Part::Text("Nothing was run or charged.".into())];
@@ -82,18 +82,18 @@ impl Payments {
         }
         let (payments, message_id) = (Arc::clone(self), message.id.clone());
         Ok(Job::Read(Box::pin(async move {
-            let sold = payments.sell(&order, notice.payload.as_ref(), Some(&message_id)).await;
-            payments.ending(&order, call, sold)
+            let sold = payments.sell(&priced, notice.payload.as_ref(), Some(&message_id)).await;
+            payments.ending(&priced, call, sold)
         })))
     }
 
     /// Unless the call was refused, the status message ends with it: a reply need not repeat it,
     /// and whoever asked in words sees how they were taken.
-    fn ending(&self, order: &Order, call: Part, Sold { answer, receipt }: Sold) -> Ending {
+    fn ending(&self, priced: &PricedCall, call: Part, Sold { answer, receipt }: Sold) -> Ending {
         let (status, mut ending) = match &answer {
             Ok(answer) => {
                 let parts = vec![Part::Data(answer.clone())];
-                let artifacts = vec![Artifact { name: order.tool.name.into(), parts }];
+                let artifacts = vec![Artifact { name: priced.tool.name.into(), parts }];
                 ("payment-completed", Ending { artifacts, ..Ending::new(State::Completed) })
             }
             Err(error) if error.is(REQUIRED) || error.is(PENDING) => (
@@ -111,11 +111,11 @@ impl Payments {
         let unpaid = answer.err().filter(is_unpaid);
         let refusal = unpaid.as_ref().filter(|error| !error.is(REQUIRED));
         let notice = Notice {
-            challenge: unpaid.as_ref().map(|why| self.challenge(order, "/a2a", why)),
+            challenge: unpaid.as_ref().map(|why| self.challenge(priced, "/a2a", why)),
             receipts: receipt.into_iter().collect(),
             error: refusal.map(|error| error.code().trim_start_matches(UNPAID).to_owned()),
             ..Notice::new(status)
         };
-        Ending { metadata: (!order.price.is_zero()).then(|| notice.written()), ..ending }
+        Ending { metadata: (!priced.price.is_zero()).then(|| notice.written()), ..ending }
     }
 }

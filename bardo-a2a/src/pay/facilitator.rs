@@ -7,8 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::X402Settings;
-use crate::settings::invalid;
+use crate::settings::{X402Settings, invalid};
 
 const UNAVAILABLE: Code = Code::retryable("EXECUTION_FACILITATOR_UNAVAILABLE");
 const NO_FUNDS: Code = Code::new("AUTH_PAYMENT_INSUFFICIENT_FUNDS");

@@ -1,31 +1,29 @@
 //! Pay-per-call with x402.
 //!
-//! An outsider's call is an [`Order`], and [`Payments::sell`] is the only way to its answer,
+//! An outsider's call is a [`PricedCall`], and [`Payments::sell`] is the only way to its answer,
 //! whichever protocol brought it.
 
 pub(crate) mod extension;
 mod facilitator;
-mod ledger;
-mod order;
+mod prices;
 mod sale;
-mod settings;
 mod token;
 mod wire;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use bardo_tools::prelude::{Amount, Code, U256};
+use bardo_tools::prelude::{Amount, Code};
 use bardo_tools::{Addr, Caller, Error, Result, Rights, ToolDef, ToolRegistry};
+use bardo_tools_payments::{Ledger, usdc};
 use serde_json::{Value, json};
 
 use self::facilitator::Facilitator;
-use self::ledger::Ledger;
-pub(crate) use self::order::Order;
-use self::order::Prices;
+pub(crate) use self::prices::PricedCall;
+use self::prices::Prices;
 pub(crate) use self::sale::Sold;
-pub use self::settings::{ClassPrices, X402Settings};
 use self::token::Usdc;
+use crate::settings::X402Settings;
 
 /// Begins the code of every error that a new payment would cure.
 const UNPAID: &str = "AUTH_PAYMENT_";
@@ -34,7 +32,6 @@ const REQUIRED: Code = Code::new("AUTH_PAYMENT_REQUIRED");
 const PENDING: Code = Code::retryable("EXECUTION_PAYMENT_PENDING");
 /// How long a client should keep its authorisation valid: the slowest tool, and then a settlement.
 const VALID_SECONDS: u64 = 300;
-const USDC_DECIMALS: u8 = 6;
 const ANONYMOUS: &str = "x402";
 
 /// What this server charges, and how it collects.
@@ -67,7 +64,8 @@ impl Payments {
             pay_to: settings.pay_to,
             ledger: Ledger::new(
                 Arc::clone(registry.store()),
-                &usdc,
+                usdc.chain_id,
+                usdc.address,
                 settings.stored_bytes.unwrap_or(1 << 30),
             ),
             usdc,
@@ -101,8 +99,4 @@ pub(crate) fn anonymous() -> Caller {
 /// Whether the answer to this error is a challenge.
 pub(crate) fn is_unpaid(error: &Error) -> bool {
     error.code().starts_with(UNPAID)
-}
-
-fn usdc(raw: U256) -> Amount {
-    Amount::new(raw, USDC_DECIMALS)
 }

@@ -7,16 +7,18 @@ use bardo_tools::prelude::{U256, join_all};
 use bardo_tools::runtime::clock;
 use bardo_tools::runtime::store::{STORE_UNAVAILABLE, failed};
 use bardo_tools::{Code, Error, Result};
+use bardo_tools_payments::{Answer, Claim, LEASE_SECONDS, Transfer, usdc};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::time::{Instant, sleep};
 
 use super::facilitator::{NOT_SETTLED, SETTLEMENT_PENDING};
-use super::ledger::{Answer, Claim, LEASE_SECONDS};
 use super::token::Fate;
-use super::wire::{Payment, Transfer};
-use super::{Order, PENDING, Payments, REQUIRED, is_unpaid, usdc};
+use super::wire::Payment;
+use super::{PENDING, Payments, PricedCall, REQUIRED, is_unpaid};
 
 const DUPLICATE: Code = Code::new("AUTH_PAYMENT_DUPLICATE_NONCE");
 const WRONG_NETWORK: Code = Code::new("AUTH_PAYMENT_NETWORK_MISMATCH");
@@ -29,7 +31,7 @@ const LIFETIME: std::ops::RangeInclusive<u64> = 6..=2 * 3600;
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(250);
 
-/// What came of an order.
+/// What came of a priced call.
 #[derive(Debug)]
 pub(crate) struct Sold {
     pub(crate) answer: Result<Box<RawValue>>,
@@ -41,22 +43,22 @@ pub(crate) struct Sold {
 type Paid = (Box<RawValue>, String);
 
 impl Payments {
-    /// Answers an order in return for `payload`.
+    /// Answers a priced call in return for `payload`.
     ///
     /// Once settled, a payment is on the chain for anyone to copy. So its answer goes only to a
     /// request that also has the same secret: the payment's ticket, or else `message_id`.
     pub(crate) async fn sell(
         &self,
-        order: &Order,
+        priced: &PricedCall,
         payload: Option<&Value>,
         message_id: Option<&str>,
     ) -> Sold {
         let unpaid = |answer| Sold { answer, receipt: None };
-        if order.price.is_zero() {
-            return unpaid(order.run(&self.registry, None).await);
+        if priced.price.is_zero() {
+            return unpaid(priced.run(&self.registry, None).await);
         }
         let required = |how| {
-            let (tool, price) = (order.tool.name, usdc(order.price));
+            let (tool, price) = (priced.tool.name, usdc(priced.price));
             unpaid(Err(REQUIRED.error(format!("`{tool}` costs {price} USDC. {how}"))))
         };
         let payment = match payload.map(Payment::parse) {
@@ -67,13 +69,13 @@ impl Payments {
         let Some(secret) = payment.ticket().or(message_id) else {
             return required("Send the offer back whole, `extra` included, as `accepted`.");
         };
-        let Order { tool, arguments, from, .. } = order;
+        let PricedCall { tool, arguments, from, .. } = priced;
         let request = json!([tool.name, arguments, from, payment.signed, secret]);
         let request = serde_json_canonicalizer::to_vec(&request).expect("a JSON tree is JSON");
         let request = format!("{:x}", Sha256::digest(request));
         let claim = Claim { transfer: payment.signed.transfer, request };
 
-        let (answer, outcome) = match self.claim(order, &payment, &claim).await {
+        let (answer, outcome) = match self.claim(priced, &payment, &claim).boxed().await {
             Ok((answer, hash)) => (Ok(answer), Ok(hash)),
             Err(error) if is_unpaid(&error) => (Err(error.clone()), Err(error.code().to_owned())),
             Err(error) if error.is(PENDING) || error.is(STORE_UNAVAILABLE) => {
@@ -86,17 +88,17 @@ impl Payments {
     }
 
     /// Of all the requests that bring one payment, one at a time works on it and the others wait.
-    async fn claim(&self, order: &Order, payment: &Payment, claim: &Claim) -> Result<Paid> {
+    async fn claim(&self, priced: &PricedCall, payment: &Payment, claim: &Claim) -> Result<Paid> {
         let give_up = Instant::now() + self.patience;
         loop {
             let is_free = match self.ledger.find(&claim.transfer).await? {
                 Some(entry) if entry.request != claim.request => return Err(spent()),
                 Some(entry) if entry.is_settled => return self.stored(claim).await,
                 Some(entry) => !entry.is_leased,
-                None => self.check_terms(order, payment).map(|()| true)?,
+                None => self.check_terms(priced, payment).map(|()| true)?,
             };
-            if is_free && self.ledger.take(claim, order.tool.name).await? {
-                return self.leased(&claim.transfer, self.serve(order, payment, claim)).await;
+            if is_free && self.ledger.take(claim, priced.tool.name).await? {
+                return self.leased(&claim.transfer, self.serve(priced, payment, claim)).await;
             }
             if Instant::now() >= give_up {
                 return Err(pending());
@@ -106,7 +108,7 @@ impl Payments {
     }
 
     /// The signature covers neither the call nor its price, so the server's own terms decide.
-    fn check_terms(&self, order: &Order, payment: &Payment) -> Result<()> {
+    fn check_terms(&self, priced: &PricedCall, payment: &Payment) -> Result<()> {
         let Transfer { from, to, value, valid_before, .. } = payment.signed.transfer;
         let (network, pay_to) = (self.usdc.network(), self.pay_to);
         let lifetime = valid_before.saturating_sub(U256::from(clock::now())).saturating_to();
@@ -114,8 +116,8 @@ impl Payments {
             WRONG_NETWORK.error(format!("Pay on {network}."))
         } else if to != pay_to || from == pay_to {
             WRONG_RECIPIENT.error(format!("Pay {pay_to}, from another account."))
-        } else if value != order.price {
-            WRONG_AMOUNT.error(format!("Pay exactly {} USDC.", usdc(order.price)))
+        } else if value != priced.price {
+            WRONG_AMOUNT.error(format!("Pay exactly {} USDC.", usdc(priced.price)))
         } else if !LIFETIME.contains(&lifetime) {
             let (least, most) = LIFETIME.into_inner();
             WRONG_TIME.error(format!("`validBefore` must be {least} to {most} s from now."))
@@ -141,12 +143,12 @@ impl Payments {
         }
     }
 
-    async fn serve(&self, order: &Order, payment: &Payment, claim: &Claim) -> Result<Paid> {
+    async fn serve(&self, priced: &PricedCall, payment: &Payment, claim: &Claim) -> Result<Paid> {
         let (transfer, request) = (&claim.transfer, &self.for_facilitator(&payment.signed));
         let (fate, refusal) = match self.ledger.answer(claim).await? {
             Some((kept, _)) => (self.settle_again(transfer, kept.unused_at, request).await, None),
             None => {
-                let unused_at = self.produce(order, claim, request).await?;
+                let unused_at = self.produce(priced, claim, request).boxed().await?;
                 self.settle(transfer, unused_at, request).await
             }
         };
@@ -163,7 +165,7 @@ impl Payments {
 
     /// Runs the tool for a payment that would go through, and stores its answer. Gives a block at
     /// which the authorisation was unused.
-    async fn produce(&self, order: &Order, claim: &Claim, request: &Value) -> Result<u64> {
+    async fn produce(&self, priced: &PricedCall, claim: &Claim, request: &Value) -> Result<u64> {
         let producing = self.registry.outsiders().spend_on(async {
             self.ledger.check_room()?;
             let view = self.usdc.chain()?.view().await?;
@@ -171,7 +173,7 @@ impl Payments {
                 return Err(spent());
             }
             self.facilitator.verify(request).await?;
-            let json = order.run(&self.registry, Some(claim.transfer.from)).await?;
+            let json = priced.run(&self.registry, Some(claim.transfer.from)).await?;
             Ok(Answer { json: Box::<str>::from(json).into(), unused_at: view.block().number })
         });
         match producing.await {
@@ -219,14 +221,22 @@ impl Payments {
         }
     }
 
-    async fn look(&self, transfer: &Transfer, unused_at: u64) -> Result<Fate> {
-        self.usdc.fate(&self.usdc.chain()?.view().await?, transfer, unused_at).await
+    fn look<'a>(&'a self, transfer: &'a Transfer, unused_at: u64) -> BoxFuture<'a, Result<Fate>> {
+        Box::pin(async move {
+            self.usdc.fate(&self.usdc.chain()?.view().await?, transfer, unused_at).await
+        })
     }
 
     async fn record(&self, transfer: &Transfer, fate: Fate) -> Result<()> {
         match fate {
             Fate::Open => Ok(()),
-            Fate::Paid(hash) => self.ledger.paid(transfer, hash).await,
+            Fate::Paid(hash) => {
+                if self.ledger.paid(transfer, hash).await? {
+                    let (payer, usdc) = (transfer.from, usdc(transfer.value));
+                    tracing::info!(%payer, %usdc, "a payment arrived");
+                }
+                Ok(())
+            }
             Fate::Void => self.ledger.void(transfer).await,
         }
     }

@@ -3,13 +3,13 @@
 use alloy_sol_types::SolEvent;
 use bardo_tools::prelude::{Addr, B256, ChainRef, Result, U256, View, sol, try_join};
 use bardo_tools::runtime::Chain;
-use bardo_tools::runtime::chain::erc20::IERC20::Transfer;
+use bardo_tools::runtime::chain::erc20::IERC20;
 use bardo_tools::runtime::chain::{Filter, Log};
 use bardo_tools::{ToolRegistry, json};
+use bardo_tools_payments::{Transfer, USDC_DECIMALS};
 use serde_json::Value;
 
-use super::{USDC_DECIMALS, X402Settings, wire};
-use crate::settings::invalid;
+use crate::settings::{X402Settings, invalid};
 
 sol! {
     function name() view returns (string);
@@ -83,7 +83,7 @@ impl Usdc {
     }
 
     /// Whether the nonce is gone, to any transfer or to a cancellation.
-    pub(super) async fn is_spent(&self, view: &View, transfer: &wire::Transfer) -> Result<bool> {
+    pub(super) async fn is_spent(&self, view: &View, transfer: &Transfer) -> Result<bool> {
         let state = authorizationStateCall { authorizer: *transfer.from, nonce: *transfer.nonce };
         view.read(*self.address, state).await
     }
@@ -92,7 +92,7 @@ impl Usdc {
     pub(super) async fn fate(
         &self,
         view: &View,
-        transfer: &wire::Transfer,
+        transfer: &Transfer,
         unused_at: u64,
     ) -> Result<Fate> {
         if !self.is_spent(view, transfer).await? {
@@ -102,7 +102,7 @@ impl Usdc {
         let events = [
             AuthorizationUsed::SIGNATURE_HASH,
             AuthorizationCanceled::SIGNATURE_HASH,
-            Transfer::SIGNATURE_HASH,
+            IERC20::Transfer::SIGNATURE_HASH,
         ];
         let filter = (Filter::new().address(*self.address).event_signature(events.to_vec()))
             .topic1(transfer.from.into_word())
@@ -112,7 +112,7 @@ impl Usdc {
         let mut scan = view.logs(filter, first..=u64::MAX);
         while let Some(page) = scan.next_page().await? {
             let ends_it = |log: &Log| {
-                log.topic0() != Some(&Transfer::SIGNATURE_HASH)
+                log.topic0() != Some(&IERC20::Transfer::SIGNATURE_HASH)
                     && log.topics().get(2) == Some(&transfer.nonce)
             };
             if let Some(at) = page.logs.iter().position(ends_it) {
@@ -128,9 +128,10 @@ impl Usdc {
 
 /// The token logs a nonce's use just before the transfer that it was used for. A payer can sign
 /// several transfers with one nonce, so the use alone proves nothing.
-fn proof(transfer: &wire::Transfer, used: &Log, moved: &Log) -> Option<B256> {
+fn proof(transfer: &Transfer, used: &Log, moved: &Log) -> Option<B256> {
     used.log_decode::<AuthorizationUsed>().ok()?;
-    let Transfer { to, value, .. } = moved.log_decode::<Transfer>().ok()?.inner.data;
+    let IERC20::Transfer { to, value, .. } =
+        moved.log_decode::<IERC20::Transfer>().ok()?.inner.data;
     let is_next =
         used.transaction_hash == moved.transaction_hash && used.log_index? + 1 == moved.log_index?;
     moved.transaction_hash.filter(|_| is_next && (to, value) == (*transfer.to, transfer.value))

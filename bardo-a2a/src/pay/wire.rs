@@ -1,35 +1,17 @@
 //! The JSON of x402, versions 2 and 1.
 
-use bardo_tools::prelude::{Addr, Code, Error, Hash32, HexBytes, Result, U256};
-use serde::{Deserialize, Serialize, Serializer};
+use bardo_tools::prelude::{Addr, Code, Error, HexBytes, Result, U256};
+use bardo_tools_payments::{Transfer, usdc};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Order, Payments, VALID_SECONDS, usdc};
+use super::{Payments, PricedCall, VALID_SECONDS};
 
 pub(super) const SCHEME: &str = "exact";
 const MALFORMED: Code = Code::new("AUTH_PAYMENT_MALFORMED");
 /// Room for a signature by a contract with dozens of owners.
 const MAX_SIGNATURE_BYTES: usize = 8 << 10;
-
-/// An EIP-3009 `TransferWithAuthorization`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Transfer {
-    pub(super) from: Addr,
-    pub(super) to: Addr,
-    #[serde(serialize_with = "in_decimal")]
-    pub(super) value: U256,
-    #[serde(serialize_with = "in_decimal")]
-    pub(super) valid_after: U256,
-    #[serde(serialize_with = "in_decimal")]
-    pub(super) valid_before: U256,
-    pub(super) nonce: Hash32,
-}
-
-fn in_decimal<S: Serializer>(number: &U256, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_str(number)
-}
 
 /// What a settlement makes public.
 #[derive(Debug, Serialize, Deserialize)]
@@ -99,16 +81,16 @@ impl Payment {
 }
 
 impl Payments {
-    /// A `PaymentRequired` for an order that came to `path`.
-    pub(crate) fn challenge(&self, order: &Order, path: &str, why: &Error) -> Value {
-        let mut offer = self.requirements(order.price, self.pay_to);
+    /// A `PaymentRequired` for a priced call that came to `path`.
+    pub(crate) fn challenge(&self, priced: &PricedCall, path: &str, why: &Error) -> Value {
+        let mut offer = self.requirements(priced.price, self.pay_to);
         offer["extra"]["ticket"] = Uuid::new_v4().simple().to_string().into();
         json!({
             "x402Version": 2,
             "error": why.to_string(),
             "resource": {
                 "url": format!("{}{path}", self.origin),
-                "description": format!("One call of {}: {} USDC", order.tool.name, usdc(order.price)),
+                "description": format!("One call of {}: {} USDC", priced.tool.name, usdc(priced.price)),
                 "mimeType": "application/json",
             },
             "accepts": [offer],

@@ -1,15 +1,15 @@
-//! The JSON-RPC 2.0 envelope.
+//! Reads the JSON-RPC 2.0 envelope of a request.
 //!
-//! jsonrpsee's own transport would drop a request without an id, and has no event streams.
+//! jsonrpsee's `Request` needs an id, which A2A's own example leaves out. It also fails as a whole,
+//! so a faulty request could not be answered under its id.
 
 use std::borrow::Cow;
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Kind, RpcError};
-use crate::wire::Dialect;
+use crate::model::{Kind, RpcError};
 
 const MAX_DEPTH: usize = 64;
 
@@ -89,19 +89,6 @@ fn is_too_deep(json: &[u8]) -> bool {
         }
     }
     depth > MAX_DEPTH
-}
-
-pub(super) fn success(id: &RawValue, result: &impl Serialize) -> String {
-    response(id, "result", result)
-}
-
-pub(super) fn failure(id: &RawValue, error: RpcError, dialect: Dialect) -> String {
-    response(id, "error", &error.into_object(dialect))
-}
-
-fn response(id: &RawValue, field: &str, value: &impl Serialize) -> String {
-    let value = serde_json::to_string(value).expect("the model is JSON");
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"{field}":{value}}}"#)
 }
 
 #[cfg(test)]

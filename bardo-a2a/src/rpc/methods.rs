@@ -2,20 +2,25 @@
 
 use std::sync::Arc;
 
+use axum::http::Extensions;
 use bardo_tools::Caller;
-use jsonrpsee::RpcModule;
-use jsonrpsee_types::Params;
+use futures_util::future::BoxFuture;
+use jsonrpsee::{ConnectionId, MethodCallback, MethodResponse, RpcModule};
+use jsonrpsee_types::{Id, Params};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::{Kind, RpcError};
 use crate::card::Cards;
+use crate::model::Dialect::{self, V0_1, V0_3, V1};
+use crate::model::{Kind, RpcError};
 use crate::task::{Sent, Tasks};
-use crate::wire::Dialect::{self, V0_1, V0_3, V1};
 use crate::wire::{self, Event, ListParams, SendParams, TaskParams, WebhookParams};
 
-pub(super) struct Context {
+/// The methods, under their names in each dialect.
+pub(super) struct Unary(RpcModule<Context>);
+
+struct Context {
     tasks: Arc<Tasks>,
     cards: Arc<Cards>,
 }
@@ -33,7 +38,32 @@ pub(super) const SEND: [(Dialect, &str); 3] =
 
 type Answer<T> = Result<T, RpcError>;
 
-pub(super) fn module(tasks: Arc<Tasks>, cards: Arc<Cards>) -> RpcModule<Context> {
+impl Unary {
+    pub(super) fn new(tasks: Arc<Tasks>, cards: Arc<Cards>) -> Self {
+        Self(module(tasks, cards))
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.method_names()
+    }
+
+    /// Calls a method as jsonrpsee's own transports do, with the caller as an extension of the
+    /// request. None if there is no such method.
+    pub(super) fn call(
+        &self,
+        caller: &Caller,
+        id: Id<'static>,
+        method: &str,
+        params: Option<&str>,
+    ) -> Option<BoxFuture<'static, MethodResponse>> {
+        let MethodCallback::Async(method) = self.0.method(method)? else { return None };
+        let mut extensions = Extensions::new();
+        extensions.insert(caller.clone());
+        Some(method(id, Params::new(params).into_owned(), ConnectionId(0), usize::MAX, extensions))
+    }
+}
+
+fn module(tasks: Arc<Tasks>, cards: Arc<Cards>) -> RpcModule<Context> {
     let mut module = RpcModule::new(Context { tasks, cards });
     let m = &mut module;
     add(m, send, &SEND);

@@ -1,32 +1,35 @@
 //! The JSON-RPC endpoint.
+//!
+//! The methods with one answer are a jsonrpsee `RpcModule`, and jsonrpsee writes every response.
+//! The transport is this server's own, since jsonrpsee's has no server-sent events, no status 402
+//! and no answer to a request without an id.
 
 mod envelope;
-mod error;
 mod methods;
 mod paid;
+mod reply;
 mod stream;
 
 use std::sync::Arc;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{Extensions, HeaderMap, HeaderName};
+use axum::http::{HeaderMap, HeaderName};
 use axum::response::Response;
 use bardo_tools::Caller;
 use bardo_tools::text::{is_name, unknown};
-use jsonrpsee::{ConnectionId, MethodCallback, Methods};
-use jsonrpsee_types::{Id, Params};
-use serde_json::value::RawValue;
+use futures_util::FutureExt;
 
 use self::envelope::Request;
-pub(crate) use self::error::{Kind, RpcError};
+use self::methods::Unary;
 use self::paid::Sending;
+use self::reply::ReplyTo;
 use crate::auth::Verifier;
 use crate::card::{Cards, SCHEMAS_EXTENSION};
-use crate::http;
+use crate::model::{Dialect, Kind, RpcError};
 use crate::pay::{Payments, extension};
+use crate::response;
 use crate::task::Tasks;
-use crate::wire::Dialect;
 
 static EXTENSION_HEADERS: [HeaderName; 2] =
     [HeaderName::from_static("a2a-extensions"), HeaderName::from_static("x-a2a-extensions")];
@@ -34,7 +37,7 @@ static EXTENSION_HEADERS: [HeaderName; 2] =
 /// Answers the methods of all three dialects. A method's name says which it belongs to.
 pub(crate) struct Endpoint {
     tasks: Arc<Tasks>,
-    unary: Methods,
+    unary: Unary,
     payments: Option<Arc<Payments>>,
     verifier: Verifier,
 }
@@ -46,19 +49,21 @@ impl Endpoint {
         payments: Option<Arc<Payments>>,
         verifier: Verifier,
     ) -> Self {
-        Self { unary: methods::module(Arc::clone(&tasks), cards).into(), tasks, payments, verifier }
+        Self { unary: Unary::new(Arc::clone(&tasks), cards), tasks, payments, verifier }
     }
 
     pub(crate) async fn answer(&self, caller: Caller, head: &Parts, body: &[u8]) -> Response {
         let request = Request::parse(body);
-        let id = request.as_ref().ok().and_then(|request| request.id).unwrap_or(RawValue::NULL);
-        let fail = |error, dialect| http::json(envelope::failure(id, error, dialect));
+        let to = &ReplyTo::new(request.as_ref().ok().and_then(|request| request.id));
+        let fail = |error, dialect| response::json(to.failure(error, dialect));
         let mut response = match check_media_type(&head.headers).and(request) {
-            Ok(request) => self.dispatch(caller, head, &request).await.unwrap_or_else(|error| {
-                // Only the older dialects have a slash in their methods.
-                let older = request.method().is_ok_and(|method| method.contains('/'));
-                fail(error, if older { Dialect::V0_3 } else { Dialect::V1 })
-            }),
+            Ok(request) => {
+                self.dispatch(caller, head, &request, to).await.unwrap_or_else(|error| {
+                    // Only the older dialects have a slash in their methods.
+                    let older = request.method().is_ok_and(|method| method.contains('/'));
+                    fail(error, if older { Dialect::V0_3 } else { Dialect::V1 })
+                })
+            }
             Err(error) => fail(error, Dialect::V1),
         };
         self.confirm_extensions(&head.headers, response.headers_mut());
@@ -70,37 +75,27 @@ impl Endpoint {
         caller: Caller,
         head: &Parts,
         request: &Request<'_>,
+        to: &ReplyTo,
     ) -> Result<Response, RpcError> {
         Dialect::requested(head)?;
         let (method, params) = (&*request.method()?, request.params()?);
         tracing::debug!(caller = caller.id(), method, "request");
-        // A2A has no notifications, and the specification's example has no id but expects an answer.
-        let id = request.id.unwrap_or(RawValue::NULL);
 
         if let Some(payments) = self.payments.as_deref().filter(|_| caller.is_outsider()) {
-            let sending = Sending { headers: &head.headers, id, method, params };
-            if let Some(response) = Box::pin(self.answer_payer(payments, &caller, sending)).await? {
+            let sending = Sending { headers: &head.headers, to, method, params };
+            if let Some(response) = self.answer_payer(payments, &caller, sending).boxed().await? {
                 return Ok(response);
             }
         }
-        if let Some(MethodCallback::Async(call)) = self.unary.method(method) {
-            let mut extensions = Extensions::new();
-            extensions.insert(caller);
-            let (known_id, params) = (parse_id(id), Params::new(params).into_owned());
-            let stand_in = known_id.clone().unwrap_or(Id::Null);
-            let reply = call(stand_in, params, ConnectionId(0), usize::MAX, extensions).await;
-            let reply = String::from(Box::<str>::from(reply.into_json()));
-            return Ok(http::json(match known_id {
-                Some(_) => reply,
-                None => reply.replacen(r#""id":null"#, &format!(r#""id":{id}"#), 1),
-            }));
+        if let Some(answering) = self.unary.call(&caller, to.id(), method, params) {
+            return Ok(response::json(to.finish(answering.await)));
         }
         let Some(&(_, opening)) = stream::METHODS.iter().find(|(name, _)| *name == method) else {
-            let names = self.unary.method_names().chain(stream::METHODS.map(|(name, _)| name));
+            let names = self.unary.names().chain(stream::METHODS.map(|(name, _)| name));
             return Err(Kind::NoMethod.error(unknown("method", method, names)));
         };
-        let events = Box::pin(opening.open(&self.tasks, &caller, id, params)).await?;
-        Ok(self.respond_with(events, &caller, id))
+        let events = opening.open(&self.tasks, &caller, to, params).boxed().await?;
+        Ok(self.respond_with(events, &caller, to))
     }
 
     /// Tells a client which of the extensions that it asked for it has.
@@ -113,14 +108,6 @@ impl Endpoint {
                 response.insert(name, active.join(", ").parse().expect("a URI is ASCII"));
             }
         }
-    }
-}
-
-/// jsonrpsee has no form for a negative or fractional id.
-fn parse_id(id: &RawValue) -> Option<Id<'static>> {
-    match id.get().parse() {
-        Ok(number) => Some(Id::Number(number)),
-        Err(_) => serde_json::from_str::<String>(id.get()).ok().map(|id| Id::Str(id.into())),
     }
 }
 

@@ -11,15 +11,15 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use futures_util::stream::empty;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::stream::{self, Opening};
-use super::{Endpoint, Kind, RpcError, activates, envelope, methods};
-use crate::http;
+use super::{Endpoint, ReplyTo, activates, methods};
+use crate::model::{Dialect, Kind, RpcError, new_id};
 use crate::pay::extension::{Notice, URIS};
 use crate::pay::{Payments, anonymous};
-use crate::task::{Sent, Watch, new_id};
-use crate::wire::{self, Dialect, Event, SendParams};
+use crate::response;
+use crate::task::{Sent, Watch};
+use crate::wire::{self, Event, SendParams};
 
 /// The headers of a payment and of its receipt, in versions 2 and 1.
 const HEADERS: [(&str, &str); 2] =
@@ -29,7 +29,7 @@ const HEADERS: [(&str, &str); 2] =
 #[derive(Clone, Copy)]
 pub(super) struct Sending<'a> {
     pub(super) headers: &'a HeaderMap,
-    pub(super) id: &'a RawValue,
+    pub(super) to: &'a ReplyTo,
     pub(super) method: &'a str,
     pub(super) params: Option<&'a str>,
 }
@@ -40,7 +40,7 @@ impl Endpoint {
         &self,
         payments: &Payments,
         caller: &Caller,
-        Sending { headers, id, method, params }: Sending<'_>,
+        Sending { headers, to, method, params }: Sending<'_>,
     ) -> Result<Option<Response>, RpcError> {
         let is_anonymous = *caller == anonymous();
         let needs_credential = |what| Kind::Unsupported.error(format!("{what} need a credential."));
@@ -89,9 +89,9 @@ impl Endpoint {
         let mut response = match &outcome.challenge {
             Some(challenge) => payment_required(payments, challenge),
             None if streams => {
-                self.respond_with(stream::of_sent(id, dialect, sent, history, empty()), caller, id)
+                self.respond_with(stream::of_sent(to, dialect, sent, history, empty()), caller, to)
             }
-            None => http::json(envelope::success(id, &dialect.event(event))),
+            None => response::json(to.success(dialect.event(event))),
         };
         if let (Some((_, name)), Some(receipt)) = (in_header, outcome.receipts.first()) {
             response = ([(name, encode(receipt))], response).into_response();

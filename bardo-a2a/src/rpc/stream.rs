@@ -8,12 +8,12 @@ use axum::response::{IntoResponse, Response};
 use bardo_tools::Caller;
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, stream};
-use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use super::{Endpoint, Kind, RpcError, envelope};
-use crate::task::{Artifact, Sent, State, Submission, Task, Tasks, Watch};
-use crate::wire::Dialect::{self, V0_1, V0_3, V1};
+use super::{Endpoint, ReplyTo};
+use crate::model::Dialect::{self, V0_1, V0_3, V1};
+use crate::model::{Artifact, Kind, RpcError, State, Submission, Task};
+use crate::task::{Sent, Tasks, Watch};
 use crate::wire::{self, Event, SendParams, TaskParams};
 
 pub(super) const METHODS: [(&str, Opening); 5] = [
@@ -39,7 +39,7 @@ impl Opening {
         self,
         tasks: &Arc<Tasks>,
         caller: &Caller,
-        id: &RawValue,
+        to: &ReplyTo,
         params: Option<&str>,
     ) -> Result<Events, RpcError> {
         match self {
@@ -49,7 +49,7 @@ impl Opening {
                 let submission =
                     Submission { blocking: false, updates: Some(sender), ..submission };
                 let updates = stream::poll_fn(move |cx| updates.poll_recv(cx));
-                Ok(of_sent(id, dialect, tasks.send(caller, submission).await?, history, updates))
+                Ok(of_sent(to, dialect, tasks.send(caller, submission).await?, history, updates))
             }
             Self::Subscribe(dialect) => {
                 let watch = tasks.watch(caller, &wire::parse::<TaskParams>(params)?.id).await?;
@@ -57,7 +57,7 @@ impl Opening {
                     return Err(Kind::Unsupported.error("The task has ended. Get it instead."));
                 }
                 let dialect = dialect.for_task(&watch.task);
-                let writer = Writer { id: id.to_owned(), dialect, follows_turns: dialect == V1 };
+                let writer = Writer { to: to.clone(), dialect, follows_turns: dialect == V1 };
                 Ok(writer.follow(watch, 0, stream::empty()))
             }
         }
@@ -66,13 +66,13 @@ impl Opening {
 
 /// The stream of what a message led to.
 pub(super) fn of_sent(
-    id: &RawValue,
+    to: &ReplyTo,
     dialect: Dialect,
     sent: Sent,
     history: usize,
     updates: impl Stream<Item = Artifact> + Send + 'static,
 ) -> Events {
-    let writer = Writer { id: id.to_owned(), dialect, follows_turns: false };
+    let writer = Writer { to: to.clone(), dialect, follows_turns: false };
     match sent {
         Sent::Task(watch) => writer.follow(watch, history, updates),
         Sent::Message(message, context_id) => {
@@ -84,7 +84,7 @@ pub(super) fn of_sent(
 /// Writes the events of one stream.
 #[derive(Clone)]
 struct Writer {
-    id: Box<RawValue>,
+    to: ReplyTo,
     dialect: Dialect,
     /// Whether the stream stays open while the task waits for input.
     follows_turns: bool,
@@ -128,20 +128,20 @@ impl Writer {
 
     fn line(&self, event: Event<'_>) -> String {
         // A caller's data is kept as it was sent, and a line end in JSON is only ever spacing.
-        envelope::success(&self.id, &self.dialect.event(event)).replace(['\r', '\n'], " ")
+        self.to.success(self.dialect.event(event)).replace(['\r', '\n'], " ")
     }
 }
 
 impl Endpoint {
     /// Sends the events for as long as the caller's credential holds, and then an error that says
     /// why it stops. For the task, that is the same as a caller who hangs up.
-    pub(super) fn respond_with(&self, events: Events, caller: &Caller, id: &RawValue) -> Response {
-        let (verifier, validity, id) = (self.verifier.clone(), caller.validity(), id.to_owned());
+    pub(super) fn respond_with(&self, events: Events, caller: &Caller, to: &ReplyTo) -> Response {
+        let (verifier, validity, to) = (self.verifier.clone(), caller.validity(), to.clone());
         let lapse = Box::pin(async move {
             let error = verifier.lapse(validity).await;
             let kind = if error.retryable() { Kind::Internal } else { Kind::InvalidRequest };
             // This error has the same form in every dialect.
-            envelope::failure(&id, kind.error(error.to_string()), V1)
+            to.failure(kind.error(error.to_string()), V1)
         });
         let lines = stream::unfold(Some((events, lapse)), |open| async move {
             let (mut events, mut lapse) = open?;

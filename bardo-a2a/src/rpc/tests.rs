@@ -5,9 +5,9 @@ use bardo_tools::{Rights, ToolRegistry};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::ServerSettings;
-use crate::agent::ToolAgent;
+use crate::settings::ServerSettings;
 use crate::task::Webhooks;
+use crate::tool_agent::ToolAgent;
 
 async fn rpc(endpoint: &Endpoint, caller: &Caller, method: &str, params: Value) -> Value {
     let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
@@ -23,7 +23,7 @@ fn endpoint(home: &std::path::Path) -> Endpoint {
         Cards::new(&registry, "http://localhost", Vec::new(), None, &ServerSettings::default());
     let verifier = Verifier::new(registry.store());
     let tasks = Tasks::new(
-        ToolAgent::new(registry.clone(), None),
+        Box::new(ToolAgent::new(registry.clone(), None)),
         Webhooks::new(&[], verifier.clone()),
         Arc::clone(registry.store()),
     );
@@ -83,7 +83,7 @@ async fn anothers_task_is_an_unknown_one() {
     for other in
         [&Caller::remote("second", Rights::Write), &Caller::remote("third", Rights::Public)]
     {
-        let names = endpoint.unary.method_names().chain(stream::METHODS.map(|(name, _)| name));
+        let names = endpoint.unary.names().chain(stream::METHODS.map(|(name, _)| name));
         let on_a_task = |name: &&str| {
             !name.contains("Card") && *name != "ListTasks" && !name.starts_with("tasks/send")
         };

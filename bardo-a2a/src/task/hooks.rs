@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bardo_tools::Caller;
 
-use super::{Key, Task, Tasks, Webhook};
-use crate::rpc::RpcError;
+use super::{Key, Tasks};
+use crate::model::{RpcError, Task, Webhook};
 
 const MAX_WEBHOOKS: usize = 8;
 

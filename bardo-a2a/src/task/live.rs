@@ -5,8 +5,9 @@ use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
 
-use super::{Artifact, State, Tasks};
-use crate::agent::{Ending, Live};
+use super::Tasks;
+use crate::agent::Live;
+use crate::model::{Artifact, Ending, State};
 
 const STOPPING: Code = Code::retryable("EXECUTION_SERVER_STOPPING");
 

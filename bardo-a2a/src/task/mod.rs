@@ -5,7 +5,6 @@
 
 mod hooks;
 mod live;
-mod model;
 mod query;
 mod run;
 mod send;
@@ -22,16 +21,13 @@ use bardo_tools::runtime::Store;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-pub use self::model::{Artifact, File, Message, Part, Role, State};
-pub(crate) use self::model::{Task, new_id};
-pub(crate) use self::query::Filter;
-pub(crate) use self::send::{Sent, Submission};
+pub(crate) use self::send::Sent;
 use self::shelf::{Key, Shelf, Slot};
 use self::stored::Stored;
 pub(crate) use self::watch::Watch;
-pub(crate) use self::webhook::{Webhook, Webhooks};
-use crate::agent::{Agent, Ending};
-use crate::rpc::{Kind, RpcError};
+pub(crate) use self::webhook::Webhooks;
+use crate::agent::Agent;
+use crate::model::{Ending, Kind, RpcError, State, Task};
 
 /// How often the store is asked about a task that another replica is running.
 const POLL: Duration = Duration::from_millis(500);
@@ -76,9 +72,9 @@ fn place_among(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, RpcError
 }
 
 impl Tasks {
-    pub(crate) fn new(agent: impl Agent, webhooks: Webhooks, store: Arc<Store>) -> Self {
+    pub(crate) fn new(agent: Box<dyn Agent>, webhooks: Webhooks, store: Arc<Store>) -> Self {
         Self {
-            agent: Box::new(agent),
+            agent,
             webhooks,
             stored: Stored(store),
             insiders: Room::new(8 << 20, 1024),

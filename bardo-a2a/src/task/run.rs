@@ -8,8 +8,8 @@ use bardo_tools::{Caller, Result};
 use futures_util::future::BoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{Key, Task, Tasks, Webhook};
-use crate::agent::Ending;
+use super::{Key, Tasks};
+use crate::model::{Ending, Task, Webhook};
 
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 

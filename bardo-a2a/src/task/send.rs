@@ -4,30 +4,14 @@ use std::sync::Arc;
 
 use bardo_tools::Caller;
 use futures_util::FutureExt;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
 use super::run::Run;
-use super::{Artifact, Key, Message, State, Task, Tasks, Watch, Webhook, hooks, new_id};
-use crate::agent::{Ending, Job};
-use crate::rpc::{Kind, RpcError};
-use crate::wire::Dialect;
+use super::{Key, Tasks, Watch, hooks};
+use crate::agent::Job;
+use crate::model::{Dialect, Ending, Kind, Message, RpcError, State, Submission, Task, new_id};
 
 const MAX_MESSAGES: usize = 32;
-
-/// A message from a caller, with where it belongs.
-#[derive(Debug)]
-pub(crate) struct Submission {
-    pub(crate) dialect: Dialect,
-    pub(crate) message: Message,
-    /// The task that it continues. In the oldest dialect, also the name of a new one.
-    pub(crate) task_id: Option<String>,
-    pub(crate) context_id: Option<String>,
-    pub(crate) webhook: Option<Webhook>,
-    /// Whether the caller wants nothing but the outcome.
-    pub(crate) blocking: bool,
-    /// Where a subscription's updates go, if the caller holds a stream open.
-    pub(crate) updates: Option<mpsc::Sender<Artifact>>,
-}
 
 /// What a message led to.
 #[derive(Debug)]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bardo_tools::Caller;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{State, Task, Watch, Webhook};
+use super::Watch;
+use crate::model::{State, Task, Webhook};
 
 /// A task's id within its owner's name space, so that no look-up can find another's task.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -126,7 +127,7 @@ impl Shelf {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wire::Dialect;
+    use crate::model::Dialect;
 
     fn put(shelf: &mut Shelf, id: &str, state: State) -> Key {
         let task = Task { state, ..Task::new(id.into(), "context".into(), Dialect::V1) };

@@ -10,7 +10,8 @@ use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx::{self, AnyPool};
 use bardo_tools::runtime::store::{failed, from_json, now, to_json};
 
-use super::{Filter, Key, State, Task, Webhook};
+use super::Key;
+use crate::model::{Filter, State, Task, Webhook};
 
 const LEASE_SECONDS: i64 = 30;
 const KEPT_SECONDS: i64 = 30 * 24 * 3600;

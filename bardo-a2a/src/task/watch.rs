@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
-use super::{State, Task};
+use crate::model::{State, Task};
 
 /// A task as it was last seen, and the way to its later states.
 #[derive(Debug)]

@@ -6,25 +6,12 @@ mod write;
 use axum::http::HeaderName;
 use axum::http::request::Parts;
 use bardo_tools::text::{echo, is_name};
-use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::{ListParams, SendParams, TaskParams, WebhookParams, parse};
 pub(crate) use self::write::Event;
-use crate::rpc::{Kind, RpcError};
-use crate::task::{Role, State, Task};
+use crate::model::{Dialect, Kind, Role, RpcError, State, Task};
 
 static VERSION_HEADER: HeaderName = HeaderName::from_static("a2a-version");
-
-/// A version of the protocol's JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Dialect {
-    /// `SendMessage`.
-    V1,
-    /// `message/send`, as in 0.2 and 0.3.
-    V0_3,
-    /// `tasks/send`, in which the client names the task.
-    V0_1,
-}
 
 /// Each state, as 1.0 and as the older dialects name it.
 const STATES: [(State, &str, &str); 6] = [

@@ -12,9 +12,10 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Dialect, STATES};
-use crate::rpc::RpcError;
-use crate::task::{File, Filter, Message, Part, Role, Submission, Webhook, new_id};
+use super::STATES;
+use crate::model::{
+    Dialect, File, Filter, Message, Part, Role, RpcError, Submission, Webhook, new_id,
+};
 
 const MAX_ID_BYTES: usize = 256;
 const MAX_PARTS: usize = 64;

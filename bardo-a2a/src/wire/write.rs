@@ -6,8 +6,8 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::Dialect::{self, V0_1, V0_3, V1};
-use crate::task::{Artifact, File, Message, Part, State, Task, Webhook};
+use crate::model::Dialect::{self, V0_1, V0_3, V1};
+use crate::model::{Artifact, File, Message, Part, State, Task, Webhook};
 
 const MICROSECONDS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
 
@@ -46,7 +46,7 @@ struct Status<'a>(&'a Task);
 struct Update<'a>(&'a Task, Option<usize>);
 
 impl Dialect {
-    pub(crate) fn event(self, event: Event<'_>) -> impl Serialize {
+    pub(crate) fn event(self, event: Event<'_>) -> impl Serialize + Clone {
         In(self, event)
     }
 

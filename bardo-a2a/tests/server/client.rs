@@ -1,7 +1,6 @@
 //! A plain client, which shows the JSON as it is on the wire.
 
-use std::time::Duration;
-
+use bardo_tools_testkit::until;
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
@@ -83,17 +82,6 @@ pub(crate) async fn events(stream: Response) -> Vec<Value> {
     let text = stream.text().await.unwrap();
     let data = text.lines().filter_map(|line| line.strip_prefix("data: "));
     data.map(|line| serde_json::from_str::<Value>(line).unwrap()["result"].take()).collect()
-}
-
-/// Asks again and again until there is an answer.
-pub(crate) async fn until<T>(mut ask: impl AsyncFnMut() -> Option<T>) -> T {
-    for _ in 0..4000 {
-        if let Some(answer) = ask().await {
-            return answer;
-        }
-        tokio::time::sleep(Duration::from_millis(30)).await;
-    }
-    panic!("it never happened")
 }
 
 pub(crate) fn state(task: &Value) -> &str {

@@ -8,11 +8,12 @@ use bardo_a2a::{Server, ServerSettings};
 use bardo_tools::config::Environment;
 use bardo_tools::prelude::*;
 use bardo_tools::{RegistryBuilder, Settings, Update, Value};
+use bardo_tools_testkit::until;
 use tempfile::TempDir;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::task::JoinHandle;
 
-use crate::client::{Client, until};
+use crate::client::Client;
 
 pub(crate) const KEY: &str = "the-key-of-the-tests";
 

@@ -3,13 +3,13 @@
 use std::fs;
 use std::sync::Arc;
 
-use bardo_tools_testkit::{Proxy, Verdict, assert_has, devnet};
+use bardo_tools_testkit::{Proxy, Verdict, assert_has, devnet, until};
 use reqwest::{Certificate, Method, RequestBuilder};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::client::{Client, answer, call, envelope, result, until};
+use crate::client::{Client, answer, call, envelope, result};
 use crate::fixture::{Fixture, KEY};
 
 async fn status(request: RequestBuilder) -> u16 {

@@ -10,12 +10,12 @@ use bardo_tools::catalog::model_tools;
 use bardo_tools::keys::{Keys, Tier};
 use bardo_tools::prelude::U256;
 use bardo_tools::runtime::Store;
-use bardo_tools_testkit::{Devnet, Reaped, assert_has, devnet, interop, isolated};
+use bardo_tools_testkit::{Devnet, Reaped, assert_has, devnet, interop, isolated, until};
 use reqwest::{Method, RequestBuilder};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use crate::client::{Client, answer, envelope, until};
+use crate::client::{Client, answer, envelope};
 use crate::fixture::Fixture;
 use crate::process::{Process, patient};
 
@@ -216,8 +216,6 @@ async fn a_commit_is_finished_and_answered_after_the_input_ends() {
     server.send("commit_action", json!({ "action_id": preview["action_id"] }));
     server.end_input();
     until(async || (transactions(&devnet, "pending").await > before).then_some(())).await;
-    // Longer than rmcp itself would wait.
-    tokio::time::sleep(Duration::from_secs(6)).await;
     devnet.admin().command("evm_mine", [(); 0]).await.unwrap();
     assert_eq!(server.result()["status"], "confirmed");
     server.assert_exits_in_silence();

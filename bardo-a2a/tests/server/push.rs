@@ -4,12 +4,13 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use axum::{Json, Router};
+use bardo_tools_testkit::until;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use crate::client::{call, result, state, until};
+use crate::client::{call, result, state};
 use crate::fixture::Fixture;
 
 /// Answers a post to `/<status>` with that status, and with a redirect to `/200`.

@@ -5,9 +5,10 @@ use std::fs;
 use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx;
 use bardo_tools::{ToolRegistry, json};
+use bardo_tools_testkit::until;
 use reqwest::Method;
 
-use crate::client::{answer, result, until};
+use crate::client::{answer, result};
 use crate::fixture::Fixture;
 use crate::process::Process;
 

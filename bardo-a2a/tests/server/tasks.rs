@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use bardo_tools_testkit::until;
 use serde_json::{Value, json};
 
-use crate::client::{call, events, message, result, state, until};
+use crate::client::{call, events, message, result, state};
 use crate::fixture::Fixture;
 
 #[tokio::test]

@@ -4,11 +4,11 @@ use bardo_tools::prelude::U256;
 use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx;
 use bardo_tools::{AllowKind, Settings, ToolRegistry};
-use bardo_tools_testkit::{Devnet, Postgres, Proxy, Verdict, assert_has, devnet};
+use bardo_tools_testkit::{Devnet, Postgres, Proxy, Verdict, assert_has, devnet, until};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::client::{answer, call, error, events, result, state, until};
+use crate::client::{answer, call, error, events, result, state};
 use crate::process::Process;
 use crate::push::Receiver;
 

@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 
 use bardo_tools::{Code, Result};
 use futures_util::future::Either;
-use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
+
+use crate::rate::RateLimiter;
 
 /// Outside callers have used up what they share.
 pub const BUDGET_SPENT: Code = Code::retryable("CAP_OUTSIDER_BUDGET");
@@ -46,10 +47,7 @@ impl Default for BudgetSettings {
 /// A rate of RPC requests and a number of running calls, which its users share.
 #[derive(Debug)]
 pub struct Budget {
-    /// The time that pays for one request.
-    cost: Duration,
-    /// When all that was spent will have been paid for.
-    paid_at: Mutex<Instant>,
+    requests: RateLimiter,
     running: Semaphore,
 }
 
@@ -57,8 +55,7 @@ impl Budget {
     /// A full budget.
     pub fn new(settings: BudgetSettings) -> Self {
         Self {
-            cost: Duration::from_secs(1).checked_div(settings.rpc_rate).unwrap_or_default(),
-            paid_at: Mutex::new(Instant::now()),
+            requests: RateLimiter::per_second(settings.rpc_rate, BURST),
             running: Semaphore::new(settings.concurrent_calls.get().into()),
         }
     }
@@ -68,13 +65,13 @@ impl Budget {
         if PAYING.try_with(|_| ()).is_ok() {
             return call.await;
         }
-        self.check(BURST)?;
+        self.check(Duration::ZERO)?;
         let _slot = self.running.try_acquire().map_err(|_| {
             BUDGET_SPENT.error("Too many calls of outside callers are running. Try again shortly.")
         })?;
         self.charge();
         let mut call = pin!(PAYING.scope(Arc::clone(self), call));
-        poll_fn(|cx| match self.check(2 * BURST) {
+        poll_fn(|cx| match self.check(BURST) {
             Ok(()) => call.as_mut().poll(cx),
             Err(spent) => Poll::Ready(Err(spent)),
         })
@@ -86,21 +83,21 @@ impl Budget {
         PAYING.scope(Arc::clone(self), work).await
     }
 
-    fn check(&self, credit: Duration) -> Result<()> {
-        let debt = self.paid_at.lock().saturating_duration_since(Instant::now());
-        if debt <= credit {
+    /// Fails if the budget is overdrawn by more than `tolerance`.
+    fn check(&self, tolerance: Duration) -> Result<()> {
+        let overdraft = self.requests.overdraft(&(), Instant::now());
+        if overdraft <= tolerance {
             return Ok(());
         }
         Err(BUDGET_SPENT.error(format!(
             "Outside callers have used up their share of this server's RPC requests. Try again in \
              {} s, or ask for less. The owner can raise [outsiders] rpc_rate.",
-            (debt - BURST).as_secs() + 1
+            overdraft.as_secs() + 1
         )))
     }
 
     fn charge(&self) {
-        let mut paid_at = self.paid_at.lock();
-        *paid_at = Instant::now().max(*paid_at) + self.cost;
+        self.requests.charge(&(), Instant::now());
     }
 }
 

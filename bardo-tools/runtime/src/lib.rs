@@ -20,6 +20,8 @@ pub mod permit2;
 mod planning;
 pub mod positions;
 pub mod price;
+pub mod purse;
+pub mod rate;
 pub mod rehearsal;
 pub mod rpc;
 pub mod spec;

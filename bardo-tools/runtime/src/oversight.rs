@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 
 use crate::View;
 use crate::positions::Recorded;
+use crate::purse::Purse;
 
 /// The service behind [`venues`] and [`dry_run`].
 #[derive(Debug)]
@@ -26,6 +27,9 @@ pub trait Overseer: Debug + Send + Sync {
 
     /// See [`recorded`].
     fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>>;
+
+    /// See [`earnings`].
+    fn earnings(&self, purse: Purse, since: u64) -> BoxFuture<'_, Result<Earnings>>;
 
     /// See [`health_floor`].
     fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>>;
@@ -70,6 +74,21 @@ pub struct DryRun {
     pub exit: bool,
 }
 
+/// What committed actions earned and cost, in USD at the reference prices of their commits.
+#[derive(Debug, Default)]
+pub struct Earnings {
+    /// How many actions there were.
+    pub actions: u64,
+    /// Fees taken out of liquidity positions.
+    pub lp_fees: Decimal,
+    /// Gains less losses, without those fees.
+    pub realised_gains: Decimal,
+    /// Gas, including that of failed transactions.
+    pub gas: Decimal,
+    /// How many actions are missing from a sum because a token had no price.
+    pub unpriced: u64,
+}
+
 /// The owner's venues. A call that does not act for the owner learns of none.
 pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
     match ctx.service::<Oversight>() {
@@ -94,6 +113,12 @@ pub async fn recorded(ctx: &ToolContext, view: &View) -> Result<Recorded> {
         Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.recorded(view.spec().id).await,
         _ => Ok(Recorded::default()),
     }
+}
+
+/// What the actions in the store have earned since a time in Unix seconds. It answers on a server
+/// that has no wallet too, so a tool that asks must not be `public`.
+pub async fn earnings(ctx: &ToolContext, purse: Purse, since: u64) -> Result<Earnings> {
+    ctx.service::<Oversight>()?.0.earnings(purse, since).await
 }
 
 /// The health factor below which the pipeline lets no plan of this call go.

@@ -5,7 +5,6 @@ mod actions;
 mod bootstrap;
 mod delegation;
 mod limits;
-mod revenue;
 mod wallet;
 
 use std::sync::Arc;

@@ -24,7 +24,6 @@ mod oversight;
 mod owner;
 mod policy;
 mod preview;
-mod purse;
 mod recall;
 mod rules;
 mod script;
@@ -39,6 +38,7 @@ use std::time::Duration;
 use bardo_tools_core::plan::ActionResult;
 use bardo_tools_core::{ChainRef, Code, Error, Result, ToolContext, ToolDef};
 use bardo_tools_runtime::metrics::Sample;
+pub(crate) use bardo_tools_runtime::purse::Purse;
 use bardo_tools_runtime::{Chain, Metrics, Networks};
 
 pub(crate) use self::action::{Action, Fate, LaneId, State};
@@ -53,7 +53,6 @@ pub use self::policy::AllowKind;
 use self::policy::Policy;
 pub(crate) use self::preview::Request;
 pub use self::preview::{Preview, Transaction};
-pub(crate) use self::purse::Purse;
 pub use self::rules::Rule;
 use crate::{Caller, Custody};
 

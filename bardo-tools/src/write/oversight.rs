@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::Address;
 use bardo_tools_core::{Decimal, Plan, Result, ToolContext};
-use bardo_tools_runtime::oversight::{DryRun, Overseer, Venues};
+use bardo_tools_runtime::oversight::{DryRun, Earnings, Overseer, Venues};
 use bardo_tools_runtime::positions::Recorded;
 use bardo_tools_runtime::spec::DEVNET_ID;
 use bardo_tools_runtime::{Planning, View};
@@ -13,7 +13,7 @@ use futures_util::future::{BoxFuture, try_join};
 use super::assess::{Case, assess};
 use super::policy::Policy;
 use super::script::Actor;
-use super::{AllowKind, Pipeline, Rule};
+use super::{AllowKind, Pipeline, Purse, Rule};
 use crate::config::Limit;
 
 impl Overseer for Pipeline {
@@ -50,6 +50,10 @@ impl Overseer for Pipeline {
             }
             self.ledger.holdings(chain_id).await
         })
+    }
+
+    fn earnings(&self, purse: Purse, since: u64) -> BoxFuture<'_, Result<Earnings>> {
+        Box::pin(self.sum_earnings(purse, since))
     }
 
     fn release_devnet(&self) -> BoxFuture<'_, Result<()>> {

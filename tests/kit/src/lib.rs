@@ -17,6 +17,7 @@ mod wallet;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bardo_tools_core::{Services, ToolContext};
 pub use bardo_tools_devnet::{Devnet, Drift, GWEI, Options};
@@ -43,6 +44,17 @@ macro_rules! assert_has {
             assert!(text.contains(&piece), "{piece:?} is not in: {text}");
         }
     }};
+}
+
+/// Asks again and again until there is an answer, and panics after about two minutes without one.
+pub async fn until<T>(mut ask: impl AsyncFnMut() -> Option<T>) -> T {
+    for _ in 0..4000 {
+        if let Some(answer) = ask().await {
+            return answer;
+        }
+        tokio::time::sleep(Duration::from_millis(30)).await;
+    }
+    panic!("it never happened")
 }
 
 /// A chain of this test's own.

@@ -15,7 +15,8 @@ use url::form_urlencoded::byte_serialize;
 
 use self::issuer::{Issuer, KeySet};
 use super::mirror::{Mirror, Pace};
-use super::{INVALID, OAuthSettings, Scheme, jwt};
+use super::{INVALID, Scheme, jwt};
+use crate::settings::OAuthSettings;
 
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 const KEYS_PACE: Pace = Pace { max_age: Duration::from_mins(5), spacing: Duration::from_secs(2) };

@@ -26,8 +26,8 @@ use serde_json::{Value, json};
 
 use self::nonces::Nonces;
 use self::statement::{Binding, Statement};
-use super::{Scheme, SiweSettings, jwt, unavailable};
-use crate::settings::invalid;
+use super::{Scheme, jwt, unavailable};
+use crate::settings::{SiweSettings, invalid};
 
 pub(super) const ALGORITHM: Algorithm = Algorithm::HS256;
 const REFUSED: Code = Code::new("AUTH_SIGN_IN_REFUSED");

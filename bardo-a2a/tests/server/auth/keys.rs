@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use bardo_tools::keys::{Keys, Tier};
 use bardo_tools::runtime::Store;
 use bardo_tools::runtime::store::sqlx;
-use bardo_tools_testkit::{Postgres, assert_has, devnet};
+use bardo_tools_testkit::{Postgres, assert_has, devnet, until};
 use futures_util::future::join_all;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::siwe::{Account, invitation, redeem};
 use super::{NO_CHAINS, NO_RATES, TOKEN, keys_of};
-use crate::client::{Client, result, until};
+use crate::client::{Client, result};
 use crate::process::{Process, command};
 
 #[tokio::test]

@@ -6,12 +6,12 @@ use std::time::Duration;
 use bardo_tools::keys::{Keys, Tier};
 use bardo_tools::runtime::store::sqlx;
 use bardo_tools::runtime::{Store, clock};
-use bardo_tools_testkit::assert_has;
+use bardo_tools_testkit::{assert_has, until};
 use reqwest::Response;
 use serde_json::{Value, json};
 
 use super::issuer::Issuer;
-use crate::client::{Client, answer, call, envelope, error, result, state, until};
+use crate::client::{Client, answer, call, envelope, error, result, state};
 use crate::fixture::Fixture;
 use crate::push::Receiver;
 

@@ -12,11 +12,11 @@ use std::sync::Arc;
 
 use bardo_tools::keys::{Issued, Keys};
 use bardo_tools::runtime::Store;
-use bardo_tools_testkit::Devnet;
+use bardo_tools_testkit::{Devnet, until};
 use secrecy::ExposeSecret;
 use serde_json::json;
 
-use crate::client::{Client, answer, envelope, error, until};
+use crate::client::{Client, answer, envelope, error};
 use crate::process::Process;
 
 pub(crate) const TOKEN: &str = "the-owners-token";

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use bardo_tools::prelude::Address;
-use bardo_tools_testkit::{Proxy, assert_has, devnet};
+use bardo_tools_testkit::{Proxy, assert_has, devnet, until};
 use serde_json::json;
 
 use super::serve;
 use super::siwe::{Account, ENABLED, invitation, redeem};
-use crate::client::{result, until};
+use crate::client::result;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn outsiders_share_one_budget_of_rpc_requests_and_the_owner_keeps_working() {

@@ -2,14 +2,14 @@
 
 use bardo_tools::prelude::{B256, U256};
 use bardo_tools::runtime::clock;
-use bardo_tools_testkit::{Postgres, Verdict};
+use bardo_tools_testkit::{Postgres, Verdict, until};
 use futures_util::future::join_all;
 use serde_json::json;
 
 use super::go_between::Conduct;
 use super::wallet::{TransferWithAuthorization, Wallet, nonce_of};
 use super::{Order, QUOTE, QUOTE_PRICE, Reply, Shop, quote, replica, send, swap_of};
-use crate::client::{call, error, until};
+use crate::client::{call, error};
 
 /// For tests that wait out the facilitator or the chain.
 const IMPATIENT: &str = "timeout_seconds = 3";

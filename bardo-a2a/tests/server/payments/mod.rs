@@ -12,7 +12,7 @@ use std::ops::Deref;
 
 use bardo_tools::prelude::{Address, U256};
 use bardo_tools_devnet::Facilitator;
-use bardo_tools_testkit::{Devnet, Proxy, devnet};
+use bardo_tools_testkit::{Devnet, Proxy, devnet, until};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ use tempfile::TempDir;
 use self::go_between::GoBetween;
 use self::wallet::Wallet;
 use crate::auth::{NO_RATES, TOKEN};
-use crate::client::{Client, call, envelope, error, result, until};
+use crate::client::{Client, call, envelope, error, result};
 use crate::process::Process;
 
 const QUOTE: &str = "uniswap_get_quote";

@@ -1,4 +1,10 @@
 //! The schema's versions. A released migration never changes: its checksum is stored with it.
+//!
+//! The tables of every crate are in this one sequence, although each crate keeps its own queries.
+//! Programs that link different crates share a store, so each program must be able to create all
+//! the tables. One sequence also makes an unknown version mean exactly one thing: a later release
+//! wrote this store. If each crate brought its own migrations, a program could not tell such a
+//! version from that of a crate which it does not link.
 
 use bardo_tools::{Code, Result};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};

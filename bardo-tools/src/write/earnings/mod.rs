@@ -13,26 +13,16 @@ use std::collections::HashMap;
 use bardo_tools_core::plan::{Effect, Quantity};
 use bardo_tools_core::{Decimal, Result, Token};
 use bardo_tools_runtime::clock;
+use bardo_tools_runtime::oversight::Earnings;
 
 use self::book::Book;
 use self::entry::Entry;
 use super::{Action, Pipeline, Purse, State};
 
-/// Sums over actions, in USD.
-#[derive(Debug, Default)]
-pub(crate) struct Earnings {
-    pub(crate) actions: u64,
-    pub(crate) lp_fees: Decimal,
-    pub(crate) realised_gains: Decimal,
-    pub(crate) gas: Decimal,
-    /// Actions that are left out of a sum for want of a price.
-    pub(crate) unpriced: u64,
-}
-
 impl Pipeline {
     /// The sums over the actions that were made from `since` on. Earlier ones give the cost of what
     /// those gave up.
-    pub(crate) async fn earnings(&self, purse: Purse, since: u64) -> Result<Earnings> {
+    pub(super) async fn sum_earnings(&self, purse: Purse, since: u64) -> Result<Earnings> {
         let (mut sums, mut position) = (Earnings::default(), 0);
         let mut books = HashMap::<_, Book>::new();
         loop {
@@ -44,7 +34,7 @@ impl Pipeline {
                 let entry = Entry::of(action, self.chain(chain_id).ok().map(|chain| chain.spec()));
                 let gain = books.entry((chain_id, wallet)).or_default().enter(&entry);
                 if action.created_at >= since {
-                    sums.add(action, gain);
+                    add(&mut sums, action, gain);
                 }
             }
         }
@@ -53,22 +43,20 @@ impl Pipeline {
     }
 }
 
-impl Earnings {
-    /// Counts an action. Its `gain` includes its liquidity fees, which are reported apart.
-    fn add(&mut self, action: &Action, gain: Option<Decimal>) {
-        let fee = Quantity { token: Token::NATIVE, raw: action.fees_paid() };
-        let lp_fees = match action.state {
-            State::Confirmed => lp_fees(action),
-            _ => Some(Decimal::default()),
-        };
-        let gain = gain.map(|gain| gain - lp_fees.clone().unwrap_or_default());
-        let parts = [lp_fees, gain, action.appraisal.assets.value(fee)];
-        self.actions += 1;
-        self.unpriced += u64::from(parts.contains(&None));
-        let totals = [&mut self.lp_fees, &mut self.realised_gains, &mut self.gas];
-        for (total, part) in totals.into_iter().zip(parts) {
-            *total = &*total + &part.unwrap_or_default();
-        }
+/// Counts an action. Its `gain` includes its liquidity fees, which are reported apart.
+fn add(sums: &mut Earnings, action: &Action, gain: Option<Decimal>) {
+    let fee = Quantity { token: Token::NATIVE, raw: action.fees_paid() };
+    let lp_fees = match action.state {
+        State::Confirmed => lp_fees(action),
+        _ => Some(Decimal::default()),
+    };
+    let gain = gain.map(|gain| gain - lp_fees.clone().unwrap_or_default());
+    let parts = [lp_fees, gain, action.appraisal.assets.value(fee)];
+    sums.actions += 1;
+    sums.unpriced += u64::from(parts.contains(&None));
+    let totals = [&mut sums.lp_fees, &mut sums.realised_gains, &mut sums.gas];
+    for (total, part) in totals.into_iter().zip(parts) {
+        *total = &*total + &part.unwrap_or_default();
     }
 }
 

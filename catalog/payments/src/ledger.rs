@@ -7,25 +7,29 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bardo_tools::Result;
-use bardo_tools::prelude::B256;
-use bardo_tools::runtime::Store;
-use bardo_tools::runtime::budget::BUDGET_SPENT;
-use bardo_tools::runtime::store::sqlx::any::AnyArguments;
-use bardo_tools::runtime::store::sqlx::query::Query;
-use bardo_tools::runtime::store::sqlx::{self, Any};
-use bardo_tools::runtime::store::{failed, from_json, now, to_json};
+use bardo_tools::prelude::{Addr, B256};
+use bardo_tools_runtime::Store;
+use bardo_tools_runtime::budget::BUDGET_SPENT;
+use bardo_tools_runtime::store::sqlx::any::AnyArguments;
+use bardo_tools_runtime::store::sqlx::query::Query;
+use bardo_tools_runtime::store::sqlx::{self, Any};
+use bardo_tools_runtime::store::{failed, from_json, now, to_json};
 
-use super::token::Usdc;
-use super::wire::Transfer;
+use crate::Transfer;
 
-pub(super) const LEASE_SECONDS: u8 = 15;
+/// How long a lease lasts unless its holder renews it.
+pub const LEASE_SECONDS: u8 = 15;
 /// How long a paid answer can be fetched again.
 const ANSWER_SECONDS: i64 = 24 * 3600;
 /// How many unsettled payments one round of upkeep asks the chain about.
 const REVIEW_BATCH: i64 = 32;
 
+/// A server's record of the payments in one token.
+///
+/// A payment is `running` after [`take`](Self::take), `settling` after [`keep`](Self::keep) has
+/// stored its answer, and `settled` after [`paid`](Self::paid). Only settled payments are income.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub struct Ledger {
     store: Arc<Store>,
     token: String,
     /// The size of all answers at the last upkeep, and of those that this replica has kept since.
@@ -35,35 +39,42 @@ pub(super) struct Ledger {
 
 /// An authorisation, with the one request that it may pay for.
 #[derive(Debug)]
-pub(super) struct Claim {
-    pub(super) transfer: Transfer,
-    pub(super) request: String,
+pub struct Claim {
+    /// The authorisation.
+    pub transfer: Transfer,
+    /// The digest of the request.
+    pub request: String,
 }
 
 /// Where a payment stands.
 #[derive(Debug)]
-pub(super) struct Entry {
-    pub(super) request: String,
-    pub(super) is_leased: bool,
-    pub(super) is_settled: bool,
+pub struct Entry {
+    /// The digest of the request that it pays for.
+    pub request: String,
+    /// Whether a request is working on it.
+    pub is_leased: bool,
+    /// Whether the chain has shown the transfer.
+    pub is_settled: bool,
 }
 
 /// What a tool gave for a payment.
 #[derive(Debug)]
-pub(super) struct Answer {
-    pub(super) json: String,
+pub struct Answer {
+    /// The tool's result.
+    pub json: String,
     /// A block at which the authorisation was still unused.
-    pub(super) unused_at: u64,
+    pub unused_at: u64,
 }
 
 impl Ledger {
-    pub(super) fn new(store: Arc<Store>, usdc: &Usdc, room: u64) -> Self {
-        let token = format!("{}:{}", usdc.chain_id, usdc.address);
+    /// The ledger for `token` on a chain. Its stored answers may fill `room` bytes.
+    pub fn new(store: Arc<Store>, chain_id: u64, token: Addr, room: u64) -> Self {
+        let token = format!("{chain_id}:{token}");
         Self { store, token, stored: AtomicU64::new(0), room }
     }
 
     /// Fails while the answers that are kept fill the outsiders' share of the store.
-    pub(super) fn check_room(&self) -> Result<()> {
+    pub fn check_room(&self) -> Result<()> {
         if self.stored.load(Ordering::Relaxed) < self.room {
             return Ok(());
         }
@@ -73,7 +84,8 @@ impl Ledger {
         ))
     }
 
-    pub(super) async fn find(&self, transfer: &Transfer) -> Result<Option<Entry>> {
+    /// Where a payment stands, if it is in use or was paid.
+    pub async fn find(&self, transfer: &Transfer) -> Result<Option<Entry>> {
         let find =
             sqlx::query_as("SELECT request, state, leased_until FROM payments WHERE id = $1");
         let row: Option<(String, String, i64)> = (find.bind(self.id(transfer)))
@@ -88,7 +100,7 @@ impl Ledger {
     }
 
     /// Takes the lease of a new payment, or of an unsettled one that nobody holds.
-    pub(super) async fn take(&self, claim: &Claim, tool: &'static str) -> Result<bool> {
+    pub async fn take(&self, claim: &Claim, tool: &'static str) -> Result<bool> {
         let Claim { transfer, request } = claim;
         let take = sqlx::query(
             "INSERT INTO payments \
@@ -110,13 +122,13 @@ impl Ledger {
     }
 
     /// Holds the lease for this long from now. With 0, gives it up.
-    pub(super) async fn hold(&self, transfer: &Transfer, seconds: u8) -> Result<()> {
+    pub async fn hold(&self, transfer: &Transfer, seconds: u8) -> Result<()> {
         let hold = sqlx::query("UPDATE payments SET leased_until = $1 WHERE id = $2");
         self.change(hold.bind(now() + i64::from(seconds)).bind(self.id(transfer))).await.map(drop)
     }
 
     /// The answer that is kept for a payment, with the transaction that paid if one has.
-    pub(super) async fn answer(&self, claim: &Claim) -> Result<Option<(Answer, Option<String>)>> {
+    pub async fn answer(&self, claim: &Claim) -> Result<Option<(Answer, Option<String>)>> {
         let find = sqlx::query_as(
             "SELECT answer, unused_at, tx_hash FROM payments \
              WHERE id = $1 AND request = $2 AND answer IS NOT NULL",
@@ -128,7 +140,7 @@ impl Ledger {
     }
 
     /// False if another request got there first. Nothing may be charged until this is true.
-    pub(super) async fn keep(&self, claim: &Claim, answer: &Answer) -> Result<bool> {
+    pub async fn keep(&self, claim: &Claim, answer: &Answer) -> Result<bool> {
         let keep = sqlx::query(
             "UPDATE payments SET state = 'settling', answer = $1, unused_at = $2 \
              WHERE id = $3 AND request = $4 AND state = 'running'",
@@ -138,21 +150,18 @@ impl Ledger {
         self.change(keep.bind(self.id(&claim.transfer)).bind(&claim.request)).await
     }
 
-    pub(super) async fn paid(&self, transfer: &Transfer, hash: B256) -> Result<()> {
+    /// Records the transaction that paid. False if that was known already.
+    pub async fn paid(&self, transfer: &Transfer, hash: B256) -> Result<bool> {
         let paid = sqlx::query(
             "UPDATE payments SET state = 'settled', tx_hash = $1, settled_at = $2 \
              WHERE id = $3 AND state = 'settling'",
         );
-        if self.change(paid.bind(hash.to_string()).bind(now()).bind(self.id(transfer))).await? {
-            let (payer, usdc) = (transfer.from, super::usdc(transfer.value));
-            tracing::info!(%payer, %usdc, "a payment arrived");
-        }
-        Ok(())
+        self.change(paid.bind(hash.to_string()).bind(now()).bind(self.id(transfer))).await
     }
 
     /// Frees an authorisation that got no answer, for any other call. False if another request
     /// has given it one.
-    pub(super) async fn release(&self, claim: &Claim) -> Result<bool> {
+    pub async fn release(&self, claim: &Claim) -> Result<bool> {
         let release = sqlx::query(
             "DELETE FROM payments WHERE id = $1 AND request = $2 AND state = 'running'",
         );
@@ -160,14 +169,14 @@ impl Ledger {
     }
 
     /// Drops the answer of an authorisation that can never be paid.
-    pub(super) async fn void(&self, transfer: &Transfer) -> Result<()> {
+    pub async fn void(&self, transfer: &Transfer) -> Result<()> {
         let void = sqlx::query("DELETE FROM payments WHERE id = $1 AND state = 'settling'");
         self.change(void.bind(self.id(transfer))).await.map(drop)
     }
 
     /// The unsettled payments that nobody has looked at for the longest, each with its `unused_at`.
     /// They go to the back of that queue.
-    pub(super) async fn due_for_review(&self) -> Result<Vec<(Transfer, u64)>> {
+    pub async fn due_for_review(&self) -> Result<Vec<(Transfer, u64)>> {
         let due = sqlx::query_as(
             "UPDATE payments SET leased_until = $1 WHERE leased_until <= $1 AND id IN (\
                SELECT id FROM payments WHERE state = 'settling' AND token = $2 \
@@ -183,7 +192,7 @@ impl Ledger {
     }
 
     /// Drops old answers, and what dead processes had begun. The record of income stays.
-    pub(super) async fn forget_old(&self) -> Result<()> {
+    pub async fn forget_old(&self) -> Result<()> {
         for forget in [
             "UPDATE payments SET answer = NULL WHERE settled_at < $1 AND answer IS NOT NULL",
             "DELETE FROM payments WHERE state = 'running' AND leased_until < $1",

@@ -1,4 +1,4 @@
-//! The one task model, which every dialect is translated from and to.
+//! A task, with its messages and its results.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::agent::Ending;
-use crate::wire::Dialect;
+use super::{Dialect, Ending};
 
 /// A task at one moment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,21 +102,21 @@ pub struct Artifact {
 }
 
 impl Task {
-    pub(super) fn new(id: Arc<str>, context_id: Arc<str>, dialect: Dialect) -> Self {
+    pub(crate) fn new(id: Arc<str>, context_id: Arc<str>, dialect: Dialect) -> Self {
         let (writes, artifacts, history) = Default::default();
         let (state, note) = (State::Working, None);
         Self { id, context_id, dialect, writes, state, note, updated_at: 0, artifacts, history }
     }
 
     /// Takes up a message from the caller.
-    pub(super) fn resume(&mut self, message: Message) {
+    pub(crate) fn resume(&mut self, message: Message) {
         self.history.reserve_exact(1 + usize::from(self.note.is_some()));
         self.history.extend(self.note.take());
         self.history.push(message);
         self.enter(State::Working);
     }
 
-    pub(super) fn ended(mut self, Ending { state, note, metadata, artifacts }: Ending) -> Self {
+    pub(crate) fn ended(mut self, Ending { state, note, metadata, artifacts }: Ending) -> Self {
         self.note = (!note.is_empty()).then(|| Message { metadata, ..Message::from_agent(note) });
         self.artifacts = artifacts;
         if state == State::Rejected {
@@ -129,12 +128,12 @@ impl Task {
     }
 
     /// Whether its last message says the same as this one.
-    pub(super) fn was_asked(&self, message: &Message) -> bool {
+    pub(crate) fn was_asked(&self, message: &Message) -> bool {
         self.history.last().is_some_and(|last| last.parts == message.parts)
     }
 
     /// Whether it is at work on a payment, which cannot be called back.
-    pub(super) fn is_charging(&self) -> bool {
+    pub(crate) fn is_charging(&self) -> bool {
         self.state == State::Working && self.history.last().is_some_and(|m| m.metadata.is_some())
     }
 
@@ -143,7 +142,7 @@ impl Task {
     }
 
     /// Roughly the memory that it takes, with its entry in a table.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         const TASK: usize = 640;
         const ITEM: usize = 96;
         let messages = self.history.iter().chain(&self.note);
@@ -165,7 +164,7 @@ impl State {
 }
 
 impl Message {
-    pub(super) fn from_agent(parts: Vec<Part>) -> Self {
+    pub(crate) fn from_agent(parts: Vec<Part>) -> Self {
         Self { id: Uuid::new_v4().to_string(), role: Role::Agent, parts, metadata: None }
     }
 }

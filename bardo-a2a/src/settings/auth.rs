@@ -45,7 +45,7 @@ pub struct OAuthSettings {
 }
 
 impl AuthSettings {
-    pub(crate) fn apply(&mut self, environment: &Environment) -> Result<()> {
+    pub(super) fn apply(&mut self, environment: &Environment) -> Result<()> {
         if let Some(siwe) = &mut self.siwe {
             environment.set("BARDO_SIWE_SECRET", &mut siwe.secret)?;
         }

@@ -1,11 +1,13 @@
 //! Keeps play money apart from real money.
 
-use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::spec::DEVNET_ID;
+use bardo_tools::{ChainRef, Result, ToolContext};
+
+use crate::ChainAccess;
+use crate::spec::DEVNET_ID;
 
 /// The chains that share a budget and a revenue report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purse {
+pub enum Purse {
     /// Every chain but the devnet.
     Real,
     /// The devnet.
@@ -13,12 +15,14 @@ pub(crate) enum Purse {
 }
 
 impl Purse {
-    pub(crate) fn of(chain_id: u64) -> Self {
+    /// The purse that this chain belongs to.
+    pub fn of(chain_id: u64) -> Self {
         if chain_id == DEVNET_ID { Self::Play } else { Self::Real }
     }
 
-    /// That of the chain that a caller named or may leave out. With several to choose from, the real one.
-    pub(crate) fn chosen(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<Self> {
+    /// The purse of the chain that a caller named, or of the only configured chain. If the caller
+    /// named none of several, it is the real one.
+    pub fn chosen(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<Self> {
         let is_named = chain.is_some();
         match ctx.chain(chain) {
             Ok(chain) => Ok(Self::of(chain.spec().id)),
@@ -28,7 +32,7 @@ impl Purse {
     }
 
     /// Its value in the column `play`.
-    pub(crate) fn column(self) -> i64 {
+    pub fn column(self) -> i64 {
         (self == Self::Play).into()
     }
 }

@@ -61,7 +61,7 @@ impl X402Settings {
         }
     }
 
-    pub(super) fn timeout(&self) -> Duration {
+    pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.map_or(20, NonZeroU16::get).into())
     }
 }

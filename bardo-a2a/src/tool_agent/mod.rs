@@ -1,4 +1,6 @@
-//! Turns a message into a call of the registry.
+//! The server's own agent, which turns a message into a call of the registry.
+
+mod text;
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,8 +12,8 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::text::{Candidate, Matcher, Verdict};
-use super::{Agent, Artifact, Ending, Job, Live, Message, Part, Role, State};
+use self::text::{Candidate, Matcher, Verdict};
+use crate::agent::{Agent, Artifact, Ending, Job, Live, Message, Part, Role, State};
 use crate::pay::Payments;
 use crate::pay::extension::billed_call;
 

@@ -1,18 +1,23 @@
 //! Errors of the protocol. A tool's error is not one: it ends its task.
 
 use jsonrpsee_types::ErrorObjectOwned;
+use jsonrpsee_types::error::{
+    INTERNAL_ERROR_CODE, INVALID_PARAMS_CODE, INVALID_REQUEST_CODE, METHOD_NOT_FOUND_CODE,
+    PARSE_ERROR_CODE,
+};
 use serde_json::json;
 
-use crate::wire::Dialect;
+use super::Dialect;
 
 /// The JSON-RPC codes, and those that A2A adds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
 pub(crate) enum Kind {
-    Parse = -32700,
-    InvalidRequest = -32600,
-    NoMethod = -32601,
-    InvalidParams = -32602,
-    Internal = -32603,
+    Parse = PARSE_ERROR_CODE,
+    InvalidRequest = INVALID_REQUEST_CODE,
+    NoMethod = METHOD_NOT_FOUND_CODE,
+    InvalidParams = INVALID_PARAMS_CODE,
+    Internal = INTERNAL_ERROR_CODE,
     Busy = -32000,
     NoTask = -32001,
     NotCancelable = -32002,
@@ -54,7 +59,7 @@ impl RpcError {
         Kind::NoTask.error("Task not found.")
     }
 
-    pub(super) fn into_object(self, dialect: Dialect) -> ErrorObjectOwned {
+    pub(crate) fn into_object(self, dialect: Dialect) -> ErrorObjectOwned {
         let details = self.kind.reason().filter(|_| dialect == Dialect::V1).map(|reason| {
             let type_url = "type.googleapis.com/google.rpc.ErrorInfo";
             json!([{ "@type": type_url, "reason": reason, "domain": "a2a-protocol.org" }])

@@ -1,16 +1,21 @@
 //! The `[server]` table of `golem.toml`.
 
+mod auth;
+mod x402;
+
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroU32};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bardo_tools::config::Environment;
 use bardo_tools::{Code, Error, Result, Settings};
+use rustls::pki_types::pem;
 use serde::Deserialize;
 use url::Url;
 
-use crate::{AuthSettings, X402Settings};
+pub use self::auth::{AuthSettings, OAuthSettings, SiweSettings};
+pub use self::x402::{ClassPrices, X402Settings};
 
 /// How the server listens, and whom it lets in.
 #[derive(Clone, Debug, Deserialize)]
@@ -163,4 +168,12 @@ fn is_bare_origin(url: &Url) -> bool {
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Code::INVALID_CONFIG.error(message)
+}
+
+/// The error for a setting that names a file with no `kind` in it.
+pub(crate) fn unreadable_pem(path: &Path, kind: &str, error: &pem::Error) -> Error {
+    invalid(match error {
+        pem::Error::Io(error) => format!("Cannot read {}: {error}.", path.display()),
+        _ => format!("{} holds no {kind} in PEM.", path.display()),
+    })
 }

@@ -7,12 +7,14 @@ use bardo_tools::{
     Addr, AmountInput, Call, Caller, Category, Code, PriceClass, Result, ToolDef, ToolRegistry,
     Write, decode,
 };
+use bardo_tools_payments::USDC_DECIMALS;
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::{ClassPrices, Payments, USDC_DECIMALS, X402Settings, anonymous};
-use crate::settings::invalid;
+use super::{Payments, anonymous};
+use crate::settings::{ClassPrices, X402Settings, invalid};
 
 const NOT_FOR_SALE: Code = Code::new("AUTH_NOT_FOR_SALE");
 const QUERY: &str = "query_state";
@@ -90,7 +92,7 @@ struct Pointer {
 
 /// One call by an outsider. What it runs is the very tool that was priced.
 #[derive(Debug)]
-pub(crate) struct Order {
+pub(crate) struct PricedCall {
     caller: Caller,
     pub(super) tool: &'static ToolDef,
     pub(super) arguments: Value,
@@ -101,7 +103,12 @@ pub(crate) struct Order {
 
 impl Payments {
     /// Prices a call, and refuses one that no payment could buy.
-    pub(crate) fn order(&self, caller: &Caller, name: &str, arguments: Value) -> Result<Order> {
+    pub(crate) fn price_call(
+        &self,
+        caller: &Caller,
+        name: &str,
+        arguments: Value,
+    ) -> Result<PricedCall> {
         let called = self.registry.tool(name)?;
         let (tool, arguments, from) = if points_at_another(called) {
             let Pointer { tool, arguments, from } = decode(arguments)?;
@@ -125,11 +132,11 @@ impl Payments {
         let price = self.prices.of(tool).ok_or_else(|| {
             NOT_FOR_SALE.error("Subscriptions are not for sale. They need a key from the owner.")
         })?;
-        Ok(Order { caller: caller.clone(), tool, arguments, from, price })
+        Ok(PricedCall { caller: caller.clone(), tool, arguments, from, price })
     }
 }
 
-impl Order {
+impl PricedCall {
     /// Runs a read, or rehearses a write for an account that will sign for itself.
     pub(super) async fn run(
         &self,
@@ -148,7 +155,7 @@ impl Order {
             }
             _ => Call::new(tool.name, arguments.clone()),
         };
-        to_raw_value(&registry.invoke(caller, call).await?)
+        to_raw_value(&registry.invoke(caller, call).boxed().await?)
             .map_err(|error| Code::INTERNAL.error(format!("The result is not JSON: {error}.")))
     }
 }

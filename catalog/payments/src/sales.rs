@@ -1,0 +1,67 @@
+//! The income from payments, summed over a period.
+
+use bardo_tools_runtime::Store;
+use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::purse::Purse;
+use bardo_tools_runtime::spec::DEVNET_ID;
+use bardo_tools_runtime::store::{bigint, failed, sqlx};
+
+use crate::usdc;
+
+/// Calls that were paid for with x402.
+#[output]
+pub(crate) struct Sales {
+    /// The USDC that the chain showed to have arrived.
+    pub(crate) income: Amount,
+    /// How many calls that paid for.
+    calls: u64,
+    /// How many accounts paid.
+    payers: u64,
+    /// Payments that may yet arrive. They are not income.
+    unsettled: u64,
+    /// The same by tool, the largest income first.
+    by_tool: Vec<ToolSales>,
+}
+
+/// The paid calls of one tool.
+#[output]
+struct ToolSales {
+    /// Its name.
+    tool: String,
+    /// How many there were.
+    calls: u64,
+    /// What they paid, in USDC.
+    income: Amount,
+}
+
+/// The sales that were settled since a time in Unix seconds.
+pub(crate) async fn sales(store: &Store, purse: Purse, since: u64) -> Result<Sales> {
+    let (pool, since) = (store.pool().await?, bigint(since));
+    let (devnet, play) = (format!("{DEVNET_ID}:%"), purse.column());
+    let by_tool = sqlx::query_as(
+        "SELECT tool, COUNT(*), CAST(SUM(amount) AS BIGINT) FROM payments \
+         WHERE settled_at >= $1 AND (token LIKE $2) = ($3 = 1) GROUP BY tool ORDER BY 3 DESC, tool",
+    );
+    let rows: Vec<(String, i64, i64)> =
+        by_tool.bind(since).bind(&devnet).bind(play).fetch_all(pool).await.map_err(failed)?;
+    let counts = sqlx::query_as(
+        "SELECT COUNT(DISTINCT payer) FILTER (WHERE settled_at >= $1), \
+         COUNT(*) FILTER (WHERE state = 'settling') FROM payments \
+         WHERE (settled_at >= $1 OR state = 'settling') AND (token LIKE $2) = ($3 = 1)",
+    );
+    let (payers, unsettled): (i64, i64) =
+        counts.bind(since).bind(&devnet).bind(play).fetch_one(pool).await.map_err(failed)?;
+    let tool_sales = |(tool, calls, raw): (String, i64, i64)| ToolSales {
+        tool,
+        calls: calls.unsigned_abs(),
+        income: usdc(U256::from(raw.unsigned_abs())),
+    };
+    let by_tool: Vec<_> = rows.into_iter().map(tool_sales).collect();
+    Ok(Sales {
+        income: usdc(by_tool.iter().map(|sales| sales.income.raw).sum()),
+        calls: by_tool.iter().map(|sales| sales.calls).sum(),
+        payers: payers.unsigned_abs(),
+        unsettled: unsettled.unsigned_abs(),
+        by_tool,
+    })
+}
