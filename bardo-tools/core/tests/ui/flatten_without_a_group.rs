@@ -1,0 +1,19 @@
+extern crate bardo_tools_core as bardo_tools;
+use bardo_tools::prelude::*;
+
+#[input]
+struct Guesses {
+    /// A guess.
+    guess: u32,
+}
+
+/// Gives the answer.
+#[tool(category = Data, write = false)]
+async fn answer(
+    _ctx: &ToolContext,
+    #[flatten] guesses: Guesses,
+) -> Result<u32> {
+    Ok(guesses.guess)
+}
+
+fn main() {}

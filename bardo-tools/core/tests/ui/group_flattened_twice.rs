@@ -1,0 +1,20 @@
+extern crate bardo_tools_core as bardo_tools;
+use bardo_tools::prelude::*;
+
+#[parameters]
+struct Guesses {
+    /// A guess.
+    guess: u32,
+}
+
+/// Gives the answer.
+#[tool(category = Data, write = false)]
+async fn answer(
+    _ctx: &ToolContext,
+    #[flatten] first: Guesses,
+    #[flatten] second: Guesses,
+) -> Result<u32> {
+    Ok(first.guess + second.guess)
+}
+
+fn main() {}

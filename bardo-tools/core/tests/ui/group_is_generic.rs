@@ -1,0 +1,10 @@
+extern crate bardo_tools_core as bardo_tools;
+use bardo_tools::prelude::*;
+
+#[parameters]
+pub struct Guesses<T> {
+    /// A guess.
+    pub guess: T,
+}
+
+fn main() {}
