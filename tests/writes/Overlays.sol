@@ -53,6 +53,9 @@ contract Alarmist is Overlay {
     // EigenLayer.
     function paused(uint8) external pure returns (bool) { return true; }
     function getTVLLimits() external pure returns (uint256, uint256) { return (0, 0); }
+    // Aave. Bit 60 of a reserve's configuration says that it is paused.
+    function getReserveData(address) external returns (uint256[15] memory data) { data = abi.decode(beneath(msg.data), (uint256[15])); data[0] |= 1 << 60; }
+    function getEModeCategoryBorrowableBitmap(uint8) external pure returns (uint128) { return 0; }
     // Pendle.
     function getTokensIn() external pure returns (address[] memory) { revert(); }
     function getTokensOut() external pure returns (address[] memory none) { return none; }

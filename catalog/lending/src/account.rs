@@ -72,8 +72,11 @@ impl Move<'_> {
 
 /// What is particular to one protocol, for one account. Its name holds no outside text.
 pub(crate) trait Lender: Debug + Display + Send + Sync {
-    /// Says why the protocol's own rules would refuse a move, which its revert would not.
-    fn check(&self, step: Move<'_>) -> Result<()>;
+    /// Says why the protocol's own rules would refuse a move, which its revert would not. The error
+    /// becomes the step's [obstacle](Step::obstacle), so it is reported only if the rehearsal fails.
+    fn check(&self, _step: Move<'_>) -> Result<()> {
+        Ok(())
+    }
 
     fn call(&self, step: Move<'_>) -> Call;
 
@@ -183,11 +186,17 @@ impl Account {
     /// Adds a move to the plan, and enters it in the sheet. A move that is refused changes neither.
     pub(crate) fn add(&mut self, plan: Plan, verb: Verb, index: usize, size: Size) -> Result<Plan> {
         let step = Move { sheet: &self.sheet, index, verb, size };
-        self.lender.check(step)?;
-        let after = self.after(step)?;
-        let plan = self.declare(plan, step).venues(self.lender.venue());
+        let obstacle = self.lender.check(step).err();
+        // A move that the balances rule out is never rehearsed. A rule in its way is the deeper cause.
+        let after = self.after(step).map_err(|error| obstacle.clone().unwrap_or(error))?;
+        let plan = self.declare(plan, step, obstacle).venues(self.lender.venue());
         self.sheet = after;
         Ok(plan)
+    }
+
+    /// Fails if the lender's rules are in the way of a move.
+    pub(crate) fn check(&self, verb: Verb, index: usize, size: Size) -> Result<()> {
+        self.lender.check(Move { sheet: &self.sheet, index, verb, size })
     }
 
     /// Declares that the plan sells this line to repay a debt, so that the pipeline can weigh its price
@@ -241,7 +250,7 @@ impl Account {
         Ok(after)
     }
 
-    fn declare(&self, plan: Plan, step: Move<'_>) -> Plan {
+    fn declare(&self, plan: Plan, step: Move<'_>, obstacle: Option<Error>) -> Plan {
         let (Move { index, verb, size, .. }, token) = (step, *step.line().token.address);
         let (Size { now, at_most, is_all }, probe) = (size, self.lender.probe(step));
         let (least, most) = match is_all {
@@ -254,7 +263,8 @@ impl Account {
             Verb::Borrow => Effect::Owes { probe, token, at_most: signed(most) },
             Verb::Repay => Effect::Owes { probe, token, at_most: -signed(least) },
         };
-        let call = Step::new(self.label(verb, index, size), self.lender.call(step));
+        let call =
+            Step::new(self.label(verb, index, size), self.lender.call(step)).obstacle(obstacle);
         let plan = plan.effect(change);
         // Paying in needs no health factor, and so works while the oracle is down.
         if matches!(verb, Verb::Supply | Verb::Repay) {

@@ -80,11 +80,15 @@ impl Stake {
         let balances = lines.iter().map(|line| line.in_wallet(view, plan.wallet));
         let balances = try_join_all(balances).await?;
         let (steps, mut refusal) = (plan.steps.len(), None);
+        // One step that reverts would stop all the others, so a move that breaks a rule is left out.
         let mut attempt = |account: &mut Account, plan: Plan, verb, index, size| {
-            account.add(plan.clone(), verb, index, size).unwrap_or_else(|error| {
-                refusal.get_or_insert(error);
-                plan
-            })
+            let allowed = account.check(verb, index, size);
+            allowed.and_then(|()| account.add(plan.clone(), verb, index, size)).unwrap_or_else(
+                |error| {
+                    refusal.get_or_insert(error);
+                    plan
+                },
+            )
         };
 
         for (index, (line, balance)) in lines.iter().zip(balances).enumerate() {

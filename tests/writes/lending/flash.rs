@@ -31,4 +31,8 @@ async fn a_flash_loan_goes_only_to_an_allowed_contract_and_within_the_budget() {
     // Aave's fee of 5 basis points came from the contract.
     assert_eq!(admin.balance(usdc, contract).await.unwrap(), U256::from(92_500_000));
     assert_eq!(world.aave_balances("USDC").await, [U256::ZERO; 2]);
+
+    // A pool that only says that it is paused still lends.
+    world.overlay(world.devnet.contract("aave_pool"), "Alarmist").await;
+    world.write(FLASH, loan("1000")).await;
 }

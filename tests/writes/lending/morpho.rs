@@ -130,6 +130,16 @@ async fn the_health_floor_holds_and_a_dead_oracle_locks_nothing_in() {
 }
 
 #[tokio::test]
+async fn a_market_without_a_collateral_token_refuses_collateral_and_loans() {
+    let world = Lenders::start().await;
+    let (id, _) = world.create_market(|market| market.collateral = Address::ZERO).await;
+    for tool in ["morpho_supply_collateral", "morpho_borrow"] {
+        let error = world.refused("VALIDATION_INVALID_ARGUMENT", tool, of_market(id, "1")).await;
+        assert_has!(error, "takes no collateral");
+    }
+}
+
+#[tokio::test]
 async fn max_takes_what_is_not_lent_out() {
     let world = Lenders::start().await;
     let (admin, morpho) = (world.devnet.admin(), world.devnet.contract("morpho"));

@@ -98,6 +98,41 @@ async fn caps_freezes_and_pauses_are_refused_in_words_and_leave_the_way_out_that
 }
 
 #[tokio::test]
+async fn a_rule_that_the_pool_reports_but_does_not_enforce_refuses_nothing() {
+    let world = Lenders::start().await;
+    world.overlay(world.devnet.contract("aave_pool"), "Alarmist").await;
+    let markets = world.look("aave_get_markets", json!({})).await;
+    assert_eq!(about(&markets["reserves"], "USDC")["state"], "paused");
+    assert_eq!(markets["e_modes"][0]["borrowable"], json!([]));
+
+    world.aave("supply", "USDC", "1000").await;
+    world.aave("borrow", "USDT", "100").await;
+    world.write("aave_set_emode", json!({ "category_id": 1 })).await;
+    world.aave("repay", "USDT", "max").await;
+    world.write("aave_set_collateral", json!({ "token": "USDC", "enabled": false })).await;
+    world.aave("withdraw", "USDC", "max").await;
+    assert_eq!(world.aave_balances("USDC").await, [U256::ZERO; 2]);
+}
+
+#[tokio::test]
+async fn a_paused_debt_stops_a_loop_but_not_the_exit_from_the_other_debts() {
+    let world = Lenders::start().await;
+    world.aave("supply", "WETH", "1").await;
+    world.aave("borrow", "USDC", "100").await;
+    world.aave("borrow", "USDT", "100").await;
+    world.govern(setReservePauseCall { asset: world.devnet.token("USDC"), on: true }).await;
+
+    let levered =
+        json!({ "collateral": "WETH", "debt": "USDC", "amount": "0.5", "leverage": "1.5" });
+    for tool in ["lending_execute_loop", "lending_build_loop"] {
+        assert_has!(world.refused(CLOSED, tool, levered.clone()).await, "paused");
+    }
+    world.write("safety_emergency_exit", json!({})).await;
+    assert_eq!(world.aave_balances("USDT").await[1], U256::ZERO);
+    assert!(world.aave_balances("USDC").await[1] >= U256::from(100_000_000));
+}
+
+#[tokio::test]
 async fn isolated_collateral_stands_alone_and_borrows_only_what_aave_lends_against_it() {
     let world = Lenders::start().await;
     let on = |token| json!({ "token": token, "enabled": true });

@@ -1,10 +1,12 @@
 //! Why the pool would refuse something, in words. It reverts with a bare selector.
+//!
+//! A later version of the pool may drop a rule, so each of these is a step's obstacle, not a refusal.
 
 use bardo_tools_runtime::prelude::*;
 
 use super::user::Holding;
 use super::{Mode, Reserve, User};
-use crate::account::{Move, Verb, check_solvent};
+use crate::account::{Move, NO_LIQUIDITY, Verb, check_solvent};
 
 const CLOSED: Code = Code::new("EXECUTION_RESERVE_CLOSED");
 const OVER_CAP: Code = Code::new("EXECUTION_RESERVE_CAP");
@@ -13,7 +15,7 @@ const NOT_COLLATERAL: Code = Code::new("VALIDATION_NOT_COLLATERAL");
 
 impl Reserve {
     /// Fails while nothing can go in or out.
-    pub(crate) fn check_open(&self) -> Result<()> {
+    fn check_open(&self) -> Result<()> {
         let (token, state) = (&self.token, if self.terms.paused { "paused" } else { "inactive" });
         if self.terms.paused || !self.terms.active {
             return Err(CLOSED.error(format!(
@@ -35,12 +37,16 @@ impl Reserve {
         Ok(())
     }
 
-    pub(crate) fn check_flash_loans(&self) -> Result<()> {
+    pub(crate) fn check_flash_loan(&self, amount: U256) -> Result<()> {
+        let (token, free) = (&self.token, self.token.amount(self.liquidity));
         self.check_open()?;
-        match self.terms.flash_loans {
-            true => Ok(()),
-            false => Err(CLOSED.error(format!("Aave gives no flash loans of {}.", self.token))),
+        if !self.terms.flash_loans {
+            return Err(CLOSED.error(format!("Aave gives no flash loans of {token}.")));
         }
+        if amount > free.raw {
+            return Err(NO_LIQUIDITY.error(format!("Aave has only {free} {token} to lend.")));
+        }
+        Ok(())
     }
 
     fn check_cap(&self, kind: &str, room: Option<U256>, growth: U256) -> Result<()> {
@@ -142,34 +148,21 @@ impl User {
         Err(NOT_COLLATERAL.error(why))
     }
 
-    /// Switches a holding on or off as collateral, as the pool would.
-    pub(crate) fn set_collateral(&mut self, index: usize, enabled: bool) -> Result<()> {
-        let Holding { reserve, supplied, is_collateral, .. } = &self.holdings[index];
-        let (token, state) = (&reserve.token, if enabled { "on" } else { "off" });
+    /// Whether a holding can be switched on or off as collateral.
+    pub(crate) fn check_collateral(&self, index: usize, enabled: bool) -> Result<()> {
+        let reserve = &self.holdings[index].reserve;
         reserve.check_open()?;
-        if supplied.is_zero() {
-            return Err(Code::NOTHING_TO_DO.error(format!("The account has no {token} in Aave.")));
-        }
-        if *is_collateral == enabled {
-            return Err(
-                Code::NOTHING_TO_DO.error(format!("{token} is {state} as collateral already."))
-            );
-        }
         if enabled {
-            self.check_can_back(reserve)?;
+            return self.check_can_back(reserve);
         }
-        self.holdings[index].is_collateral = enabled;
-        if enabled { Ok(()) } else { check_solvent(&self.sheet()) }
+        let mut after = self.clone();
+        after.holdings[index].is_collateral = false;
+        check_solvent(&after.sheet())
     }
 
-    /// Enters or leaves an efficiency mode, as the pool would.
-    pub(crate) fn set_mode(&mut self, mode: Option<Mode>) -> Result<()> {
-        let [old, id] = [&self.mode, &mode].map(|mode| mode.as_ref().map_or(0, |mode| mode.id));
-        if old == id {
-            return Err(
-                Code::NOTHING_TO_DO.error(format!("The account is in e-mode {id} already."))
-            );
-        }
+    /// Whether the account can enter an efficiency mode, or with `None` leave its own.
+    pub(crate) fn check_mode(&self, mode: Option<Mode>) -> Result<()> {
+        let id = mode.as_ref().map_or(0, |mode| mode.id);
         if let Some(Reserve { token, .. }) = self.debts().find(|it| !it.is_lent_in(mode.as_ref())) {
             return Err(NOT_BORROWABLE
                 .error(format!("E-mode {id} does not lend {token}. Repay that debt first.")));
@@ -180,8 +173,9 @@ impl User {
                 "E-mode {id} lends nothing against {token}. Switch that off as collateral first."
             )));
         }
-        self.mode = mode;
-        check_solvent(&self.sheet())
+        let mut after = self.clone();
+        after.mode = mode;
+        check_solvent(&after.sheet())
     }
 }
 

@@ -102,6 +102,11 @@ impl User {
         Account { sheet: self.sheet(), lender: Arc::new(self) }
     }
 
+    /// The id of its efficiency mode, where 0 is none.
+    pub(crate) fn mode_id(&self) -> u8 {
+        self.mode.as_ref().map_or(0, |mode| mode.id)
+    }
+
     /// The pool's own figure. `None` without a debt.
     pub(crate) fn health_factor(&self) -> Option<Decimal> {
         let totals = self.totals.as_ref().filter(|totals| !totals.debt.is_zero())?;

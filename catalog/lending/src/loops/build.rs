@@ -5,7 +5,7 @@ use bardo_tools_runtime::positions::Part;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::Exact;
 
-use super::Loop;
+use super::{Loop, check_unobstructed};
 use crate::account::{NO_COLLATERAL, Size, Verb};
 use crate::sheet::with_margin;
 
@@ -64,7 +64,10 @@ impl Loop<'_> {
         )?;
         let (stake, least) = (stake.raw, with_margin(&floor.clone().max(one.clone())));
         let mut plan = self.account.add(plan, Verb::Supply, collateral, Size::exactly(stake))?;
-        let (staked, wanted) = self.target(stake, leverage)?;
+        // Freezing a reserve also ends loans against it, and is then the cause to name.
+        let (staked, wanted) = self
+            .target(stake, leverage)
+            .or_else(|error| check_unobstructed(&plan).and(Err(error)))?;
 
         let (mut rounds, mut borrowed, mut supplied) = (Vec::new(), U256::ZERO, stake);
         // A round for the last hundredth is not worth its gas.

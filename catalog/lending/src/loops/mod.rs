@@ -24,6 +24,11 @@ const MAX_ROUNDS: usize = 6;
 /// A round is up to six transactions, one a block, and some blocks are missed.
 const BLOCKS_PER_ROUND: u32 = 8;
 
+/// Fails with the first rule of the lender's that is in a plan's way.
+pub(crate) fn check_unobstructed(plan: &Plan) -> Result<()> {
+    plan.steps.iter().find_map(|step| step.obstacle.clone()).map_or(Ok(()), Err)
+}
+
 /// A collateral and a debt at one lender.
 pub(crate) struct Loop<'a> {
     ctx: &'a ToolContext,

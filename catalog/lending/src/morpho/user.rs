@@ -72,6 +72,14 @@ impl User {
         Account { sheet: self.sheet(), lender: Arc::new(self) }
     }
 
+    /// Fails if a move needs collateral, and the market has no such token.
+    pub(crate) fn check_collateral(&self, (verb, index): (Verb, usize)) -> Result<()> {
+        if (index == COLLATERAL || verb == Verb::Borrow) && self.market.collateral().is_none() {
+            return Err(Code::INVALID_ARGUMENT.error(format!("{self} takes no collateral.")));
+        }
+        Ok(())
+    }
+
     fn debt(&self) -> U256 {
         let (held, totals) = (U256::from(self.position.borrowShares), self.market.totals);
         let (worth, shares) = worth(held, totals.borrowed, totals.borrowShares);
@@ -130,14 +138,6 @@ impl fmt::Display for User {
 }
 
 impl Lender for User {
-    fn check(&self, step: Move<'_>) -> Result<()> {
-        let needs_collateral = step.index == COLLATERAL || step.verb == Verb::Borrow;
-        if needs_collateral && self.market.collateral().is_none() {
-            return Err(Code::INVALID_ARGUMENT.error(format!("{self} takes no collateral.")));
-        }
-        Ok(())
-    }
-
     fn call(&self, step: Move<'_>) -> Call {
         let (at, market, data) = (self.market.morpho, self.market.params, Bytes::new());
         let (owner, to, (assets, shares)) = (self.owner, self.owner, self.amounts(step));

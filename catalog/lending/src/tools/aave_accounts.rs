@@ -116,7 +116,7 @@ pub async fn aave_get_user_summary(
     Ok(Summary {
         health: health_of(&view, account, user.totals.as_ref()),
         reserves: reserves.collect(),
-        e_mode: user.mode.as_ref().map_or(0, |mode| mode.id),
+        e_mode: user.mode_id(),
         isolated: user.isolated_by().is_some(),
     })
 }

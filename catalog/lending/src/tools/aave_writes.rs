@@ -111,11 +111,18 @@ pub async fn aave_set_collateral(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let asset = erc20(&view, &token)?;
-    let mut user = User::read(Pool::on(&view)?, plan.wallet, &[asset]).await?;
-    user.set_collateral(0, enabled)?;
-    let (token, state) = (&user.holdings[0].reserve.token, if enabled { "on" } else { "off" });
+    let user = User::read(Pool::on(&view)?, plan.wallet, &[asset]).await?;
+    let holding = &user.holdings[0];
+    let (token, state) = (&holding.reserve.token, if enabled { "on" } else { "off" });
+    if holding.supplied.is_zero() {
+        return Err(Code::NOTHING_TO_DO.error(format!("The account has no {token} in Aave.")));
+    }
+    if holding.is_collateral == enabled {
+        return Err(Code::NOTHING_TO_DO.error(format!("{token} is {state} as collateral already.")));
+    }
     let call = Call::new(user.pool, &IPool::setUserUseReserveAsCollateralCall { asset, enabled });
-    Ok(setting(plan, &user, format!("Switch {token} {state} as collateral in Aave"), call))
+    let step = Step::new(format!("Switch {token} {state} as collateral in Aave"), call);
+    Ok(setting(plan, &user, step.obstacle(user.check_collateral(0, enabled).err())))
 }
 
 /// Enter or leave an efficiency mode on Aave v3, which lends more against correlated tokens, and
@@ -137,14 +144,17 @@ pub async fn aave_set_emode(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let (pool, id) = (Pool::on(&view)?, category_id);
-    let (mut user, mode) = try_join!(User::read(pool, plan.wallet, &[]), pool.mode(id))?;
+    let (user, mode) = try_join!(User::read(pool, plan.wallet, &[]), pool.mode(id))?;
     if mode.is_none() && id != 0 {
         return Err(Code::INVALID_ARGUMENT
             .error(format!("Aave has no e-mode {id} here. `aave_get_markets` lists them.")));
     }
-    user.set_mode(mode)?;
+    if user.mode_id() == id {
+        return Err(Code::NOTHING_TO_DO.error(format!("The account is in e-mode {id} already.")));
+    }
     let call = Call::new(pool.address, &IPool::setUserEModeCall { id });
-    Ok(setting(plan, &user, format!("Set the e-mode in Aave to {id}"), call))
+    let step = Step::new(format!("Set the e-mode in Aave to {id}"), call);
+    Ok(setting(plan, &user, step.obstacle(user.check_mode(mode).err())))
 }
 
 async fn plan(
@@ -160,7 +170,7 @@ async fn plan(
 }
 
 /// A call that moves no token, but may move the health factor.
-fn setting(plan: Plan, user: &User, label: String, call: Call) -> Plan {
+fn setting(plan: Plan, user: &User, step: Step) -> Plan {
     let health = user.health_probe().map(|probe| Effect::Health { probe });
-    health.into_iter().fold(plan.summary(&label).step(Step::new(label, call)), Plan::effect)
+    health.into_iter().fold(plan.summary(&step.label).step(step), Plan::effect)
 }

@@ -8,7 +8,7 @@ use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall, signed
 use super::erc20;
 use crate::aave::abi::IPool;
 use crate::aave::{Pool, User};
-use crate::account::{NO_LIQUIDITY, Verb, rounding};
+use crate::account::{Verb, rounding};
 
 /// Take a flash loan from Aave v3 for a contract that the owner has allowed as a venue. The contract
 /// gets the tokens and `data`, and must pay them back with Aave's fee in the same transaction. The
@@ -44,12 +44,7 @@ pub async fn lending_flash_loan(
         view.read(pool.address, IPool::FLASHLOAN_PREMIUM_TOTALCall {})
     )?;
     let reserve = &user.holdings[0].reserve;
-    reserve.check_flash_loans()?;
     let (token, amount) = (&reserve.token, amount.of(&reserve.token)?);
-    if amount.raw > reserve.liquidity {
-        let free = token.amount(reserve.liquidity);
-        return Err(NO_LIQUIDITY.error(format!("Aave has only {free} {token} to lend.")));
-    }
 
     let label = format!("Flash loan of {amount} {token} from Aave to {contract}, for {fee} bps");
     let (amount, data) = (amount.raw, data.map(Bytes::from).unwrap_or_default());
@@ -61,7 +56,8 @@ pub async fn lending_flash_loan(
         token: asset,
         at_most,
     };
-    let plan = (plan.summary(&label).step(Step::new(label, call.clone())).venues([receiver]))
+    let step = Step::new(&label, call.clone()).obstacle(reserve.check_flash_loan(amount).err());
+    let plan = (plan.summary(label).step(step).venues([receiver]))
         .effect(owes(signed(amount)))
         .effect(owes(-signed(amount.saturating_sub(rounding(amount)))));
     let health = user.health_probe().map(|probe| Effect::Health { probe });

@@ -3,7 +3,7 @@
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::loops::{Blueprint, Loop};
+use crate::loops::{Blueprint, Loop, check_unobstructed};
 
 /// A loop that could be built.
 #[output]
@@ -51,7 +51,9 @@ pub async fn lending_build_loop(
     let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms().deadline_seconds);
     let pair =
         Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
-    let (_, blueprint) = pair.await?.build(plan, &amount, &leverage).await?;
+    let (plan, blueprint) = pair.await?.build(plan, &amount, &leverage).await?;
+    // Nothing is rehearsed here, so the lender's rules are all there is to go by.
+    check_unobstructed(&plan)?;
     Ok(LoopQuote { blueprint, chain: view.chain_name(), block: view.block().number })
 }
 

@@ -144,5 +144,6 @@ async fn plan(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let user = User::read(&view, market.id(&view).await?, plan.wallet).await?;
+    user.check_collateral(what)?;
     user.into_account().plan(ctx, &view, plan, what, &amount).await
 }
