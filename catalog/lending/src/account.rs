@@ -9,16 +9,21 @@ use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 
-use crate::sheet::{Line, Sheet, with_margin};
+use crate::sheet::{AssetBalance, BalanceSheet, with_margin};
 
 pub(crate) const NO_COLLATERAL: Code = Code::new("VALIDATION_INSUFFICIENT_COLLATERAL");
 pub(crate) const NO_LIQUIDITY: Code = Code::new("EXECUTION_INSUFFICIENT_LIQUIDITY");
 
+/// The four things that an account does at a lender.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verb {
+pub(crate) enum OperationKind {
+    /// Deposits a token, to earn interest or as collateral.
     Supply,
+    /// Takes a deposit out.
     Withdraw,
+    /// Takes a loan.
     Borrow,
+    /// Pays a loan back.
     Repay,
 }
 
@@ -57,34 +62,34 @@ pub(crate) fn rounding(amount: U256) -> U256 {
 
 /// One step, on the sheet as the plan's earlier steps leave it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Move<'a> {
-    pub(crate) sheet: &'a Sheet,
+pub(crate) struct Operation<'a> {
+    pub(crate) sheet: &'a BalanceSheet,
     pub(crate) index: usize,
-    pub(crate) verb: Verb,
+    pub(crate) kind: OperationKind,
     pub(crate) size: Size,
 }
 
-impl Move<'_> {
-    pub(crate) fn line(&self) -> &Line {
+impl Operation<'_> {
+    pub(crate) fn line(&self) -> &AssetBalance {
         &self.sheet.lines[self.index]
     }
 }
 
 /// What is particular to one protocol, for one account. Its name holds no outside text.
-pub(crate) trait Lender: Debug + Display + Send + Sync {
-    /// Says why the protocol's own rules would refuse a move, which its revert would not. The error
+pub(crate) trait MarketAdapter: Debug + Display + Send + Sync {
+    /// Says why the protocol's own rules would refuse an operation, which its revert would not. The error
     /// becomes the step's [obstacle](Step::obstacle), so it is reported only if the rehearsal fails.
-    fn check(&self, _step: Move<'_>) -> Result<()> {
+    fn check(&self, _op: Operation<'_>) -> Result<()> {
         Ok(())
     }
 
-    fn call(&self, step: Move<'_>) -> Call;
+    fn call(&self, op: Operation<'_>) -> Call;
 
-    /// Reads the deposit or the debt that a move changes.
-    fn probe(&self, step: Move<'_>) -> Probe;
+    /// Reads the deposit or the debt that an operation changes.
+    fn probe(&self, op: Operation<'_>) -> Probe;
 
     /// Reads the health factor, if a withdrawal or a loan could lower it.
-    fn health(&self, step: Move<'_>) -> Option<Probe>;
+    fn health(&self, op: Operation<'_>) -> Option<Probe>;
 
     /// What the owner must have allowed, besides the contract.
     fn venue(&self) -> Option<Address>;
@@ -96,42 +101,49 @@ pub(crate) trait Lender: Debug + Display + Send + Sync {
     fn liquidation_penalty(&self, index: usize) -> Bps;
 }
 
+/// One owner's deposits and debts in one market, with the means to change them.
+///
+/// It turns operations into the steps of a plan. Each is checked against the balance sheet and then
+/// entered in it, so the next one is sized from what the earlier ones leave. It also declares each
+/// step's allowance and effects, which the pipeline holds the rehearsal to.
 #[derive(Clone, Debug)]
-pub(crate) struct Account {
-    pub(crate) sheet: Sheet,
-    pub(crate) lender: Arc<dyn Lender>,
+pub(crate) struct LendingAccount {
+    pub(crate) sheet: BalanceSheet,
+    pub(crate) lender: Arc<dyn MarketAdapter>,
 }
 
-impl Account {
-    /// The plan of a tool that makes one move.
+impl LendingAccount {
+    /// The plan of a tool that makes one operation.
     pub(crate) async fn plan(
         mut self,
         ctx: &ToolContext,
         view: &View,
         plan: Plan,
-        (verb, index): (Verb, usize),
+        (kind, index): (OperationKind, usize),
         amount: &AmountOrMax,
     ) -> Result<Plan> {
         let token = &self.sheet.lines[index].token;
-        let size = match (verb, amount) {
-            (Verb::Withdraw, AmountOrMax::Max) => {
+        let size = match (kind, amount) {
+            (OperationKind::Withdraw, AmountOrMax::Max) => {
                 self.most_out(index, &health_floor(ctx).await?)?
             }
-            (Verb::Repay, _) => {
+            (OperationKind::Repay, _) => {
                 self.check_owes(index)?;
                 self.repayment(index, view.spendable(token, plan.wallet, amount).await?.raw)
             }
             _ => Size::exactly(view.spendable(token, plan.wallet, amount).await?.raw),
         };
-        let label = self.label(verb, index, size);
-        let plan = self.add(plan, verb, index, size)?;
+        let label = self.label(kind, index, size);
+        let plan = self.add(plan, kind, index, size)?;
         let line = &self.sheet.lines[index];
-        let outcome = match (verb, amount) {
-            (Verb::Supply, _) if !line.is_collateral() => ", where it backs no loan".to_owned(),
-            (Verb::Withdraw, AmountOrMax::Max) if !size.is_all => {
+        let outcome = match (kind, amount) {
+            (OperationKind::Supply, _) if !line.is_collateral() => {
+                ", where it backs no loan".to_owned()
+            }
+            (OperationKind::Withdraw, AmountOrMax::Max) if !size.is_all => {
                 format!(". The other {} cannot come out now", line.show(line.supplied))
             }
-            (Verb::Repay, _) if !size.is_all => {
+            (OperationKind::Repay, _) if !size.is_all => {
                 format!(". {} stays owed", line.show(line.borrowed))
             }
             _ => String::new(),
@@ -174,7 +186,8 @@ impl Account {
     }
 
     pub(crate) fn check_owes(&self, index: usize) -> Result<()> {
-        let (Line { token, borrowed, .. }, lender) = (&self.sheet.lines[index], &self.lender);
+        let (AssetBalance { token, borrowed, .. }, lender) =
+            (&self.sheet.lines[index], &self.lender);
         match borrowed.is_zero() {
             true => {
                 Err(Code::NOTHING_TO_DO.error(format!("The account owes no {token} to {lender}.")))
@@ -183,59 +196,65 @@ impl Account {
         }
     }
 
-    /// Adds a move to the plan, and enters it in the sheet. A move that is refused changes neither.
-    pub(crate) fn add(&mut self, plan: Plan, verb: Verb, index: usize, size: Size) -> Result<Plan> {
-        let step = Move { sheet: &self.sheet, index, verb, size };
-        let obstacle = self.lender.check(step).err();
-        // A move that the balances rule out is never rehearsed. A rule in its way is the deeper cause.
-        let after = self.after(step).map_err(|error| obstacle.clone().unwrap_or(error))?;
-        let plan = self.declare(plan, step, obstacle).venues(self.lender.venue());
+    /// Adds an operation to the plan, and enters it in the sheet. An operation that is refused changes neither.
+    pub(crate) fn add(
+        &mut self,
+        plan: Plan,
+        kind: OperationKind,
+        index: usize,
+        size: Size,
+    ) -> Result<Plan> {
+        let op = Operation { sheet: &self.sheet, index, kind, size };
+        let obstacle = self.lender.check(op).err();
+        // An operation that the balances rule out is never rehearsed. A rule in its way is the deeper cause.
+        let after = self.after(op).map_err(|error| obstacle.clone().unwrap_or(error))?;
+        let plan = self.declare(plan, op, obstacle).venues(self.lender.venue());
         self.sheet = after;
         Ok(plan)
     }
 
-    /// Fails if the lender's rules are in the way of a move.
-    pub(crate) fn check(&self, verb: Verb, index: usize, size: Size) -> Result<()> {
-        self.lender.check(Move { sheet: &self.sheet, index, verb, size })
+    /// Fails if the lender's rules are in the way of an operation.
+    pub(crate) fn check(&self, kind: OperationKind, index: usize, size: Size) -> Result<()> {
+        self.lender.check(Operation { sheet: &self.sheet, index, kind, size })
     }
 
     /// Declares that the plan sells this line to repay a debt, so that the pipeline can weigh its price
     /// against a liquidation.
     pub(crate) fn declare_sale(&self, plan: Plan, index: usize) -> Plan {
-        let (verb, size) = (Verb::Withdraw, Size::exactly(U256::ZERO));
-        let health = self.lender.health(Move { sheet: &self.sheet, index, verb, size });
+        let (kind, size) = (OperationKind::Withdraw, Size::exactly(U256::ZERO));
+        let health = self.lender.health(Operation { sheet: &self.sheet, index, kind, size });
         let liquidation_penalty = Some(self.lender.liquidation_penalty(index));
         let plan = Plan { liquidation_penalty, ..plan };
         health.into_iter().fold(plan, |plan, probe| plan.effect(Effect::Health { probe }))
     }
 
-    /// The sheet after a move that the deposit, the liquidity and the collateral allow.
-    fn after(&self, step: Move<'_>) -> Result<Sheet> {
-        let (Move { index, verb, size, .. }, before) = (step, step.line());
-        if verb == Verb::Withdraw && size.now > before.supplied {
+    /// The sheet after an operation that the deposit, the liquidity and the collateral allow.
+    fn after(&self, op: Operation<'_>) -> Result<BalanceSheet> {
+        let (Operation { index, kind, size, .. }, before) = (op, op.line());
+        if kind == OperationKind::Withdraw && size.now > before.supplied {
             let (held, lender) = (before.show(before.supplied), &self.lender);
             return Err(Code::INSUFFICIENT_BALANCE
                 .error(format!("The account has {held} in {lender}. Ask for less, or \"max\".")));
         }
         let mut after = self.sheet.clone();
         let line = &mut after.lines[index];
-        line.liquidity = match verb {
-            Verb::Supply | Verb::Repay => line.liquidity.saturating_add(size.now),
-            Verb::Withdraw | Verb::Borrow => line
+        line.liquidity = match kind {
+            OperationKind::Supply | OperationKind::Repay => line.liquidity.saturating_add(size.now),
+            OperationKind::Withdraw | OperationKind::Borrow => line
                 .liquidity
                 .checked_sub(size.now)
                 .ok_or_else(|| self.short_of_liquidity(before))?,
         };
         let left = |of: U256| if size.is_all { U256::ZERO } else { of.saturating_sub(size.now) };
-        match verb {
-            Verb::Supply => line.supplied = line.supplied.saturating_add(size.now),
-            Verb::Withdraw => line.supplied = left(line.supplied),
-            Verb::Borrow => line.borrowed = line.borrowed.saturating_add(size.now),
-            Verb::Repay => line.borrowed = left(line.borrowed),
+        match kind {
+            OperationKind::Supply => line.supplied = line.supplied.saturating_add(size.now),
+            OperationKind::Withdraw => line.supplied = left(line.supplied),
+            OperationKind::Borrow => line.borrowed = line.borrowed.saturating_add(size.now),
+            OperationKind::Repay => line.borrowed = left(line.borrowed),
         }
-        match verb {
-            Verb::Withdraw if before.is_collateral() => check_solvent(&after)?,
-            Verb::Borrow => {
+        match kind {
+            OperationKind::Withdraw if before.is_collateral() => check_solvent(&after)?,
+            OperationKind::Borrow => {
                 after.check_priced()?;
                 if after.owed() > after.credit() {
                     let most = before.show(self.sheet.borrowable(index, &1_u32.into()));
@@ -250,44 +269,44 @@ impl Account {
         Ok(after)
     }
 
-    fn declare(&self, plan: Plan, step: Move<'_>, obstacle: Option<Error>) -> Plan {
-        let (Move { index, verb, size, .. }, token) = (step, *step.line().token.address);
-        let (Size { now, at_most, is_all }, probe) = (size, self.lender.probe(step));
+    fn declare(&self, plan: Plan, op: Operation<'_>, obstacle: Option<Error>) -> Plan {
+        let (Operation { index, kind, size, .. }, token) = (op, *op.line().token.address);
+        let (Size { now, at_most, is_all }, probe) = (size, self.lender.probe(op));
         let (least, most) = match is_all {
             true => (now, at_most),
             false => (now.saturating_sub(rounding(now)), now.saturating_add(rounding(now))),
         };
-        let change = match verb {
-            Verb::Supply => Effect::Holds { probe, token, at_least: signed(least) },
-            Verb::Withdraw => Effect::Holds { probe, token, at_least: -signed(most) },
-            Verb::Borrow => Effect::Owes { probe, token, at_most: signed(most) },
-            Verb::Repay => Effect::Owes { probe, token, at_most: -signed(least) },
+        let change = match kind {
+            OperationKind::Supply => Effect::Holds { probe, token, at_least: signed(least) },
+            OperationKind::Withdraw => Effect::Holds { probe, token, at_least: -signed(most) },
+            OperationKind::Borrow => Effect::Owes { probe, token, at_most: signed(most) },
+            OperationKind::Repay => Effect::Owes { probe, token, at_most: -signed(least) },
         };
         let call =
-            Step::new(self.label(verb, index, size), self.lender.call(step)).obstacle(obstacle);
+            Step::new(self.label(kind, index, size), self.lender.call(op)).obstacle(obstacle);
         let plan = plan.effect(change);
         // Paying in needs no health factor, and so works while the oracle is down.
-        if matches!(verb, Verb::Supply | Verb::Repay) {
+        if matches!(kind, OperationKind::Supply | OperationKind::Repay) {
             let draw = Draw { exact: size.is_exact(), ..Draw::exactly(token, at_most) };
             return plan.step(call.draws(draw)).spends(token, at_most);
         }
-        let health = self.lender.health(step).map(|probe| Effect::Health { probe });
+        let health = self.lender.health(op).map(|probe| Effect::Health { probe });
         health.into_iter().fold(plan.step(call).receives(token, now), Plan::effect)
     }
 
-    fn label(&self, verb: Verb, index: usize, size: Size) -> String {
-        let (verb, way) = match verb {
-            Verb::Supply => ("Supply", "to"),
-            Verb::Withdraw => ("Withdraw", "from"),
-            Verb::Borrow => ("Borrow", "from"),
-            Verb::Repay => ("Repay", "to"),
+    fn label(&self, kind: OperationKind, index: usize, size: Size) -> String {
+        let (verb, way) = match kind {
+            OperationKind::Supply => ("Supply", "to"),
+            OperationKind::Withdraw => ("Withdraw", "from"),
+            OperationKind::Borrow => ("Borrow", "from"),
+            OperationKind::Repay => ("Repay", "to"),
         };
         let (all, amount) =
             (if size.is_all { "all " } else { "" }, self.sheet.lines[index].show(size.now));
         format!("{verb} {all}{amount} {way} {}", self.lender)
     }
 
-    fn short_of_liquidity(&self, line: &Line) -> Error {
+    fn short_of_liquidity(&self, line: &AssetBalance) -> Error {
         let (lender, free) = (&self.lender, line.show(line.liquidity));
         NO_LIQUIDITY.error(format!(
             "Only {free} is free in {lender}: the rest is lent out. Ask for less, or wait."
@@ -296,7 +315,7 @@ impl Account {
 }
 
 /// Fails if the sheet could be liquidated, which no lender lets an account bring about.
-pub(crate) fn check_solvent(sheet: &Sheet) -> Result<()> {
+pub(crate) fn check_solvent(sheet: &BalanceSheet) -> Result<()> {
     sheet.check_priced()?;
     match sheet.cover() < sheet.owed() {
         true => Err(NO_COLLATERAL

@@ -7,8 +7,8 @@ use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::positions::{BoxFuture, Handle, Position, Stressed};
 use bardo_tools_runtime::prelude::*;
 
-use crate::account::{Account, Verb, accrual};
-use crate::sheet::Line;
+use crate::account::{LendingAccount, OperationKind, accrual};
+use crate::sheet::AssetBalance;
 
 /// What one position is of an account.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub(crate) enum Portion {
     Loan,
 }
 
-impl Account {
+impl LendingAccount {
     /// The account's positions, whether or not the oracle answers. `name` gives each its id.
     pub(crate) fn positions(
         &self,
@@ -28,10 +28,11 @@ impl Account {
         name: impl Fn(Portion) -> String,
     ) -> Vec<(Portion, Position)> {
         let (lines, has_debt) = (&self.sheet.lines, self.sheet.has_debt());
-        let is_free = |line: &Line| !(line.supplied.is_zero() || has_debt && line.is_collateral());
+        let is_free =
+            |line: &AssetBalance| !(line.supplied.is_zero() || has_debt && line.is_collateral());
         let deposits = (0..lines.len()).filter(|i| is_free(&lines[*i])).map(Portion::Deposit);
         let position = |portion| {
-            let stake = Stake { account: self.clone(), portion };
+            let handle = LendingPosition { account: self.clone(), portion };
             let (label, debts, health_factor) = match portion {
                 Portion::Deposit(i) => (format!("a {} deposit", lines[i].token), Vec::new(), None),
                 Portion::Loan => {
@@ -45,13 +46,13 @@ impl Account {
                 id: name(portion),
                 label: format!("{label} in {}", self.lender),
                 venue: venue.into(),
-                assets: stake.held().map(|(_, line)| line.part(line.supplied)).collect(),
+                assets: handle.held().map(|(_, line)| line.part(line.supplied)).collect(),
                 unclaimed: Vec::new(),
                 debts,
                 health_factor,
                 in_range: None,
                 receipt_token: None,
-                handle: Arc::new(stake),
+                handle: Arc::new(handle),
             };
             (portion, position)
         };
@@ -59,14 +60,17 @@ impl Account {
     }
 }
 
+/// A deposit or a loan as the portfolio holds it, which can be closed and valued at other prices.
+///
+/// It keeps the whole account, since what can come out of one deposit depends on all the debts.
 #[derive(Debug)]
-struct Stake {
-    account: Account,
+struct LendingPosition {
+    account: LendingAccount,
     portion: Portion,
 }
 
-impl Stake {
-    fn held(&self) -> impl Iterator<Item = (usize, &Line)> {
+impl LendingPosition {
+    fn held(&self) -> impl Iterator<Item = (usize, &AssetBalance)> {
         self.account.sheet.lines.iter().enumerate().filter(|(index, line)| match self.portion {
             Portion::Deposit(own) => own == *index,
             Portion::Loan => line.is_collateral() && !line.supplied.is_zero(),
@@ -80,10 +84,10 @@ impl Stake {
         let balances = lines.iter().map(|line| line.in_wallet(view, plan.wallet));
         let balances = try_join_all(balances).await?;
         let (steps, mut refusal) = (plan.steps.len(), None);
-        // One step that reverts would stop all the others, so a move that breaks a rule is left out.
-        let mut attempt = |account: &mut Account, plan: Plan, verb, index, size| {
-            let allowed = account.check(verb, index, size);
-            allowed.and_then(|()| account.add(plan.clone(), verb, index, size)).unwrap_or_else(
+        // One step that reverts would stop all the others, so an operation that breaks a rule is left out.
+        let mut attempt = |account: &mut LendingAccount, plan: Plan, kind, index, size| {
+            let allowed = account.check(kind, index, size);
+            allowed.and_then(|()| account.add(plan.clone(), kind, index, size)).unwrap_or_else(
                 |error| {
                     refusal.get_or_insert(error);
                     plan
@@ -95,7 +99,7 @@ impl Stake {
             let budget = left_by(&plan, *line.token.address, balance);
             if !line.borrowed.is_zero() && !budget.is_zero() {
                 let size = account.repayment(index, budget);
-                plan = attempt(&mut account, plan, Verb::Repay, index, size);
+                plan = attempt(&mut account, plan, OperationKind::Repay, index, size);
             }
             // Interest on the whole debt can be more than the part that stays.
             let left = &mut account.sheet.lines[index].borrowed;
@@ -112,7 +116,7 @@ impl Stake {
             // Prices free a sliver now and then, and an exit is called until it finds nothing.
             let size = least.as_ref().and_then(|least| account.most_out(index, least).ok());
             if let Some(size) = size.filter(|size| size.now >= line.supplied / U256::from(100)) {
-                plan = attempt(&mut account, plan, Verb::Withdraw, index, size);
+                plan = attempt(&mut account, plan, OperationKind::Withdraw, index, size);
             }
         }
         if plan.steps.len() > steps {
@@ -146,7 +150,7 @@ fn left_by(plan: &Plan, of: Address, balance: U256) -> U256 {
     held.saturating_sub(spent)
 }
 
-impl Handle for Stake {
+impl Handle for LendingPosition {
     fn exit<'a>(
         &'a self,
         ctx: &'a ToolContext,
@@ -160,7 +164,7 @@ impl Handle for Stake {
                 return self.close(view, plan, &floor).await;
             };
             let size = self.account.most_out(index, &floor)?;
-            self.account.clone().add(plan, Verb::Withdraw, index, size)
+            self.account.clone().add(plan, OperationKind::Withdraw, index, size)
         })
     }
 
@@ -176,9 +180,9 @@ impl Handle for Stake {
 
 /// A position that is reported, but that no sweep touches: closing it runs a stranger's token.
 #[derive(Debug)]
-pub(crate) struct Planted;
+pub(crate) struct UnsolicitedPosition;
 
-impl Handle for Planted {
+impl Handle for UnsolicitedPosition {
     fn exit<'a>(
         &'a self,
         _: &'a ToolContext,

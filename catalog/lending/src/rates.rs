@@ -6,14 +6,14 @@ use bardo_tools_runtime::yields::{Offer, compounded};
 /// Variable rates as they stand, compounded to a year. Rewards in other tokens are left out.
 #[output]
 #[derive(Clone, Default)]
-pub struct Rates {
+pub struct InterestRates {
     /// What a deposit earns, in percent.
     pub supply_apy_percent: Decimal,
     /// What a loan costs, in percent.
     pub borrow_apy_percent: Decimal,
 }
 
-impl Rates {
+impl InterestRates {
     /// From yearly rates before compounding, as fractions.
     pub(crate) fn compounded(supply: &Decimal, borrow: &Decimal) -> Self {
         /// Keeps the exponential finite, whatever a rate model says.
@@ -25,7 +25,7 @@ impl Rates {
 
 /// One place where a token is lent and borrowed.
 #[output]
-pub struct Quote {
+pub struct MarketRates {
     /// `aave_v3` or `morpho_blue`.
     pub protocol: &'static str,
     /// The reserve's deposit token, or the market's id.
@@ -37,7 +37,7 @@ pub struct Quote {
     pub collateral: Option<Token>,
     /// The rates.
     #[serde(flatten)]
-    pub rates: Rates,
+    pub rates: InterestRates,
     /// All deposits.
     pub supplied: Amount,
     /// What can be withdrawn or borrowed now.
@@ -48,7 +48,7 @@ pub struct Quote {
     pub can_borrow: bool,
 }
 
-impl Quote {
+impl MarketRates {
     /// As a yield that `tool` enters, if it can be entered.
     pub(crate) fn into_offer(self, tool: &'static str) -> Option<Offer> {
         self.can_supply.then_some(Offer {

@@ -3,11 +3,15 @@
 use bardo_tools_runtime::positions::Part;
 use bardo_tools_runtime::prelude::*;
 
-use crate::rates::Rates;
+use crate::rates::InterestRates;
 
-/// One token's side of a [`Sheet`].
+/// One line of an account's balance sheet: its deposit and debt in one token, and the lender's terms
+/// for that token.
+///
+/// Amounts are in the token's smallest unit, never in shares, and include the interest up to the block
+/// that was read. The price is the lender's own, since that decides a liquidation.
 #[derive(Clone, Debug)]
-pub(crate) struct Line {
+pub(crate) struct AssetBalance {
     pub(crate) token: Token,
     /// Of its smallest unit, in any currency that the lines share. Zero if the oracle gives none.
     pub(crate) price: Decimal,
@@ -19,10 +23,10 @@ pub(crate) struct Line {
     pub(crate) ltv: Decimal,
     /// What the lender can pay out now.
     pub(crate) liquidity: U256,
-    pub(crate) rates: Rates,
+    pub(crate) rates: InterestRates,
 }
 
-impl Line {
+impl AssetBalance {
     pub(crate) fn value(&self, raw: U256) -> Decimal {
         &self.price * &Decimal::scaled(raw, 0)
     }
@@ -58,12 +62,16 @@ impl Line {
     }
 }
 
+/// All the deposits and debts that share one health factor, with a line for each token.
+///
+/// It is plain arithmetic, with no access to the chain. A plan changes a copy step by step to learn
+/// how much can be borrowed or withdrawn, and the stress report changes its prices.
 #[derive(Clone, Debug)]
-pub(crate) struct Sheet {
-    pub(crate) lines: Vec<Line>,
+pub(crate) struct BalanceSheet {
+    pub(crate) lines: Vec<AssetBalance>,
 }
 
-impl Sheet {
+impl BalanceSheet {
     pub(crate) fn has_debt(&self) -> bool {
         self.lines.iter().any(|line| !line.borrowed.is_zero())
     }
@@ -74,7 +82,7 @@ impl Sheet {
 
     /// The most that can be owed without liquidation.
     pub(crate) fn cover(&self) -> Decimal {
-        self.lines.iter().map(Line::cover).sum()
+        self.lines.iter().map(AssetBalance::cover).sum()
     }
 
     /// The most that the lender lends.
@@ -84,11 +92,11 @@ impl Sheet {
 
     /// Fails if there is a debt, and no price for it or for what backs it.
     pub(crate) fn check_priced(&self) -> Result<()> {
-        let matters = |line: &&Line| {
+        let matters = |line: &&AssetBalance| {
             !line.borrowed.is_zero() || line.is_collateral() && !line.supplied.is_zero()
         };
         let unpriced = self.lines.iter().filter(matters).find(|line| line.price.is_zero());
-        unpriced.filter(|_| self.has_debt()).map_or(Ok(()), |Line { token, .. }| {
+        unpriced.filter(|_| self.has_debt()).map_or(Ok(()), |AssetBalance { token, .. }| {
             Err(Code::NO_PRICE.error(format!(
                 "The lender's oracle gives no price for {token}. Until it does, a loan can only be \
                  repaid."
@@ -137,10 +145,10 @@ mod tests {
 
     use super::*;
 
-    fn line(price: u64, supplied: u64, borrowed: u64, threshold: u16) -> Line {
+    fn line(price: u64, supplied: u64, borrowed: u64, threshold: u16) -> AssetBalance {
         let symbol = Untrusted::name("T");
         let share = |bps: u16| Decimal::scaled(U256::from(bps), 4);
-        Line {
+        AssetBalance {
             token: Token { address: Address::ZERO.into(), symbol, decimals: 0, listed: true },
             price: Decimal::scaled(U256::from(price), 9),
             supplied: U256::from(supplied),
@@ -148,7 +156,7 @@ mod tests {
             threshold: share(threshold),
             ltv: share(threshold - threshold / 20),
             liquidity: U256::MAX,
-            rates: Rates::default(),
+            rates: InterestRates::default(),
         }
     }
 
@@ -163,7 +171,7 @@ mod tests {
         ) {
             let floor = Decimal::scaled(U256::from(floor), 2);
             let lines = vec![line(prices[0], supplied, 0, threshold), line(prices[1], 0, owed, 0)];
-            let sheet = Sheet { lines };
+            let sheet = BalanceSheet { lines };
             let holds = |withdrawn: U256, borrowed: U256| {
                 let mut after = sheet.clone();
                 after.lines[0].supplied = after.lines[0].supplied.saturating_sub(withdrawn);

@@ -4,7 +4,7 @@ use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 
 use super::abi::{IPool, getAssetPriceCall, getPriceOracleCall};
-use crate::rates::Rates;
+use crate::rates::InterestRates;
 
 const CONTRACT: &str = "aave_pool";
 const NO_RESERVE: Code = Code::new("DATA_NO_RESERVE");
@@ -12,13 +12,17 @@ const RAY_DECIMALS: u8 = 27;
 /// Of the oracle's prices, and of an account's totals.
 pub(crate) const USD_DECIMALS: u8 = 8;
 
+/// Aave's main pool on one chain, at one block.
+///
+/// It holds only an address. Its methods read the reserves and e-modes, and those that are awaited
+/// together share their round trips.
 #[derive(Clone, Copy)]
-pub(crate) struct Pool<'a> {
+pub(crate) struct AavePool<'a> {
     pub(super) view: &'a View,
     pub(crate) address: Address,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> AavePool<'a> {
     pub(crate) fn on(view: &'a View) -> Result<Self> {
         Ok(Self { view, address: view.spec().contract(CONTRACT)? })
     }
@@ -73,10 +77,10 @@ impl<'a> Pool<'a> {
         let ray = |raw: u128| Decimal::scaled(U256::from(raw), RAY_DECIMALS);
         let in_treasury =
             Decimal::scaled(U256::from(data.accruedToTreasury), 0) * ray(data.liquidityIndex);
-        let terms = Terms::unpack(data.configuration.data, token.decimals);
+        let terms = ReserveConfig::unpack(data.configuration.data, token.decimals);
         Ok(Some(Reserve {
             terms: if is_recent {
-                Terms { siloed: false, debt_ceiling: None, ..terms }
+                ReserveConfig { siloed: false, debt_ceiling: None, ..terms }
             } else {
                 terms
             },
@@ -84,7 +88,7 @@ impl<'a> Pool<'a> {
             id: data.id,
             deposit_token: data.depositToken,
             debt_token: data.debtToken,
-            rates: Rates::compounded(&ray(data.supplyRate), &ray(data.borrowRate)),
+            rates: InterestRates::compounded(&ray(data.supplyRate), &ray(data.borrowRate)),
             supplied,
             in_treasury: in_treasury.to_units(0).unwrap_or_default(),
             borrowed,
@@ -102,13 +106,13 @@ impl<'a> Pool<'a> {
     }
 
     /// Their ids need not be consecutive.
-    pub(crate) async fn modes(self) -> Result<Vec<Mode>> {
+    pub(crate) async fn modes(self) -> Result<Vec<EModeCategory>> {
         let all = try_join_all((1..=u8::MAX).map(|id| self.mode(id))).await?;
         Ok(all.into_iter().flatten().collect())
     }
 
     /// `None` for 0, which is no mode, and for one that does not exist.
-    pub(crate) async fn mode(self, id: u8) -> Result<Option<Mode>> {
+    pub(crate) async fn mode(self, id: u8) -> Result<Option<EModeCategory>> {
         let Self { view, address } = self;
         if id == 0 {
             return Ok(None);
@@ -131,7 +135,7 @@ impl<'a> Pool<'a> {
             (Untrusted::name(&label.unwrap_or_default()), without_ltv.unwrap_or_default());
         let isolated = isolated.unwrap_or_default();
         let penalty = Bps::saturating(terms.bonus.saturating_sub(10_000));
-        Ok(Some(Mode {
+        Ok(Some(EModeCategory {
             id,
             label,
             ltv,
@@ -145,14 +149,17 @@ impl<'a> Pool<'a> {
     }
 }
 
+/// One token's market within the pool: its totals, rates and price, and what governance has set.
+///
+/// Deposits and debts are each counted by a token of their own, whose balances grow with interest.
 #[derive(Clone, Debug)]
 pub(crate) struct Reserve {
     pub(crate) token: Token,
     pub(super) id: u16,
-    pub(crate) terms: Terms,
+    pub(crate) terms: ReserveConfig,
     pub(crate) deposit_token: Address,
     pub(crate) debt_token: Address,
-    pub(crate) rates: Rates,
+    pub(crate) rates: InterestRates,
     pub(crate) supplied: U256,
     /// Aave's own share of the interest, which counts against the supply cap.
     in_treasury: U256,
@@ -176,7 +183,7 @@ impl Reserve {
     }
 
     /// Its loan-to-value limit and its liquidation threshold, for an account in this mode.
-    pub(super) fn weights(&self, mode: Option<&Mode>) -> (Bps, Bps) {
+    pub(super) fn weights(&self, mode: Option<&EModeCategory>) -> (Bps, Bps) {
         match mode.filter(|mode| mode.takes(self)) {
             Some(mode) if self.is_in(mode.without_ltv) => (Bps::default(), mode.threshold),
             Some(mode) => (mode.ltv, mode.threshold),
@@ -187,7 +194,7 @@ impl Reserve {
         }
     }
 
-    pub(super) fn is_lent_in(&self, mode: Option<&Mode>) -> bool {
+    pub(super) fn is_lent_in(&self, mode: Option<&EModeCategory>) -> bool {
         mode.map_or(self.terms.lends, |mode| mode.lends(self))
     }
 
@@ -198,7 +205,7 @@ impl Reserve {
 
 /// What governance has set for a reserve.
 #[derive(Clone, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct ReserveConfig {
     pub(crate) ltv: Bps,
     pub(crate) threshold: Bps,
     pub(crate) penalty: Bps,
@@ -215,7 +222,7 @@ pub(crate) struct Terms {
     pub(crate) debt_ceiling: Option<Decimal>,
 }
 
-impl Terms {
+impl ReserveConfig {
     /// The layout is that of Aave's `ReserveConfiguration` library.
     fn unpack(bits: U256, decimals: u8) -> Self {
         let field = |at: usize, width: usize| (bits >> at) & ((U256::ONE << width) - U256::ONE);
@@ -241,7 +248,7 @@ impl Terms {
 
 /// An efficiency mode: better terms for some collateral, at the price of borrowing only some tokens.
 #[derive(Clone, Debug)]
-pub(crate) struct Mode {
+pub(crate) struct EModeCategory {
     pub(crate) id: u8,
     pub(crate) label: Untrusted,
     pub(crate) ltv: Bps,
@@ -254,7 +261,7 @@ pub(crate) struct Mode {
     isolated: bool,
 }
 
-impl Mode {
+impl EModeCategory {
     pub(crate) fn takes(&self, reserve: &Reserve) -> bool {
         reserve.is_in(self.collateral)
     }
@@ -279,10 +286,10 @@ mod tests {
                 listed: true,
             },
             id,
-            terms: Terms::unpack(U256::from(8_000 << 16 | 7_500), 0),
+            terms: ReserveConfig::unpack(U256::from(8_000 << 16 | 7_500), 0),
             deposit_token: Address::ZERO,
             debt_token: Address::ZERO,
-            rates: Rates::default(),
+            rates: InterestRates::default(),
             supplied: U256::ZERO,
             in_treasury: U256::ZERO,
             borrowed: U256::ZERO,
@@ -290,7 +297,7 @@ mod tests {
             price: U256::ZERO,
             isolated_debt: Decimal::default(),
         };
-        let mode = |isolated| Mode {
+        let mode = |isolated| EModeCategory {
             id: 1,
             label: Untrusted::name("mode"),
             ltv: bps(9_000),

@@ -4,9 +4,9 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use super::user::Holding;
-use super::{Mode, Reserve, User};
-use crate::account::{Move, NO_LIQUIDITY, Verb, check_solvent};
+use super::account::Holding;
+use super::{AaveAccount, EModeCategory, Reserve};
+use crate::account::{NO_LIQUIDITY, Operation, OperationKind, check_solvent};
 
 const CLOSED: Code = Code::new("EXECUTION_RESERVE_CLOSED");
 const OVER_CAP: Code = Code::new("EXECUTION_RESERVE_CAP");
@@ -57,15 +57,14 @@ impl Reserve {
     }
 }
 
-impl User {
-    pub(super) fn check_move(&self, step: Move<'_>) -> Result<()> {
+impl AaveAccount {
+    pub(super) fn check_operation(&self, op: Operation<'_>) -> Result<()> {
         let (Holding { reserve, supplied, borrowed, .. }, line) =
-            (&self.holdings[step.index], step.line());
+            (&self.holdings[op.index], op.line());
         // With what the plan's earlier steps add.
-        let growth =
-            |planned: U256, read| planned.saturating_add(step.size.now).saturating_sub(read);
-        match step.verb {
-            Verb::Supply => {
+        let growth = |planned: U256, read| planned.saturating_add(op.size.now).saturating_sub(read);
+        match op.kind {
+            OperationKind::Supply => {
                 reserve.check_growing()?;
                 reserve.check_cap(
                     "supply",
@@ -73,14 +72,14 @@ impl User {
                     growth(line.supplied, *supplied),
                 )
             }
-            Verb::Borrow => {
+            OperationKind::Borrow => {
                 let growth = growth(line.borrowed, *borrowed);
                 reserve.check_growing()?;
                 self.check_can_borrow(reserve, growth)?;
                 reserve.check_cap("borrow", reserve.room_to_borrow(), growth)
             }
-            Verb::Withdraw => reserve.check_open().and_then(|()| check_order(step)),
-            Verb::Repay => reserve.check_open(),
+            OperationKind::Withdraw => reserve.check_open().and_then(|()| check_order(op)),
+            OperationKind::Repay => reserve.check_open(),
         }
     }
 
@@ -102,7 +101,7 @@ impl User {
         let (token, refuse) = (&reserve.token, |why: String| Err(NOT_BORROWABLE.error(why)));
         if !reserve.is_lent_in(self.mode.as_ref()) {
             return refuse(match &self.mode {
-                Some(Mode { id, .. }) => format!(
+                Some(EModeCategory { id, .. }) => format!(
                     "E-mode {id}, which the account is in, does not lend {token}. See `aave_set_emode`."
                 ),
                 None => format!("Aave does not lend {token} outside of an e-mode."),
@@ -161,7 +160,7 @@ impl User {
     }
 
     /// Whether the account can enter an efficiency mode, or with `None` leave its own.
-    pub(crate) fn check_mode(&self, mode: Option<Mode>) -> Result<()> {
+    pub(crate) fn check_mode(&self, mode: Option<EModeCategory>) -> Result<()> {
         let id = mode.as_ref().map_or(0, |mode| mode.id);
         if let Some(Reserve { token, .. }) = self.debts().find(|it| !it.is_lent_in(mode.as_ref())) {
             return Err(NOT_BORROWABLE
@@ -180,11 +179,11 @@ impl User {
 }
 
 /// An account in debt must first take out any collateral that Aave no longer lends against.
-fn check_order(step: Move<'_>) -> Result<()> {
+fn check_order(op: Operation<'_>) -> Result<()> {
     let mut backing =
-        step.sheet.lines.iter().filter(|it| it.is_collateral() && !it.supplied.is_zero());
+        op.sheet.lines.iter().filter(|it| it.is_collateral() && !it.supplied.is_zero());
     let first = backing.find(|line| line.ltv.is_zero());
-    first.filter(|_| step.sheet.has_debt() && !step.line().ltv.is_zero()).map_or(Ok(()), |first| {
+    first.filter(|_| op.sheet.has_debt() && !op.line().ltv.is_zero()).map_or(Ok(()), |first| {
         Err(NOT_COLLATERAL.error(format!(
             "Aave no longer lends against {0}, and lets no other collateral out before it. Withdraw \
              {0} first, or repay.",

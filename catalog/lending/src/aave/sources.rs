@@ -4,9 +4,9 @@ use bardo_tools_runtime::positions::{Found, POSITION_SOURCES, Position, Position
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
 
-use super::{PROTOCOL, Pool, User};
+use super::{AaveAccount, AavePool, PROTOCOL};
 use crate::positions::Portion;
-use crate::rates::Quote;
+use crate::rates::MarketRates;
 
 #[linkme::distributed_slice(POSITION_SOURCES)]
 static POSITIONS: PositionSource =
@@ -25,8 +25,8 @@ static YIELDS: YieldSource = YieldSource {
 };
 
 async fn find(view: &View, owner: Address) -> Result<Found> {
-    let Some(pool) = Pool::find(view) else { return Ok(Found::default()) };
-    let user = User::read(pool, owner, &[]).await?;
+    let Some(pool) = AavePool::find(view) else { return Ok(Found::default()) };
+    let user = AaveAccount::read(pool, owner, &[]).await?;
     let receipt = |portion| match portion {
         Portion::Deposit(index) => Some(Addr(user.holdings[index].reserve.deposit_token)),
         Portion::Loan => None,
@@ -42,11 +42,11 @@ async fn find(view: &View, owner: Address) -> Result<Found> {
 }
 
 /// `None` if the chain has no pool, or the pool no such reserve.
-pub(crate) async fn quote(view: &View, token: &Token) -> Result<Option<Quote>> {
-    let Some(pool) = Pool::find(view) else { return Ok(None) };
+pub(crate) async fn quote(view: &View, token: &Token) -> Result<Option<MarketRates>> {
+    let Some(pool) = AavePool::find(view) else { return Ok(None) };
     Ok(pool.find_reserve(*token.address).await?.map(|reserve| {
         let admits = |room| reserve.check_growing().is_ok() && room != Some(U256::ZERO);
-        Quote {
+        MarketRates {
             protocol: PROTOCOL,
             id: reserve.deposit_token.to_string(),
             venue: pool.address.into(),

@@ -6,7 +6,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::Exact;
 
 use super::{Loop, check_unobstructed};
-use crate::account::{NO_COLLATERAL, Size, Verb};
+use crate::account::{NO_COLLATERAL, OperationKind, Size};
 use crate::sheet::with_margin;
 
 const OUT_OF_REACH: Code = Code::new("VALIDATION_LEVERAGE_TOO_HIGH");
@@ -14,7 +14,7 @@ const MAX_LEVERAGE: u32 = 20;
 
 /// A loop as it would be built now.
 #[output]
-pub struct Blueprint {
+pub struct LoopProjection {
     /// All that it supplies: the stake, and the least that the swaps bring. What they bring above
     /// that stays in the wallet.
     pub supplies: Part,
@@ -23,7 +23,7 @@ pub struct Blueprint {
     /// What it supplies, as a multiple of the stake.
     pub leverage: Decimal,
     /// The rounds.
-    pub rounds: Vec<Round>,
+    pub rounds: Vec<LoopRound>,
     /// The account's health factor at the end.
     pub health_factor: Decimal,
     /// How far the collateral's price can then fall before liquidation, in percent.
@@ -35,7 +35,7 @@ pub struct Blueprint {
 
 /// One borrowing, swap and deposit.
 #[output]
-pub struct Round {
+pub struct LoopRound {
     /// Of the debt token.
     pub borrows: Amount,
     /// Of the collateral.
@@ -51,7 +51,7 @@ impl Loop<'_> {
         plan: Plan,
         stake: &AmountOrMax,
         leverage: &Decimal,
-    ) -> Result<(Plan, Blueprint)> {
+    ) -> Result<(Plan, LoopProjection)> {
         let (collateral, debt, one) = (self.collateral, self.debt, Decimal::from(1_u32));
         if *leverage <= one || *leverage > MAX_LEVERAGE.into() {
             return Err(Code::INVALID_ARGUMENT.error(format!(
@@ -63,7 +63,8 @@ impl Loop<'_> {
             health_floor(self.ctx)
         )?;
         let (stake, least) = (stake.raw, with_margin(&floor.clone().max(one.clone())));
-        let mut plan = self.account.add(plan, Verb::Supply, collateral, Size::exactly(stake))?;
+        let mut plan =
+            self.account.add(plan, OperationKind::Supply, collateral, Size::exactly(stake))?;
         // Freezing a reserve also ends loans against it, and is then the cause to name.
         let (staked, wanted) = self
             .target(stake, leverage)
@@ -84,29 +85,30 @@ impl Loop<'_> {
                     reached.unwrap_or_default()
                 )));
             }
-            plan = self.account.add(plan, Verb::Borrow, debt, Size::exactly(amount))?;
+            plan = self.account.add(plan, OperationKind::Borrow, debt, Size::exactly(amount))?;
             let lowest_health_factor = self.health();
             let route = self.route([debt, collateral], Exact::Input, amount).await?;
             let bought = route.limit(self.slippage);
             plan = self.swap(plan, [debt, collateral], &route)?;
-            plan = self.account.add(plan, Verb::Supply, collateral, Size::exactly(bought))?;
+            plan =
+                self.account.add(plan, OperationKind::Supply, collateral, Size::exactly(bought))?;
 
             (borrowed, supplied) = (borrowed + amount, supplied + bought);
             let borrows = self.line(debt).token.amount(amount);
             let supplies = self.line(collateral).token.amount(bought);
-            rounds.push(Round { borrows, supplies, lowest_health_factor });
+            rounds.push(LoopRound { borrows, supplies, lowest_health_factor });
         }
 
-        let blueprint = self.blueprint(&staked, supplied, borrowed, rounds);
+        let projection = self.projection(&staked, supplied, borrowed, rounds);
         let summary = format!(
             "Loop {} into {} in {}, by borrowing {}, to a health factor of {:.2}",
             self.line(collateral).show(stake),
             self.line(collateral).show(supplied),
             self.account.lender,
             self.line(debt).show(borrowed),
-            blueprint.health_factor
+            projection.health_factor
         );
-        Ok((plan.summary(summary).details(&blueprint), blueprint))
+        Ok((plan.summary(summary).details(&projection), projection))
     }
 
     /// The stake's value, and the debt that gives the leverage.
@@ -132,19 +134,19 @@ impl Loop<'_> {
         self.account.sheet.health().unwrap_or_default().round(4)
     }
 
-    fn blueprint(
+    fn projection(
         &self,
         staked: &Decimal,
         supplied: U256,
         borrowed: U256,
-        rounds: Vec<Round>,
-    ) -> Blueprint {
+        rounds: Vec<LoopRound>,
+    ) -> LoopProjection {
         let (held, owed, sheet) =
             (self.line(self.collateral), self.line(self.debt), &self.account.sheet);
         let interest = &held.value(supplied) * &held.rates.supply_apy_percent
             - &owed.value(borrowed) * &owed.rates.borrow_apy_percent;
         let drop = (sheet.cover() - sheet.owed()).percent_of(&held.cover(), 2);
-        Blueprint {
+        LoopProjection {
             supplies: held.part(supplied),
             borrows: owed.part(borrowed),
             leverage: held.value(supplied).checked_div(staked).unwrap_or_default().round(4),

@@ -15,9 +15,9 @@ use bardo_tools_uniswap::route::{Route, Trade};
 use bardo_tools_uniswap::swapping::{add_swaps, allowed_route};
 use bardo_tools_uniswap::universal_router::Swap;
 
-pub use self::build::{Blueprint, Round};
-use crate::account::Account;
-use crate::sheet::Line;
+pub use self::build::{LoopProjection, LoopRound};
+use crate::account::LendingAccount;
+use crate::sheet::AssetBalance;
 use crate::{MarketRef, aave, morpho};
 
 const MAX_ROUNDS: usize = 6;
@@ -29,11 +29,14 @@ pub(crate) fn check_unobstructed(plan: &Plan) -> Result<()> {
     plan.steps.iter().find_map(|step| step.obstacle.clone()).map_or(Ok(()), Err)
 }
 
-/// A collateral and a debt at one lender.
+/// A collateral and a debt at one lender, which can be levered up or unwound.
+///
+/// It knows no protocol. It sizes each round from the account's balance sheet, has the account add the
+/// lender's steps, and swaps on Uniswap between them. `collateral` and `debt` are lines of that sheet.
 pub(crate) struct Loop<'a> {
     ctx: &'a ToolContext,
     view: &'a View,
-    account: Account,
+    account: LendingAccount,
     collateral: usize,
     debt: usize,
     slippage: Bps,
@@ -54,12 +57,13 @@ impl<'a> Loop<'a> {
             return Err(Code::INVALID_ARGUMENT.error("`collateral` and `debt` must differ."));
         }
         let Some(market) = market else {
-            let account =
-                aave::User::read(aave::Pool::on(view)?, owner, &pair).await?.into_account();
+            let account = aave::AaveAccount::read(aave::AavePool::on(view)?, owner, &pair)
+                .await?
+                .into_account();
             return Ok(Self { ctx, view, account, collateral: 0, debt: 1, slippage });
         };
-        let user = morpho::User::read(view, market.id(view).await?, owner).await?;
-        let morpho::Market { loan, collateral, params, .. } = &user.market;
+        let user = morpho::MorphoAccount::read(view, market.id(view).await?, owner).await?;
+        let morpho::MorphoMarket { loan, collateral, params, .. } = &user.market;
         if pair != [params.collateral, params.loan] {
             return Err(Code::INVALID_ARGUMENT
                 .error(format!("{user} lends {loan} against {collateral}. Name those two.")));
@@ -68,7 +72,7 @@ impl<'a> Loop<'a> {
         Ok(Self { ctx, view, account: user.into_account(), collateral, debt, slippage })
     }
 
-    fn line(&self, index: usize) -> &Line {
+    fn line(&self, index: usize) -> &AssetBalance {
         &self.account.sheet.lines[index]
     }
 

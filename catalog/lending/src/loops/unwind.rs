@@ -9,7 +9,7 @@ use bardo_tools_uniswap::math::Exact;
 use bardo_tools_uniswap::route::{NOT_ENOUGH_LIQUIDITY, Route};
 
 use super::Loop;
-use crate::account::{NO_COLLATERAL, Size, Verb, accrual, rounding};
+use crate::account::{NO_COLLATERAL, OperationKind, Size, accrual, rounding};
 use crate::sheet::with_margin;
 
 /// How often a round may halve a sale that the pools are too thin for.
@@ -54,7 +54,7 @@ impl Loop<'_> {
         plan = self.account.declare_sale(plan, collateral);
         let advance = self.advance(&kept, spare, cash);
         if let Some(size) = advance {
-            plan = self.account.add(plan, Verb::Repay, debt, size)?;
+            plan = self.account.add(plan, OperationKind::Repay, debt, size)?;
         }
         let (mut taken, mut moved, mut lowest) = (U256::ZERO, 0, floor.clone());
         for _ in 0..self.max_rounds(&plan) {
@@ -102,7 +102,7 @@ impl Loop<'_> {
             // Each earlier withdrawal may have burned a little more than it paid.
             let size =
                 Size { now: left - rounding(held), at_most: left + accrual(held), is_all: true };
-            plan = self.account.add(plan, Verb::Withdraw, collateral, size)?;
+            plan = self.account.add(plan, OperationKind::Withdraw, collateral, size)?;
         }
         if lowest < floor {
             summary += &format!(". On the way the health factor falls to {}", lowest.round(2));
@@ -132,7 +132,7 @@ impl Loop<'_> {
         if !withdrawn.is_zero() {
             plan = self.account.add(
                 plan,
-                Verb::Withdraw,
+                OperationKind::Withdraw,
                 self.collateral,
                 Size::exactly(withdrawn),
             )?;
@@ -140,7 +140,7 @@ impl Loop<'_> {
         let health = self.account.sheet.health().filter(|_| !withdrawn.is_zero());
         let sale = Sale { from_wallet: sold - withdrawn, impact: route.price_impact, health };
         let plan = self.swap(plan, pair, &route)?;
-        Ok((self.account.add(plan, Verb::Repay, self.debt, repaid)?, sale))
+        Ok((self.account.add(plan, OperationKind::Repay, self.debt, repaid)?, sale))
     }
 
     /// As much of `amount` as the pools take without moving far. The tool has no amount that its

@@ -10,7 +10,7 @@ use bardo_tools_runtime::spec::venue_of;
 
 use super::CONTRACT;
 use super::abi::{IMorpho, borrowRateViewCall, priceCall};
-use crate::rates::Rates;
+use crate::rates::InterestRates;
 
 const NO_MARKET: Code = Code::new("DATA_NO_MARKET");
 /// An oracle gives the loan units that one unit of collateral is worth, with this many decimals.
@@ -61,8 +61,12 @@ pub(super) async fn with_params(
     Ok(ids.iter().zip(all).filter(|(_, params)| fit(params)).map(|(id, _)| *id).collect())
 }
 
+/// One Morpho Blue market, with its interest accrued to the block.
+///
+/// It lends one token against one other. Its id is the hash of its parameters, so they never change.
+/// Anyone can create one, and its price is only as honest as the oracle that its creator chose.
 #[derive(Clone, Debug)]
-pub(crate) struct Market {
+pub(crate) struct MorphoMarket {
     pub(crate) morpho: Address,
     pub(crate) id: B256,
     pub(crate) params: IMorpho::Params,
@@ -72,10 +76,10 @@ pub(crate) struct Market {
     pub(crate) collateral: Token,
     /// Zero if the oracle gives none.
     pub(super) price: U256,
-    pub(crate) rates: Rates,
+    pub(crate) rates: InterestRates,
 }
 
-impl Market {
+impl MorphoMarket {
     /// Three round trips. The contract itself does the accruing, in a call that is never mined.
     pub(crate) async fn read(view: &View, id: B256) -> Result<Self> {
         let morpho = view.spec().contract(CONTRACT)?;
@@ -92,7 +96,7 @@ impl Market {
             view.token_at(params.collateral),
             view.try_read(params.oracle, priceCall {}),
         )?;
-        // A rate model that fails must not hide a position. The rehearsal judges each move.
+        // A rate model that fails must not hide a position. The rehearsal judges each operation.
         let totals = accrued.unwrap_or(stored);
         let rate = match params.irm.is_zero() {
             true => U256::ZERO,
@@ -107,8 +111,10 @@ impl Market {
         let passed_on = Decimal::from(1_u32) - Decimal::scaled(U256::from(totals.fee), 18);
         let supply =
             (&borrow * &passed_on * whole(totals.borrowed)).checked_div(&whole(totals.supplied));
-        let (rates, price) =
-            (Rates::compounded(&supply.unwrap_or_default(), &borrow), price.unwrap_or_default());
+        let (rates, price) = (
+            InterestRates::compounded(&supply.unwrap_or_default(), &borrow),
+            price.unwrap_or_default(),
+        );
         Ok(Self { morpho, id, params, totals, loan, collateral, price, rates })
     }
 

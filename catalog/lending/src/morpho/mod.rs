@@ -2,14 +2,14 @@
 //! an oracle and a rate model. So the contract is a known venue, and each market is another.
 
 mod abi;
+mod account;
 mod market;
 mod sources;
-mod user;
 
-pub(crate) use self::market::Market;
+pub(crate) use self::account::{COLLATERAL, LOAN, MorphoAccount};
 pub use self::market::MarketRef;
+pub(crate) use self::market::MorphoMarket;
 pub(crate) use self::sources::quotes;
-pub(crate) use self::user::{COLLATERAL, LOAN, User};
 
 const PROTOCOL: &str = "morpho_blue";
 const CONTRACT: &str = "morpho";

@@ -16,9 +16,9 @@ use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
 
 use super::abi::IMorpho;
 use super::market::with_params;
-use super::{CONTRACT, LOAN, Market, PROTOCOL, User};
-use crate::positions::{Planted, Portion};
-use crate::rates::Quote;
+use super::{CONTRACT, LOAN, MorphoAccount, MorphoMarket, PROTOCOL};
+use crate::positions::{Portion, UnsolicitedPosition};
+use crate::rates::MarketRates;
 
 /// Anyone can create markets, and deposit in them for any account.
 const MAX_OPENED_BY_OTHERS: usize = 200;
@@ -102,7 +102,7 @@ async fn positions(
     if held.supplyShares.is_zero() && held.borrowShares == 0 && held.collateral == 0 {
         return Ok(Vec::new());
     }
-    let user = User::read(view, id, owner).await?;
+    let user = MorphoAccount::read(view, id, owner).await?;
     let (stand_in, liquidity) = (user.market.venue(), user.market.liquidity());
     let name = |portion| match portion {
         Portion::Deposit(LOAN) => format!("{id}:supply"),
@@ -128,7 +128,11 @@ async fn positions(
         }
         match token.listed {
             true => position,
-            false => Position { venue: stand_in.into(), handle: Arc::new(Planted), ..position },
+            false => Position {
+                venue: stand_in.into(),
+                handle: Arc::new(UnsolicitedPosition),
+                ..position
+            },
         }
     };
     Ok(positions.into_iter().map(vetted).collect())
@@ -140,7 +144,7 @@ pub(crate) async fn quotes(
     view: &View,
     token: &Token,
     others: &[B256],
-) -> Result<Vec<Quote>> {
+) -> Result<Vec<MarketRates>> {
     let mut ids = [&view.spec().morpho_markets, others].concat();
     ids.sort();
     ids.dedup();
@@ -152,8 +156,8 @@ pub(crate) async fn quotes(
     if let Some(id) = others.iter().find(|id| !ids.contains(id)) {
         return Err(Code::INVALID_ARGUMENT.error(format!("No market {id} lends {token} here.")));
     }
-    let markets = try_join_all(ids.into_iter().map(|id| Market::read(view, id))).await?;
-    let quote = |market: Market| Quote {
+    let markets = try_join_all(ids.into_iter().map(|id| MorphoMarket::read(view, id))).await?;
+    let quote = |market: MorphoMarket| MarketRates {
         protocol: PROTOCOL,
         id: market.id.to_string(),
         venue: market.morpho.into(),

@@ -4,12 +4,12 @@ use bardo_tools_runtime::prelude::*;
 
 use super::aave_reserves::usd;
 use crate::aave::abi::IPool;
-use crate::aave::{Pool, Reserve, User};
-use crate::rates::Rates;
+use crate::aave::{AaveAccount, AavePool, Reserve};
+use crate::rates::InterestRates;
 
 /// How near an account is to liquidation, at Aave's own prices.
 #[output]
-pub struct Health {
+pub struct AccountHealth {
     /// The account.
     pub account: Addr,
     /// It can be liquidated below 1. Null without a debt, or if `oracle_down`.
@@ -38,10 +38,10 @@ pub async fn aave_get_health_factor(
     account: Option<Addr>,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<Health> {
+) -> Result<AccountHealth> {
     let (view, user) = (ctx.view(chain).await?, ctx.account(account)?);
     let totals =
-        view.try_read(Pool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
+        view.try_read(AavePool::on(&view)?.address, IPool::getUserAccountDataCall { user }).await?;
     Ok(health_of(&view, user, totals.as_ref()))
 }
 
@@ -49,12 +49,12 @@ fn health_of(
     view: &View,
     account: Address,
     totals: Option<&IPool::getUserAccountDataReturn>,
-) -> Health {
+) -> AccountHealth {
     let health_factor =
         totals.filter(|it| !it.debt.is_zero()).map(|it| Decimal::scaled(it.health, 18));
     let drop =
         |health: &Decimal| (health - &1_u32.into()).percent_of(health, 2).max(Decimal::default());
-    Health {
+    AccountHealth {
         account: account.into(),
         liquidation_drop_percent: health_factor.as_ref().map(drop),
         health_factor,
@@ -69,12 +69,12 @@ fn health_of(
 
 /// An account on Aave.
 #[output]
-pub struct Summary {
+pub struct AccountSummary {
     /// Its totals.
     #[serde(flatten)]
-    pub health: Health,
+    pub health: AccountHealth,
     /// The reserves in which it has a deposit or a debt.
-    pub reserves: Vec<Balance>,
+    pub reserves: Vec<ReserveBalance>,
     /// Its e-mode; 0 is none.
     pub e_mode: u8,
     /// Whether its only collateral is an isolated token, which limits what it can borrow.
@@ -83,7 +83,7 @@ pub struct Summary {
 
 /// An account's deposit and debt in one reserve, with interest.
 #[output]
-pub struct Balance {
+pub struct ReserveBalance {
     /// The token.
     pub token: Token,
     /// The deposit.
@@ -94,7 +94,7 @@ pub struct Balance {
     pub borrowed: Amount,
     /// The reserve's rates.
     #[serde(flatten)]
-    pub rates: Rates,
+    pub rates: InterestRates,
 }
 
 /// Get an account's deposits and debts on Aave v3, with its health factor and borrowing power.
@@ -105,15 +105,15 @@ pub async fn aave_get_user_summary(
     account: Option<Addr>,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<Summary> {
+) -> Result<AccountSummary> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
-    let user = User::read(Pool::on(&view)?, account, &[]).await?;
+    let user = AaveAccount::read(AavePool::on(&view)?, account, &[]).await?;
     let reserves = user.holdings.iter().map(|holding| {
         let Reserve { token, rates, .. } = holding.reserve.clone();
         let (supplied, borrowed) = (token.amount(holding.supplied), token.amount(holding.borrowed));
-        Balance { token, supplied, is_collateral: holding.is_collateral, borrowed, rates }
+        ReserveBalance { token, supplied, is_collateral: holding.is_collateral, borrowed, rates }
     });
-    Ok(Summary {
+    Ok(AccountSummary {
         health: health_of(&view, account, user.totals.as_ref()),
         reserves: reserves.collect(),
         e_mode: user.mode_id(),

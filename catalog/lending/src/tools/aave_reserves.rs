@@ -2,12 +2,12 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use crate::aave::{Mode, Pool, Reserve, USD_DECIMALS};
-use crate::rates::Rates;
+use crate::aave::{AavePool, EModeCategory, Reserve, USD_DECIMALS};
+use crate::rates::InterestRates;
 
 /// Aave on one chain.
 #[output]
-pub struct Markets {
+pub struct AaveMarkets {
     /// The reserves.
     pub reserves: Vec<ReserveTerms>,
     /// The efficiency modes.
@@ -25,7 +25,7 @@ pub struct ReserveRates {
     pub token: Token,
     /// The rates.
     #[serde(flatten)]
-    pub rates: Rates,
+    pub rates: InterestRates,
     /// The share of it that is lent out, in percent. Rates climb steeply near 100.
     pub utilization_percent: Decimal,
     /// What can be withdrawn or borrowed now.
@@ -98,22 +98,22 @@ pub async fn aave_get_markets(
     ctx: &ToolContext,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<Markets> {
+) -> Result<AaveMarkets> {
     let view = ctx.view(chain).await?;
-    let pool = Pool::on(&view)?;
+    let pool = AavePool::on(&view)?;
     let (reserves, modes) = try_join!(pool.reserves(), pool.modes())?;
-    let tokens = |mode: &Mode, fits: fn(&Mode, &Reserve) -> bool| {
+    let tokens = |mode: &EModeCategory, fits: fn(&EModeCategory, &Reserve) -> bool| {
         reserves.iter().filter(|it| fits(mode, it)).map(|it| it.token.to_string()).collect()
     };
     let e_modes = modes.into_iter().map(|mode| EMode {
-        collateral: tokens(&mode, Mode::takes),
-        borrowable: tokens(&mode, Mode::lends),
+        collateral: tokens(&mode, EModeCategory::takes),
+        borrowable: tokens(&mode, EModeCategory::lends),
         id: mode.id,
         label: mode.label,
         ltv_bps: mode.ltv,
         liquidation_threshold_bps: mode.threshold,
     });
-    Ok(Markets {
+    Ok(AaveMarkets {
         e_modes: e_modes.collect(),
         reserves: reserves.iter().map(terms_of).collect(),
         chain: view.chain_name(),
@@ -184,7 +184,7 @@ pub async fn aave_get_rates(
     chain: Option<ChainRef>,
 ) -> Result<AllRates> {
     let view = ctx.view(chain).await?;
-    let pool = Pool::on(&view)?;
+    let pool = AavePool::on(&view)?;
     let reserves = match token {
         Some(token) => {
             let token = view.token(&token).await?;

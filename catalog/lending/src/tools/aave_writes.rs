@@ -4,8 +4,8 @@ use bardo_tools_runtime::prelude::*;
 
 use super::erc20;
 use crate::aave::abi::IPool;
-use crate::aave::{Pool, User};
-use crate::account::Verb;
+use crate::aave::{AaveAccount, AavePool};
+use crate::account::OperationKind;
 
 /// Deposit a token in Aave v3, to earn interest. Most tokens then also back loans.
 #[tool(
@@ -24,7 +24,7 @@ pub async fn aave_supply(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &token, Verb::Supply, amount).await
+    plan(ctx, chain, &token, OperationKind::Supply, amount).await
 }
 
 /// Withdraw a deposit from Aave v3. It works under a halt, but never below the health floor.
@@ -45,7 +45,7 @@ pub async fn aave_withdraw(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &token, Verb::Withdraw, amount).await
+    plan(ctx, chain, &token, OperationKind::Withdraw, amount).await
 }
 
 /// Borrow a token from Aave v3 at its variable rate, against the wallet's deposits there. The health
@@ -67,7 +67,7 @@ pub async fn aave_borrow(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &token, Verb::Borrow, AmountOrMax::Exact(amount)).await
+    plan(ctx, chain, &token, OperationKind::Borrow, AmountOrMax::Exact(amount)).await
 }
 
 /// Repay a debt to Aave v3 from the wallet. It works under a halt, and never pays more than is owed.
@@ -88,7 +88,7 @@ pub async fn aave_repay(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &token, Verb::Repay, amount).await
+    plan(ctx, chain, &token, OperationKind::Repay, amount).await
 }
 
 /// Switch a deposit in Aave v3 on or off as collateral. One that is off earns the same and cannot be
@@ -111,7 +111,7 @@ pub async fn aave_set_collateral(
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
     let asset = erc20(&view, &token)?;
-    let user = User::read(Pool::on(&view)?, plan.wallet, &[asset]).await?;
+    let user = AaveAccount::read(AavePool::on(&view)?, plan.wallet, &[asset]).await?;
     let holding = &user.holdings[0];
     let (token, state) = (&holding.reserve.token, if enabled { "on" } else { "off" });
     if holding.supplied.is_zero() {
@@ -143,8 +143,8 @@ pub async fn aave_set_emode(
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let (pool, id) = (Pool::on(&view)?, category_id);
-    let (user, mode) = try_join!(User::read(pool, plan.wallet, &[]), pool.mode(id))?;
+    let (pool, id) = (AavePool::on(&view)?, category_id);
+    let (user, mode) = try_join!(AaveAccount::read(pool, plan.wallet, &[]), pool.mode(id))?;
     if mode.is_none() && id != 0 {
         return Err(Code::INVALID_ARGUMENT
             .error(format!("Aave has no e-mode {id} here. `aave_get_markets` lists them.")));
@@ -161,16 +161,17 @@ async fn plan(
     ctx: &ToolContext,
     chain: Option<ChainRef>,
     token: &TokenRef,
-    verb: Verb,
+    kind: OperationKind,
     amount: AmountOrMax,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let user = User::read(Pool::on(&view)?, plan.wallet, &[erc20(&view, token)?]).await?;
-    user.into_account().plan(ctx, &view, plan, (verb, 0), &amount).await
+    let user =
+        AaveAccount::read(AavePool::on(&view)?, plan.wallet, &[erc20(&view, token)?]).await?;
+    user.into_account().plan(ctx, &view, plan, (kind, 0), &amount).await
 }
 
 /// A call that moves no token, but may move the health factor.
-fn setting(plan: Plan, user: &User, step: Step) -> Plan {
+fn setting(plan: Plan, user: &AaveAccount, step: Step) -> Plan {
     let health = user.health_probe().map(|probe| Effect::Health { probe });
     health.into_iter().fold(plan.summary(&step.label).step(step), Plan::effect)
 }

@@ -2,18 +2,18 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use crate::rates::Quote;
+use crate::rates::MarketRates;
 use crate::{aave, morpho};
 
 const MAX_MARKETS: usize = 50;
 
 /// Where one token is lent and borrowed.
 #[output]
-pub struct Comparison {
+pub struct RateComparison {
     /// The token.
     pub token: Token,
     /// The places, highest supply rate first.
-    pub lenders: Vec<Quote>,
+    pub lenders: Vec<MarketRates>,
     /// The `id` of the one that pays most, of those that can be supplied.
     pub best_to_supply: Option<String>,
     /// The `id` of the one that charges least, of those that have some to lend.
@@ -40,7 +40,7 @@ pub async fn lending_compare_rates(
     markets: Option<Vec<Hash32>>,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<Comparison> {
+) -> Result<RateComparison> {
     let markets: Vec<B256> = markets.into_iter().flatten().map(Into::into).collect();
     if markets.len() > MAX_MARKETS {
         return Err(Code::INVALID_ARGUMENT.error(format!("Give up to {MAX_MARKETS} `markets`.")));
@@ -53,7 +53,7 @@ pub async fn lending_compare_rates(
     lenders.sort_by(|a, b| b.rates.supply_apy_percent.cmp(&a.rates.supply_apy_percent));
 
     let lending = lenders.iter().filter(|it| it.can_borrow && !it.liquidity.raw.is_zero());
-    Ok(Comparison {
+    Ok(RateComparison {
         token,
         best_to_supply: lenders.iter().find(|it| it.can_supply).map(|it| it.id.clone()),
         best_to_borrow: lending

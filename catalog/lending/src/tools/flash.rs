@@ -7,8 +7,8 @@ use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall, signed
 
 use super::erc20;
 use crate::aave::abi::IPool;
-use crate::aave::{Pool, User};
-use crate::account::{Verb, rounding};
+use crate::aave::{AaveAccount, AavePool};
+use crate::account::{OperationKind, rounding};
 
 /// Take a flash loan from Aave v3 for a contract that the owner has allowed as a venue. The contract
 /// gets the tokens and `data`, and must pay them back with Aave's fee in the same transaction. The
@@ -37,10 +37,10 @@ pub async fn lending_flash_loan(
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let (pool, asset, receiver) = (Pool::on(&view)?, erc20(&view, &token)?, *contract);
+    let (pool, asset, receiver) = (AavePool::on(&view)?, erc20(&view, &token)?, *contract);
     let asked = [asset];
     let (user, fee) = try_join!(
-        User::read(pool, plan.wallet, &asked),
+        AaveAccount::read(pool, plan.wallet, &asked),
         view.read(pool.address, IPool::FLASHLOAN_PREMIUM_TOTALCall {})
     )?;
     let reserve = &user.holdings[0].reserve;
@@ -52,7 +52,7 @@ pub async fn lending_flash_loan(
     let call = Call::new(pool.address, &call);
     // Borrowed and repaid: it counts in the budget, and none of it may stay as the wallet's debt.
     let owes = |at_most| Effect::Owes {
-        probe: user.balance_probe(reserve, Verb::Borrow),
+        probe: user.balance_probe(reserve, OperationKind::Borrow),
         token: asset,
         at_most,
     };

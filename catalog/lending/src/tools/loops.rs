@@ -3,14 +3,14 @@
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::loops::{Blueprint, Loop, check_unobstructed};
+use crate::loops::{Loop, LoopProjection, check_unobstructed};
 
 /// A loop that could be built.
 #[output]
 pub struct LoopQuote {
     /// How it would go.
     #[serde(flatten)]
-    pub blueprint: Blueprint,
+    pub projection: LoopProjection,
     /// The chain.
     pub chain: String,
     /// The block that was read.
@@ -51,10 +51,10 @@ pub async fn lending_build_loop(
     let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms().deadline_seconds);
     let pair =
         Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
-    let (plan, blueprint) = pair.await?.build(plan, &amount, &leverage).await?;
+    let (plan, projection) = pair.await?.build(plan, &amount, &leverage).await?;
     // Nothing is rehearsed here, so the lender's rules are all there is to go by.
     check_unobstructed(&plan)?;
-    Ok(LoopQuote { blueprint, chain: view.chain_name(), block: view.block().number })
+    Ok(LoopQuote { projection, chain: view.chain_name(), block: view.block().number })
 }
 
 /// Open a leveraged position on Aave v3 or Morpho Blue: supply, then borrow, swap and supply again.

@@ -11,8 +11,8 @@ pub mod morpho_writes;
 
 use bardo_tools_runtime::prelude::*;
 
-pub use crate::loops::{Blueprint, Round};
-pub use crate::rates::{Quote, Rates};
+pub use crate::loops::{LoopProjection, LoopRound};
+pub use crate::rates::{InterestRates, MarketRates};
 
 /// A token that is to go to or come from a lender, which takes no native coin.
 pub(crate) fn erc20(view: &View, token: &TokenRef) -> Result<Address> {

@@ -5,12 +5,12 @@ use bardo_tools_runtime::positions::Part;
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::morpho::{COLLATERAL, LOAN, Market, User};
-use crate::rates::Rates;
+use crate::morpho::{COLLATERAL, LOAN, MorphoAccount, MorphoMarket};
+use crate::rates::InterestRates;
 
 /// One market, with its interest accrued.
 #[output]
-pub struct MarketInfo {
+pub struct MorphoMarketInfo {
     /// Its id.
     pub id: Hash32,
     /// Whether the owner lets money in. Anyone can create a market, with an oracle that lies.
@@ -31,7 +31,7 @@ pub struct MarketInfo {
     pub lltv_percent: Decimal,
     /// The rates.
     #[serde(flatten)]
-    pub rates: Rates,
+    pub rates: InterestRates,
     /// All deposits.
     pub supplied: Amount,
     /// All debts.
@@ -60,13 +60,13 @@ pub async fn morpho_get_market_info(
     market: MarketRef,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<MarketInfo> {
+) -> Result<MorphoMarketInfo> {
     let view = ctx.view(chain).await?;
     let id = market.id(&view).await?;
-    let (market, own) = try_join!(Market::read(&view, id), oversight::venues(ctx, &view))?;
+    let (market, own) = try_join!(MorphoMarket::read(&view, id), oversight::venues(ctx, &view))?;
     let [supplied, borrowed] = [market.totals.supplied, market.totals.borrowed]
         .map(|it| market.loan.amount(U256::from(it)));
-    Ok(MarketInfo {
+    Ok(MorphoMarketInfo {
         id: id.into(),
         allowed: market.is_allowed(&view, &own),
         venue: market.venue().into(),
@@ -88,7 +88,7 @@ pub async fn morpho_get_market_info(
 
 /// An account in one market, with interest.
 #[output]
-pub struct MarketPosition {
+pub struct MorphoPosition {
     /// The account.
     pub account: Addr,
     /// The market's id.
@@ -107,7 +107,7 @@ pub struct MarketPosition {
     pub liquidation_price: Option<Decimal>,
     /// The market's rates.
     #[serde(flatten)]
-    pub rates: Rates,
+    pub rates: InterestRates,
     /// The chain.
     pub chain: String,
     /// The block that was read.
@@ -131,14 +131,14 @@ pub async fn morpho_get_user_position(
     account: Option<Addr>,
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
-) -> Result<MarketPosition> {
+) -> Result<MorphoPosition> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
-    let user = User::read(&view, market.id(&view).await?, account).await?;
+    let user = MorphoAccount::read(&view, market.id(&view).await?, account).await?;
     let sheet = user.sheet();
     let (loan, collateral, health_factor) =
         (&sheet.lines[LOAN], &sheet.lines[COLLATERAL], sheet.health());
     let prices = user.market.oracle_price().zip(health_factor.as_ref());
-    Ok(MarketPosition {
+    Ok(MorphoPosition {
         account: account.into(),
         market: user.market.id.into(),
         supplied: loan.part(loan.supplied),

@@ -3,8 +3,8 @@
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::account::Verb;
-use crate::morpho::{COLLATERAL, LOAN, User};
+use crate::account::OperationKind;
+use crate::morpho::{COLLATERAL, LOAN, MorphoAccount};
 
 /// Lend a Morpho Blue market's loan token, to earn interest. The owner must have allowed the market.
 /// To borrow, use `morpho_supply_collateral` instead.
@@ -24,7 +24,7 @@ pub async fn morpho_supply(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Supply, LOAN), amount).await
+    plan(ctx, chain, &market, (OperationKind::Supply, LOAN), amount).await
 }
 
 /// Withdraw what was lent to a Morpho Blue market. It works for any market, and under a halt.
@@ -45,7 +45,7 @@ pub async fn morpho_withdraw(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Withdraw, LOAN), amount).await
+    plan(ctx, chain, &market, (OperationKind::Withdraw, LOAN), amount).await
 }
 
 /// Post collateral in a Morpho Blue market, to borrow against or to raise a loan's health. It earns
@@ -66,7 +66,7 @@ pub async fn morpho_supply_collateral(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Supply, COLLATERAL), amount).await
+    plan(ctx, chain, &market, (OperationKind::Supply, COLLATERAL), amount).await
 }
 
 /// Take collateral out of a Morpho Blue market. It works for any market, and under a halt, but never
@@ -88,7 +88,7 @@ pub async fn morpho_withdraw_collateral(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Withdraw, COLLATERAL), amount).await
+    plan(ctx, chain, &market, (OperationKind::Withdraw, COLLATERAL), amount).await
 }
 
 /// Borrow a Morpho Blue market's loan token, against collateral posted there. The health factor must
@@ -110,7 +110,7 @@ pub async fn morpho_borrow(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Borrow, LOAN), AmountOrMax::Exact(amount)).await
+    plan(ctx, chain, &market, (OperationKind::Borrow, LOAN), AmountOrMax::Exact(amount)).await
 }
 
 /// Repay a debt to a Morpho Blue market from the wallet. It works under a halt, and never pays more
@@ -132,18 +132,18 @@ pub async fn morpho_repay(
     /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
-    plan(ctx, chain, &market, (Verb::Repay, LOAN), amount).await
+    plan(ctx, chain, &market, (OperationKind::Repay, LOAN), amount).await
 }
 
 async fn plan(
     ctx: &ToolContext,
     chain: Option<ChainRef>,
     market: &MarketRef,
-    what: (Verb, usize),
+    what: (OperationKind, usize),
     amount: AmountOrMax,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let user = User::read(&view, market.id(&view).await?, plan.wallet).await?;
+    let user = MorphoAccount::read(&view, market.id(&view).await?, plan.wallet).await?;
     user.check_collateral(what)?;
     user.into_account().plan(ctx, &view, plan, what, &amount).await
 }

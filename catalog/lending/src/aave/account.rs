@@ -8,23 +8,28 @@ use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::prelude::*;
 
 use super::abi::IPool;
-use super::{Mode, Pool, Reserve, USD_DECIMALS};
-use crate::account::{Account, Lender, Move, Verb};
-use crate::sheet::{Line, Sheet};
+use super::{AavePool, EModeCategory, Reserve, USD_DECIMALS};
+use crate::account::{LendingAccount, MarketAdapter, Operation, OperationKind};
+use crate::sheet::{AssetBalance, BalanceSheet};
 
 const VARIABLE_RATE: U256 = U256::from_limbs([2, 0, 0, 0]);
 
+/// One owner's deposits, debts and e-mode in the pool, at one block.
+///
+/// All of its collateral backs all of its debt, so it is one balance sheet with a line for each
+/// holding, in the same order. It also encodes the pool's calls, and knows the pool's rules.
 #[derive(Clone, Debug)]
-pub(crate) struct User {
+pub(crate) struct AaveAccount {
     pub(crate) pool: Address,
     owner: Address,
     /// The reserves that were asked for, in order, and then the others that it uses.
     pub(crate) holdings: Vec<Holding>,
-    pub(crate) mode: Option<Mode>,
+    pub(crate) mode: Option<EModeCategory>,
     /// The pool's own sums. `None` while an oracle that they need is down.
     pub(crate) totals: Option<IPool::getUserAccountDataReturn>,
 }
 
+/// An account's deposit and debt in one reserve.
 #[derive(Clone, Debug)]
 pub(crate) struct Holding {
     pub(crate) reserve: Reserve,
@@ -33,9 +38,13 @@ pub(crate) struct Holding {
     pub(crate) is_collateral: bool,
 }
 
-impl User {
+impl AaveAccount {
     /// Four round trips, however many reserves there are. `asked` holds no token twice.
-    pub(crate) async fn read(pool: Pool<'_>, owner: Address, asked: &[Address]) -> Result<Self> {
+    pub(crate) async fn read(
+        pool: AavePool<'_>,
+        owner: Address,
+        asked: &[Address],
+    ) -> Result<Self> {
         let (view, user) = (pool.view, owner);
         let balances = |asset| async move {
             let data = pool.listing(asset).await?;
@@ -73,7 +82,7 @@ impl User {
         Ok(Self { pool: pool.address, owner, holdings, mode, totals })
     }
 
-    pub(crate) fn sheet(&self) -> Sheet {
+    pub(crate) fn sheet(&self) -> BalanceSheet {
         let line = |holding: &Holding| {
             let Holding { reserve, supplied, borrowed, is_collateral } = holding;
             // A first deposit becomes collateral by itself, unless it is of an isolated token.
@@ -84,7 +93,7 @@ impl User {
             let (ltv, threshold) = weights.unwrap_or_default();
             let share = |bps: Bps| Decimal::scaled(U256::from(bps.get()), 4);
             let decimals = reserve.token.decimals.saturating_add(USD_DECIMALS);
-            Line {
+            AssetBalance {
                 token: reserve.token.clone(),
                 price: Decimal::scaled(reserve.price, decimals),
                 supplied: *supplied,
@@ -95,11 +104,11 @@ impl User {
                 rates: reserve.rates.clone(),
             }
         };
-        Sheet { lines: self.holdings.iter().map(line).collect() }
+        BalanceSheet { lines: self.holdings.iter().map(line).collect() }
     }
 
-    pub(crate) fn into_account(self) -> Account {
-        Account { sheet: self.sheet(), lender: Arc::new(self) }
+    pub(crate) fn into_account(self) -> LendingAccount {
+        LendingAccount { sheet: self.sheet(), lender: Arc::new(self) }
     }
 
     /// The id of its efficiency mode, where 0 is none.
@@ -122,51 +131,55 @@ impl User {
     }
 
     /// Reads a deposit or a debt of the account's.
-    pub(crate) fn balance_probe(&self, reserve: &Reserve, verb: Verb) -> Probe {
-        let (what, contract) = match verb {
-            Verb::Supply | Verb::Withdraw => ("deposit", reserve.deposit_token),
-            Verb::Borrow | Verb::Repay => ("debt", reserve.debt_token),
+    pub(crate) fn balance_probe(&self, reserve: &Reserve, kind: OperationKind) -> Probe {
+        let (what, contract) = match kind {
+            OperationKind::Supply | OperationKind::Withdraw => ("deposit", reserve.deposit_token),
+            OperationKind::Borrow | OperationKind::Repay => ("debt", reserve.debt_token),
         };
         let label = format!("the {} {what} in Aave", reserve.token);
         Probe::new(label, contract, &IERC20::balanceOfCall { owner: self.owner }, 0)
     }
 }
 
-impl fmt::Display for User {
+impl fmt::Display for AaveAccount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Aave")
     }
 }
 
-impl Lender for User {
-    fn check(&self, step: Move<'_>) -> Result<()> {
-        self.check_move(step)
+impl MarketAdapter for AaveAccount {
+    fn check(&self, op: Operation<'_>) -> Result<()> {
+        self.check_operation(op)
     }
 
-    fn call(&self, step: Move<'_>) -> Call {
-        let (Self { pool, owner, .. }, asset) = (self, *step.line().token.address);
-        let (pool, owner, amount) = (*pool, *owner, step.size.at_most);
+    fn call(&self, op: Operation<'_>) -> Call {
+        let (Self { pool, owner, .. }, asset) = (self, *op.line().token.address);
+        let (pool, owner, amount) = (*pool, *owner, op.size.at_most);
         let (mode, referral) = (VARIABLE_RATE, 0);
-        match step.verb {
-            Verb::Supply => Call::new(pool, &IPool::supplyCall { asset, amount, owner, referral }),
-            Verb::Withdraw => {
-                let amount = if step.size.is_all { U256::MAX } else { amount };
+        match op.kind {
+            OperationKind::Supply => {
+                Call::new(pool, &IPool::supplyCall { asset, amount, owner, referral })
+            }
+            OperationKind::Withdraw => {
+                let amount = if op.size.is_all { U256::MAX } else { amount };
                 Call::new(pool, &IPool::withdrawCall { asset, amount, to: owner })
             }
-            Verb::Borrow => {
+            OperationKind::Borrow => {
                 Call::new(pool, &IPool::borrowCall { asset, amount, mode, referral, owner })
             }
-            Verb::Repay => Call::new(pool, &IPool::repayCall { asset, amount, mode, owner }),
+            OperationKind::Repay => {
+                Call::new(pool, &IPool::repayCall { asset, amount, mode, owner })
+            }
         }
     }
 
-    fn probe(&self, step: Move<'_>) -> Probe {
-        self.balance_probe(&self.holdings[step.index].reserve, step.verb)
+    fn probe(&self, op: Operation<'_>) -> Probe {
+        self.balance_probe(&self.holdings[op.index].reserve, op.kind)
     }
 
     /// Nor must a dead oracle lock in a deposit that backs no debt.
-    fn health(&self, step: Move<'_>) -> Option<Probe> {
-        let is_free = step.verb == Verb::Withdraw && !self.holdings[step.index].is_collateral;
+    fn health(&self, op: Operation<'_>) -> Option<Probe> {
+        let is_free = op.kind == OperationKind::Withdraw && !self.holdings[op.index].is_collateral;
         self.health_probe().filter(|_| self.totals.is_some() || !is_free)
     }
 

@@ -8,12 +8,12 @@ use bardo_tools::mul_div;
 use bardo_tools::plan::{Probe, Ratio, Term};
 use bardo_tools_runtime::prelude::*;
 
-use super::Market;
+use super::MorphoMarket;
 use super::abi::{IMorpho, priceCall};
 use super::market::{PRICE_DECIMALS, question};
-use crate::account::{Account, Lender, Move, Verb};
-use crate::rates::Rates;
-use crate::sheet::{Line, Sheet};
+use crate::account::{LendingAccount, MarketAdapter, Operation, OperationKind};
+use crate::rates::InterestRates;
+use crate::sheet::{AssetBalance, BalanceSheet};
 
 /// The lines of a market's sheet.
 pub(crate) const LOAN: usize = 0;
@@ -23,28 +23,33 @@ pub(crate) const COLLATERAL: usize = 1;
 const VIRTUAL_ASSETS: u64 = 1;
 const VIRTUAL_SHARES: u64 = 1_000_000;
 
+/// One owner's position in one market, at one block.
+///
+/// Morpho counts deposits and debts in shares, which this turns into amounts for the balance sheet,
+/// and back for the calls. The sheet always has two lines: [`LOAN`] and [`COLLATERAL`].
 #[derive(Clone, Debug)]
-pub(crate) struct User {
+pub(crate) struct MorphoAccount {
     view: View,
     owner: Address,
-    pub(crate) market: Market,
+    pub(crate) market: MorphoMarket,
     pub(crate) position: IMorpho::positionReturn,
 }
 
-impl User {
+impl MorphoAccount {
     pub(crate) async fn read(view: &View, id: B256, owner: Address) -> Result<Self> {
         let position =
             view.read(view.spec().contract(super::CONTRACT)?, IMorpho::positionCall { id, owner });
-        let (market, position) = try_join!(Market::read(view, id), position)?;
+        let (market, position) = try_join!(MorphoMarket::read(view, id), position)?;
         Ok(Self { view: view.clone(), owner, market, position })
     }
 
-    pub(crate) fn sheet(&self) -> Sheet {
-        let Market { totals, params, loan, collateral, price, rates, .. } = self.market.clone();
+    pub(crate) fn sheet(&self) -> BalanceSheet {
+        let MorphoMarket { totals, params, loan, collateral, price, rates, .. } =
+            self.market.clone();
         let (worth, shares) =
             worth(self.position.supplyShares, totals.supplied, totals.supplyShares);
         let lltv = Decimal::scaled(params.lltv, 18);
-        let loan = Line {
+        let loan = AssetBalance {
             token: loan,
             price: 1_u32.into(),
             supplied: (worth / shares).saturating_to(),
@@ -54,7 +59,7 @@ impl User {
             liquidity: self.market.liquidity(),
             rates,
         };
-        let collateral = Line {
+        let collateral = AssetBalance {
             token: collateral,
             price: Decimal::scaled(price, PRICE_DECIMALS),
             supplied: U256::from(self.position.collateral),
@@ -63,18 +68,20 @@ impl User {
             ltv: lltv,
             // Collateral is never lent out, and earns nothing.
             liquidity: U256::MAX,
-            rates: Rates::default(),
+            rates: InterestRates::default(),
         };
-        Sheet { lines: vec![loan, collateral] }
+        BalanceSheet { lines: vec![loan, collateral] }
     }
 
-    pub(crate) fn into_account(self) -> Account {
-        Account { sheet: self.sheet(), lender: Arc::new(self) }
+    pub(crate) fn into_account(self) -> LendingAccount {
+        LendingAccount { sheet: self.sheet(), lender: Arc::new(self) }
     }
 
-    /// Fails if a move needs collateral, and the market has no such token.
-    pub(crate) fn check_collateral(&self, (verb, index): (Verb, usize)) -> Result<()> {
-        if (index == COLLATERAL || verb == Verb::Borrow) && self.market.collateral().is_none() {
+    /// Fails if an operation needs collateral, and the market has no such token.
+    pub(crate) fn check_collateral(&self, (kind, index): (OperationKind, usize)) -> Result<()> {
+        if (index == COLLATERAL || kind == OperationKind::Borrow)
+            && self.market.collateral().is_none()
+        {
             return Err(Code::INVALID_ARGUMENT.error(format!("{self} takes no collateral.")));
         }
         Ok(())
@@ -92,13 +99,13 @@ impl User {
         mul_div(U256::from(self.position.borrowShares), part.min(debt), debt)
     }
 
-    /// A move as Morpho takes it: assets or shares. Only shares can name a balance that accrues.
-    fn amounts(&self, step: Move<'_>) -> (U256, U256) {
-        let (size, owed) = (step.size, step.line().borrowed);
-        match step.verb {
+    /// An operation as Morpho takes it: assets or shares. Only shares can name a balance that accrues.
+    fn amounts(&self, op: Operation<'_>) -> (U256, U256) {
+        let (size, owed) = (op.size, op.line().borrowed);
+        match op.kind {
             _ if size.is_exact() => (size.now, U256::ZERO),
-            Verb::Withdraw if step.index == COLLATERAL => (step.line().supplied, U256::ZERO),
-            Verb::Withdraw => (U256::ZERO, self.position.supplyShares),
+            OperationKind::Withdraw if op.index == COLLATERAL => (op.line().supplied, U256::ZERO),
+            OperationKind::Withdraw => (U256::ZERO, self.position.supplyShares),
             _ => (U256::ZERO, self.shares_of(owed) - self.shares_of(owed.saturating_sub(size.now))),
         }
     }
@@ -106,7 +113,7 @@ impl User {
     /// Morpho has no view of a position's worth, or of its health. So a probe has the market accrue,
     /// and works them out from the answers that follow.
     fn probe_of(&self, what: &str, ratio: Ratio, needs_price: bool) -> Probe {
-        let (Market { morpho, id, params, .. }, owner) = (self.market.clone(), self.owner);
+        let (MorphoMarket { morpho, id, params, .. }, owner) = (self.market.clone(), self.owner);
         let mut calls = vec![
             question(morpho, IMorpho::accrueInterestCall { market: params }),
             question(morpho, IMorpho::positionCall { id, owner }),
@@ -131,57 +138,61 @@ fn worth_ratio(side: usize) -> Ratio {
     Ratio { over: vec![held, assets], under: vec![shares], rounds_up: side == 1 }
 }
 
-impl fmt::Display for User {
+impl fmt::Display for MorphoAccount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Morpho market {}", self.market.id)
     }
 }
 
-impl Lender for User {
-    fn call(&self, step: Move<'_>) -> Call {
+impl MarketAdapter for MorphoAccount {
+    fn call(&self, op: Operation<'_>) -> Call {
         let (at, market, data) = (self.market.morpho, self.market.params, Bytes::new());
-        let (owner, to, (assets, shares)) = (self.owner, self.owner, self.amounts(step));
-        match (step.verb, step.index) {
-            (Verb::Supply, COLLATERAL) => {
+        let (owner, to, (assets, shares)) = (self.owner, self.owner, self.amounts(op));
+        match (op.kind, op.index) {
+            (OperationKind::Supply, COLLATERAL) => {
                 Call::new(at, &IMorpho::supplyCollateralCall { market, assets, owner, data })
             }
-            (Verb::Withdraw, COLLATERAL) => {
+            (OperationKind::Withdraw, COLLATERAL) => {
                 Call::new(at, &IMorpho::withdrawCollateralCall { market, assets, owner, to })
             }
-            (Verb::Supply, _) => {
+            (OperationKind::Supply, _) => {
                 Call::new(at, &IMorpho::supplyCall { market, assets, shares, owner, data })
             }
-            (Verb::Withdraw, _) => {
+            (OperationKind::Withdraw, _) => {
                 Call::new(at, &IMorpho::withdrawCall { market, assets, shares, owner, to })
             }
-            (Verb::Borrow, _) => {
+            (OperationKind::Borrow, _) => {
                 Call::new(at, &IMorpho::borrowCall { market, assets, shares, owner, to })
             }
-            (Verb::Repay, _) => {
+            (OperationKind::Repay, _) => {
                 Call::new(at, &IMorpho::repayCall { market, assets, shares, owner, data })
             }
         }
     }
 
-    fn probe(&self, step: Move<'_>) -> Probe {
-        match step.verb {
-            _ if step.index == COLLATERAL => {
+    fn probe(&self, op: Operation<'_>) -> Probe {
+        match op.kind {
+            _ if op.index == COLLATERAL => {
                 let call = IMorpho::positionCall { id: self.market.id, owner: self.owner };
                 Probe::new(format!("the collateral in {self}"), self.market.morpho, &call, 2)
             }
-            Verb::Supply | Verb::Withdraw => self.probe_of("deposit", worth_ratio(0), false),
-            Verb::Borrow | Verb::Repay => self.probe_of("debt", worth_ratio(1), false),
+            OperationKind::Supply | OperationKind::Withdraw => {
+                self.probe_of("deposit", worth_ratio(0), false)
+            }
+            OperationKind::Borrow | OperationKind::Repay => {
+                self.probe_of("debt", worth_ratio(1), false)
+            }
         }
     }
 
     /// Collateral × price × threshold ÷ debt.
-    fn health(&self, step: Move<'_>) -> Option<Probe> {
+    fn health(&self, op: Operation<'_>) -> Option<Probe> {
         let Ratio { over: mut under, under: mut over, .. } = worth_ratio(1);
         let [collateral, price] =
             [(1, 2), (3, 0)].map(|(call, word)| Term::Answer { call, word, plus: 0 });
         over.extend([collateral, price, Term::Constant(self.market.params.lltv)]);
         under.push(Term::Constant(U256::from(10).pow(U256::from(PRICE_DECIMALS))));
-        (step.index == COLLATERAL || step.verb == Verb::Borrow)
+        (op.index == COLLATERAL || op.kind == OperationKind::Borrow)
             .then(|| self.probe_of("health factor", Ratio { over, under, rounds_up: false }, true))
     }
 
