@@ -55,13 +55,13 @@ mod write;
 pub use bardo_tools_core::*;
 #[cfg(feature = "identity")]
 pub use bardo_tools_identity as identity;
+#[cfg(feature = "lending")]
+pub use bardo_tools_lending as lending;
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
 #[cfg(feature = "derivatives")]
 use bardo_tools_derivatives as _;
-#[cfg(feature = "lending")]
-use bardo_tools_lending as _;
 #[cfg(feature = "memory")]
 use bardo_tools_memory as _;
 #[cfg(feature = "trading")]

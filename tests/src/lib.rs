@@ -44,6 +44,8 @@ mod manual {
     mod golem {}
     #[doc = include_str!("../../docs/history.md")]
     mod history {}
+    #[doc = include_str!("../../docs/lending.md")]
+    mod lending {}
     #[doc = include_str!("../../docs/portfolio.md")]
     mod portfolio {}
     #[doc = include_str!("../../docs/streaming.md")]

@@ -1,105 +1,18 @@
-//! The four things that an account does at a lender, as steps of a plan with their effects.
+//! An account at a lender, whose operations become the steps of a plan with their effects.
 
 use std::cmp::Ordering;
-use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
-use bardo_tools::plan::Probe;
 use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::signed;
 
+use crate::MarketAdapter;
+use crate::operation::{Operation, OperationKind, Size, rounding};
 use crate::sheet::{AssetBalance, BalanceSheet, with_margin};
 
 pub(crate) const NO_COLLATERAL: Code = Code::new("VALIDATION_INSUFFICIENT_COLLATERAL");
 pub(crate) const NO_LIQUIDITY: Code = Code::new("EXECUTION_INSUFFICIENT_LIQUIDITY");
-
-/// The four things that an account does at a lender.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum OperationKind {
-    /// Deposits a token, to earn interest or as collateral.
-    Supply,
-    /// Takes a deposit out.
-    Withdraw,
-    /// Takes a loan.
-    Borrow,
-    /// Pays a loan back.
-    Repay,
-}
-
-/// An amount, which may grow with interest until it is mined.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Size {
-    pub(crate) now: U256,
-    pub(crate) at_most: U256,
-    /// Whether it is whatever the deposit or the debt has come to.
-    pub(crate) is_all: bool,
-}
-
-impl Size {
-    pub(crate) const fn exactly(raw: U256) -> Self {
-        Self { now: raw, at_most: raw, is_all: false }
-    }
-
-    fn all(now: U256) -> Self {
-        Self { now, at_most: now.saturating_add(accrual(now)), is_all: true }
-    }
-
-    pub(crate) fn is_exact(self) -> bool {
-        !self.is_all && self.now == self.at_most
-    }
-}
-
-/// Room for a balance to grow before a plan is mined: 5 basis points is half an hour at 800% a year.
-pub(crate) fn accrual(balance: U256) -> U256 {
-    (balance / U256::from(2_000)).max(U256::ONE)
-}
-
-/// Room for an amount to be rounded to shares and back, and for a block's interest on the rest.
-pub(crate) fn rounding(amount: U256) -> U256 {
-    (amount / U256::from(10_000)).max(U256::from(2))
-}
-
-/// One step, on the sheet as the plan's earlier steps leave it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Operation<'a> {
-    pub(crate) sheet: &'a BalanceSheet,
-    pub(crate) index: usize,
-    pub(crate) kind: OperationKind,
-    pub(crate) size: Size,
-}
-
-impl Operation<'_> {
-    pub(crate) fn line(&self) -> &AssetBalance {
-        &self.sheet.lines[self.index]
-    }
-}
-
-/// What is particular to one protocol, for one account. Its name holds no outside text.
-pub(crate) trait MarketAdapter: Debug + Display + Send + Sync {
-    /// Says why the protocol's own rules would refuse an operation, which its revert would not. The error
-    /// becomes the step's [obstacle](Step::obstacle), so it is reported only if the rehearsal fails.
-    fn check(&self, _op: Operation<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    fn call(&self, op: Operation<'_>) -> Call;
-
-    /// Reads the deposit or the debt that an operation changes.
-    fn probe(&self, op: Operation<'_>) -> Probe;
-
-    /// Reads the health factor, if a withdrawal or a loan could lower it.
-    fn health(&self, op: Operation<'_>) -> Option<Probe>;
-
-    /// What the owner must have allowed, besides the contract.
-    fn venue(&self) -> Option<Address>;
-
-    /// Whether an offer of more than is owed repays the debt, rather than fails.
-    fn caps_repayments(&self) -> bool;
-
-    /// The share of this line's value that a liquidation takes, beyond the debt that it repays.
-    fn liquidation_penalty(&self, index: usize) -> Bps;
-}
 
 /// One owner's deposits and debts in one market, with the means to change them.
 ///
@@ -107,14 +20,29 @@ pub(crate) trait MarketAdapter: Debug + Display + Send + Sync {
 /// entered in it, so the next one is sized from what the earlier ones leave. It also declares each
 /// step's allowance and effects, which the pipeline holds the rehearsal to.
 #[derive(Clone, Debug)]
-pub(crate) struct LendingAccount {
+pub struct LendingAccount {
     pub(crate) sheet: BalanceSheet,
     pub(crate) lender: Arc<dyn MarketAdapter>,
 }
 
 impl LendingAccount {
-    /// The plan of a tool that makes one operation.
-    pub(crate) async fn plan(
+    /// An account with one line for each token, whose calls `adapter` encodes.
+    pub fn new(lines: Vec<AssetBalance>, adapter: impl MarketAdapter + 'static) -> Self {
+        Self { sheet: BalanceSheet { lines }, lender: Arc::new(adapter) }
+    }
+
+    /// The index of a token's line. Fails if the market does not deal in that token.
+    pub fn index_of(&self, token: Address) -> Result<usize> {
+        self.sheet.lines.iter().position(|line| *line.token.address == token).ok_or_else(|| {
+            Code::INVALID_ARGUMENT.error(format!("{} does not deal in {token}.", self.lender))
+        })
+    }
+
+    /// The whole plan of a tool that makes one operation on the line at `index`, which must exist.
+    ///
+    /// "max" deposits all that the wallet holds, withdraws all that liquidity and the health floor
+    /// let out, and repays as much as the wallet can. A loan needs an exact amount.
+    pub async fn plan(
         mut self,
         ctx: &ToolContext,
         view: &View,
@@ -126,6 +54,9 @@ impl LendingAccount {
         let size = match (kind, amount) {
             (OperationKind::Withdraw, AmountOrMax::Max) => {
                 self.most_out(index, &health_floor(ctx).await?)?
+            }
+            (OperationKind::Borrow, AmountOrMax::Max) => {
+                return Err(Code::INVALID_ARGUMENT.error("Give the amount to borrow, not \"max\"."));
             }
             (OperationKind::Repay, _) => {
                 self.check_owes(index)?;
@@ -196,7 +127,7 @@ impl LendingAccount {
         }
     }
 
-    /// Adds an operation to the plan, and enters it in the sheet. An operation that is refused changes neither.
+    /// Adds an operation to the plan, and enters it in the sheet. A refused one changes neither.
     pub(crate) fn add(
         &mut self,
         plan: Plan,
@@ -206,7 +137,8 @@ impl LendingAccount {
     ) -> Result<Plan> {
         let op = Operation { sheet: &self.sheet, index, kind, size };
         let obstacle = self.lender.check(op).err();
-        // An operation that the balances rule out is never rehearsed. A rule in its way is the deeper cause.
+        // An operation that the balances rule out is never rehearsed. A rule in its way is the
+        // deeper cause.
         let after = self.after(op).map_err(|error| obstacle.clone().unwrap_or(error))?;
         let plan = self.declare(plan, op, obstacle).venues(self.lender.venue());
         self.sheet = after;
@@ -271,7 +203,7 @@ impl LendingAccount {
 
     fn declare(&self, plan: Plan, op: Operation<'_>, obstacle: Option<Error>) -> Plan {
         let (Operation { index, kind, size, .. }, token) = (op, *op.line().token.address);
-        let (Size { now, at_most, is_all }, probe) = (size, self.lender.probe(op));
+        let (Size { now, at_most, is_all }, probe) = (size, self.lender.balance(op));
         let (least, most) = match is_all {
             true => (now, at_most),
             false => (now.saturating_sub(rounding(now)), now.saturating_add(rounding(now))),

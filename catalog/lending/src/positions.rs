@@ -7,7 +7,8 @@ use bardo_tools_runtime::oversight::health_floor;
 use bardo_tools_runtime::positions::{BoxFuture, Handle, Position, Stressed};
 use bardo_tools_runtime::prelude::*;
 
-use crate::account::{LendingAccount, OperationKind, accrual};
+use crate::account::LendingAccount;
+use crate::operation::{OperationKind, accrual};
 use crate::sheet::AssetBalance;
 
 /// What one position is of an account.
@@ -20,8 +21,21 @@ pub(crate) enum Portion {
 }
 
 impl LendingAccount {
+    /// The account as positions in the contract `venue`: one for each deposit that backs no debt, and
+    /// one for all debts with their collateral. Each can be stressed, and closed by the emergency exit.
+    ///
+    /// Their ids are `MARKET:TOKEN` and `MARKET:loan`, so give each market a name of its own. That name
+    /// must hold no text that came from a contract.
+    pub fn positions(&self, protocol: &'static str, venue: Address, market: &str) -> Vec<Position> {
+        let name = |portion| match portion {
+            Portion::Deposit(i) => format!("{market}:{}", self.sheet.lines[i].token.address),
+            Portion::Loan => format!("{market}:loan"),
+        };
+        self.portions(protocol, venue, name).into_iter().map(|(_, position)| position).collect()
+    }
+
     /// The account's positions, whether or not the oracle answers. `name` gives each its id.
-    pub(crate) fn positions(
+    pub(crate) fn portions(
         &self,
         protocol: &'static str,
         venue: Address,

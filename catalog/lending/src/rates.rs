@@ -15,7 +15,7 @@ pub struct InterestRates {
 
 impl InterestRates {
     /// From yearly rates before compounding, as fractions.
-    pub(crate) fn compounded(supply: &Decimal, borrow: &Decimal) -> Self {
+    pub fn compounded(supply: &Decimal, borrow: &Decimal) -> Self {
         /// Keeps the exponential finite, whatever a rate model says.
         const MAX_RATE: f64 = 20.0;
         let apy = |rate: &Decimal| compounded(rate.to_f64().min(MAX_RATE)).unwrap_or_default();
@@ -26,13 +26,13 @@ impl InterestRates {
 /// One place where a token is lent and borrowed.
 #[output]
 pub struct MarketRates {
-    /// `aave_v3` or `morpho_blue`.
+    /// The lender, such as `aave_v3` or `morpho_blue`.
     pub protocol: &'static str,
-    /// The reserve's deposit token, or the market's id.
+    /// What names it: on Aave the reserve's deposit token, and on Morpho the market's id.
     pub id: String,
     /// The contract that takes the deposit.
     pub venue: Addr,
-    /// The only token that backs loans here. Absent on Aave, which takes many.
+    /// The only token that backs loans here. Absent where many do, as on Aave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collateral: Option<Token>,
     /// The rates.

@@ -11,19 +11,25 @@ use crate::rates::InterestRates;
 /// Amounts are in the token's smallest unit, never in shares, and include the interest up to the block
 /// that was read. The price is the lender's own, since that decides a liquidation.
 #[derive(Clone, Debug)]
-pub(crate) struct AssetBalance {
-    pub(crate) token: Token,
-    /// Of its smallest unit, in any currency that the lines share. Zero if the oracle gives none.
-    pub(crate) price: Decimal,
-    pub(crate) supplied: U256,
-    pub(crate) borrowed: U256,
-    /// The share of its value that keeps a loan from liquidation. Zero if it backs none.
-    pub(crate) threshold: Decimal,
-    /// The share of its value that may be borrowed.
-    pub(crate) ltv: Decimal,
-    /// What the lender can pay out now.
-    pub(crate) liquidity: U256,
-    pub(crate) rates: InterestRates,
+pub struct AssetBalance {
+    /// The token.
+    pub token: Token,
+    /// The price of its smallest unit, in any currency that the lines share. Zero if the oracle gives
+    /// none.
+    pub price: Decimal,
+    /// The account's deposit.
+    pub supplied: U256,
+    /// The account's debt.
+    pub borrowed: U256,
+    /// The liquidation threshold: the share of the deposit's value that may be owed before liquidation,
+    /// from 0 to 1. Zero if it backs no loan. Without a deposit, give what a new one would get.
+    pub threshold: Decimal,
+    /// The loan-to-value limit: the share of the deposit's value that may be borrowed.
+    pub ltv: Decimal,
+    /// What the lender can pay out now. `U256::MAX` for collateral that is never lent out.
+    pub liquidity: U256,
+    /// What the deposit earns, and what the debt costs.
+    pub rates: InterestRates,
 }
 
 impl AssetBalance {

@@ -95,6 +95,27 @@ async fn a_loop_is_built_and_unwound_on_morpho() {
 }
 
 #[tokio::test]
+async fn protocol_chooses_the_lender_and_market_alone_still_means_morpho() {
+    let world = Lenders::start().await;
+    let at = |protocol: &str, market| {
+        let mut arguments = levered(market, "1.5");
+        arguments["protocol"] = protocol.into();
+        arguments
+    };
+    let summary =
+        async |arguments| world.preview(EXECUTE, arguments).await.unwrap()["summary"].take();
+    for arguments in [levered(None, "1.5"), at("aave_v3", None)] {
+        assert_has!(summary(arguments).await, "in Aave");
+    }
+    for arguments in
+        [levered(Some(MARKET), "1.5"), at("morpho_blue", Some(MARKET)), at("morpho_blue", None)]
+    {
+        assert_has!(summary(arguments).await, &world.market_id().to_string());
+    }
+    world.refused("VALIDATION_INVALID_ARGUMENT", EXECUTE, at("aave_v3", Some(MARKET))).await;
+}
+
+#[tokio::test]
 async fn the_floor_holds_after_every_step_but_never_stops_an_unwinding() {
     let world = Lenders::start().await;
     let too_high = world.refused("VALIDATION_LEVERAGE_TOO_HIGH", EXECUTE, levered(None, "3")).await;

@@ -6,6 +6,7 @@ mod emergencies;
 mod flash;
 mod loops;
 mod morpho;
+mod outside;
 mod portfolio;
 mod reserves;
 

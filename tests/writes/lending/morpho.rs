@@ -79,8 +79,10 @@ async fn a_market_is_a_venue_of_its_own_even_with_an_allowed_markets_oracle() {
     for tool in ["morpho_supply", "morpho_supply_collateral"] {
         assert_has!(world.refused(NOT_ALLOWED, tool, of_market(id, "100")).await, venue);
     }
-    let compared =
-        world.look("lending_compare_rates", json!({ "token": "USDC", "markets": [id] })).await;
+    let of = |token| json!({ "token": token, "markets": [id, world.market_id()] });
+    assert_has!(world.call("lending_compare_rates", of("DAI")).await.unwrap_err(), "lends DAI");
+    let compared = world.look("lending_compare_rates", of("USDC")).await;
+    assert_eq!(compared["lenders"].as_array().unwrap().len(), 4, "a listed market is shown once");
     let last = &compared["lenders"][3];
     assert_eq!(json!([last["id"], last["can_supply"]]), json!([id, false]));
     assert_eq!(compared["best_to_supply"], compared["lenders"][0]["id"]);

@@ -1,7 +1,6 @@
 //! One account in the pool.
 
 use std::fmt;
-use std::sync::Arc;
 
 use bardo_tools::plan::Probe;
 use bardo_tools_runtime::chain::erc20::IERC20;
@@ -9,8 +8,8 @@ use bardo_tools_runtime::prelude::*;
 
 use super::abi::IPool;
 use super::{AavePool, EModeCategory, Reserve, USD_DECIMALS};
-use crate::account::{LendingAccount, MarketAdapter, Operation, OperationKind};
 use crate::sheet::{AssetBalance, BalanceSheet};
+use crate::{LendingAccount, MarketAdapter, Operation, OperationKind};
 
 const VARIABLE_RATE: U256 = U256::from_limbs([2, 0, 0, 0]);
 
@@ -108,7 +107,7 @@ impl AaveAccount {
     }
 
     pub(crate) fn into_account(self) -> LendingAccount {
-        LendingAccount { sheet: self.sheet(), lender: Arc::new(self) }
+        LendingAccount::new(self.sheet().lines, self)
     }
 
     /// The id of its efficiency mode, where 0 is none.
@@ -173,7 +172,7 @@ impl MarketAdapter for AaveAccount {
         }
     }
 
-    fn probe(&self, op: Operation<'_>) -> Probe {
+    fn balance(&self, op: Operation<'_>) -> Probe {
         self.balance_probe(&self.holdings[op.index].reserve, op.kind)
     }
 
@@ -181,10 +180,6 @@ impl MarketAdapter for AaveAccount {
     fn health(&self, op: Operation<'_>) -> Option<Probe> {
         let is_free = op.kind == OperationKind::Withdraw && !self.holdings[op.index].is_collateral;
         self.health_probe().filter(|_| self.totals.is_some() || !is_free)
-    }
-
-    fn venue(&self) -> Option<Address> {
-        None
     }
 
     fn caps_repayments(&self) -> bool {

@@ -2,12 +2,11 @@
 
 pub(crate) mod abi;
 mod account;
+#[expect(unsafe_code, reason = "linkme registers the lender through a link section")]
+mod lender;
 mod pool;
 mod rules;
-mod sources;
 
 pub(crate) use self::account::AaveAccount;
+pub(crate) use self::lender::Aave;
 pub(crate) use self::pool::{AavePool, EModeCategory, Reserve, USD_DECIMALS};
-pub(crate) use self::sources::quote;
-
-const PROTOCOL: &str = "aave_v3";

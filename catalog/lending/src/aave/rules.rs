@@ -6,7 +6,8 @@ use bardo_tools_runtime::prelude::*;
 
 use super::account::Holding;
 use super::{AaveAccount, EModeCategory, Reserve};
-use crate::account::{NO_LIQUIDITY, Operation, OperationKind, check_solvent};
+use crate::account::{NO_LIQUIDITY, check_solvent};
+use crate::{Operation, OperationKind};
 
 const CLOSED: Code = Code::new("EXECUTION_RESERVE_CLOSED");
 const OVER_CAP: Code = Code::new("EXECUTION_RESERVE_CAP");

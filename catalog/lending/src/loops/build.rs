@@ -6,7 +6,8 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::math::Exact;
 
 use super::{Loop, check_unobstructed};
-use crate::account::{NO_COLLATERAL, OperationKind, Size};
+use crate::account::NO_COLLATERAL;
+use crate::operation::{OperationKind, Size};
 use crate::sheet::with_margin;
 
 const OUT_OF_REACH: Code = Code::new("VALIDATION_LEVERAGE_TOO_HIGH");

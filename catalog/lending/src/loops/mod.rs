@@ -5,6 +5,7 @@
 //! withdrawal, and before the swap.
 
 mod build;
+mod choice;
 mod unwind;
 
 use std::time::Duration;
@@ -16,9 +17,8 @@ use bardo_tools_uniswap::swapping::{add_swaps, allowed_route};
 use bardo_tools_uniswap::universal_router::Swap;
 
 pub use self::build::{LoopProjection, LoopRound};
-use crate::account::LendingAccount;
-use crate::sheet::AssetBalance;
-use crate::{MarketRef, aave, morpho};
+pub use self::choice::LenderChoice;
+use crate::{AssetBalance, LendingAccount};
 
 const MAX_ROUNDS: usize = 6;
 /// A round is up to six transactions, one a block, and some blocks are missed.
@@ -43,33 +43,22 @@ pub(crate) struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
-    /// On Aave, unless a Morpho `market` is named.
+    /// Reads the owner's account at the chosen lender.
     pub(crate) async fn open(
         ctx: &'a ToolContext,
         view: &'a View,
         owner: Address,
         [collateral, debt]: [&TokenRef; 2],
-        market: Option<&MarketRef>,
+        lender: &LenderChoice,
         slippage: Bps,
     ) -> Result<Self> {
         let pair = [crate::tools::erc20(view, collateral)?, crate::tools::erc20(view, debt)?];
         if pair[0] == pair[1] {
             return Err(Code::INVALID_ARGUMENT.error("`collateral` and `debt` must differ."));
         }
-        let Some(market) = market else {
-            let account = aave::AaveAccount::read(aave::AavePool::on(view)?, owner, &pair)
-                .await?
-                .into_account();
-            return Ok(Self { ctx, view, account, collateral: 0, debt: 1, slippage });
-        };
-        let user = morpho::MorphoAccount::read(view, market.id(view).await?, owner).await?;
-        let morpho::MorphoMarket { loan, collateral, params, .. } = &user.market;
-        if pair != [params.collateral, params.loan] {
-            return Err(Code::INVALID_ARGUMENT
-                .error(format!("{user} lends {loan} against {collateral}. Name those two.")));
-        }
-        let (collateral, debt) = (morpho::COLLATERAL, morpho::LOAN);
-        Ok(Self { ctx, view, account: user.into_account(), collateral, debt, slippage })
+        let account = lender.account(view, owner, pair).await?;
+        let (collateral, debt) = (account.index_of(pair[0])?, account.index_of(pair[1])?);
+        Ok(Self { ctx, view, account, collateral, debt, slippage })
     }
 
     fn line(&self, index: usize) -> &AssetBalance {

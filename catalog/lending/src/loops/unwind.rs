@@ -9,7 +9,8 @@ use bardo_tools_uniswap::math::Exact;
 use bardo_tools_uniswap::route::{NOT_ENOUGH_LIQUIDITY, Route};
 
 use super::Loop;
-use crate::account::{NO_COLLATERAL, OperationKind, Size, accrual, rounding};
+use crate::account::NO_COLLATERAL;
+use crate::operation::{OperationKind, Size, accrual, rounding};
 use crate::sheet::with_margin;
 
 /// How often a round may halve a sale that the pools are too thin for.

@@ -1,7 +1,6 @@
 //! One account in one market.
 
 use std::fmt;
-use std::sync::Arc;
 
 use alloy_primitives::U512;
 use bardo_tools::mul_div;
@@ -11,9 +10,9 @@ use bardo_tools_runtime::prelude::*;
 use super::MorphoMarket;
 use super::abi::{IMorpho, priceCall};
 use super::market::{PRICE_DECIMALS, question};
-use crate::account::{LendingAccount, MarketAdapter, Operation, OperationKind};
 use crate::rates::InterestRates;
 use crate::sheet::{AssetBalance, BalanceSheet};
+use crate::{LendingAccount, MarketAdapter, Operation, OperationKind};
 
 /// The lines of a market's sheet.
 pub(crate) const LOAN: usize = 0;
@@ -74,7 +73,7 @@ impl MorphoAccount {
     }
 
     pub(crate) fn into_account(self) -> LendingAccount {
-        LendingAccount { sheet: self.sheet(), lender: Arc::new(self) }
+        LendingAccount::new(self.sheet().lines, self)
     }
 
     /// Fails if an operation needs collateral, and the market has no such token.
@@ -170,7 +169,7 @@ impl MarketAdapter for MorphoAccount {
         }
     }
 
-    fn probe(&self, op: Operation<'_>) -> Probe {
+    fn balance(&self, op: Operation<'_>) -> Probe {
         match op.kind {
             _ if op.index == COLLATERAL => {
                 let call = IMorpho::positionCall { id: self.market.id, owner: self.owner };
@@ -198,10 +197,6 @@ impl MarketAdapter for MorphoAccount {
 
     fn venue(&self) -> Option<Address> {
         Some(self.market.venue())
-    }
-
-    fn caps_repayments(&self) -> bool {
-        false
     }
 
     /// Morpho's incentive takes three tenths of what lies above the threshold, and is at most 15% on

@@ -1,5 +1,7 @@
 //! One market, with its interest accrued to the block.
 
+use std::fmt::Display;
+
 use alloy_primitives::keccak256;
 use alloy_sol_types::{SolCall, SolValue};
 use bardo_tools::text::echo;
@@ -33,19 +35,23 @@ impl MarketRef {
                 ))
             });
         };
-        let pair = (view.token_address(&collateral.parse()?)?, view.token_address(&loan.parse()?)?);
-        let ids = &view.spec().morpho_markets;
-        let ids = with_params(view, ids, |params| (params.collateral, params.loan) == pair).await?;
-        let (pair, chain) = (echo(&self.0), &view.spec().name);
-        match ids[..] {
-            [id] => Ok(id),
-            [] => Err(NO_MARKET.error(format!(
-                "The owner has listed no {pair} market in `morpho_markets` of {chain}. The \
-                 collateral comes first. Any market can be named by its id."
-            ))),
-            _ => Err(Code::INVALID_ARGUMENT
-                .error(format!("Several markets are {pair}. Name one by its id: {ids:?}."))),
-        }
+        let pair = [view.token_address(&collateral.parse()?)?, view.token_address(&loan.parse()?)?];
+        listed(view, pair, echo(&self.0)).await
+    }
+}
+
+/// The one market of a collateral and a loan token that the owner has listed. Errors call it `name`.
+pub(super) async fn listed(view: &View, pair: [Address; 2], name: impl Display) -> Result<B256> {
+    let (ids, chain) = (&view.spec().morpho_markets, &view.spec().name);
+    let ids = with_params(view, ids, |params| [params.collateral, params.loan] == pair).await?;
+    match ids[..] {
+        [id] => Ok(id),
+        [] => Err(NO_MARKET.error(format!(
+            "The owner has listed no {name} market in `morpho_markets` of {chain}. The collateral \
+             comes first. Any market can be named by its id."
+        ))),
+        _ => Err(Code::INVALID_ARGUMENT
+            .error(format!("Several markets are {name}. Name one by its id: {ids:?}."))),
     }
 }
 

@@ -3,13 +3,13 @@
 
 mod abi;
 mod account;
+#[expect(unsafe_code, reason = "linkme registers the lender through a link section")]
+mod lender;
 mod market;
-mod sources;
 
 pub(crate) use self::account::{COLLATERAL, LOAN, MorphoAccount};
+pub(crate) use self::lender::{Morpho, rates_in};
 pub use self::market::MarketRef;
 pub(crate) use self::market::MorphoMarket;
-pub(crate) use self::sources::quotes;
 
-const PROTOCOL: &str = "morpho_blue";
 const CONTRACT: &str = "morpho";

@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use super::erc20;
 use crate::aave::abi::IPool;
 use crate::aave::{AaveAccount, AavePool};
-use crate::account::OperationKind;
+use crate::operation::OperationKind;
 
 /// Deposit a token in Aave v3, to earn interest. Most tokens then also back loans.
 #[tool(

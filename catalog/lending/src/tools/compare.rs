@@ -1,9 +1,11 @@
 //! One token's rates across lenders.
 
+use std::cmp::Reverse;
+
 use bardo_tools_runtime::prelude::*;
 
-use crate::rates::MarketRates;
-use crate::{aave, morpho};
+use crate::registry::LENDERS;
+use crate::{MarketRates, morpho};
 
 const MAX_MARKETS: usize = 50;
 
@@ -47,10 +49,21 @@ pub async fn lending_compare_rates(
     }
     let view = ctx.view(chain).await?;
     let token = view.spec().as_erc20(&view.token(&token).await?).clone();
-    let (on_aave, mut lenders) =
-        try_join!(aave::quote(&view, &token), morpho::quotes(ctx, &view, &token, &markets))?;
-    lenders.extend(on_aave);
-    lenders.sort_by(|a, b| b.rates.supply_apy_percent.cmp(&a.rates.supply_apy_percent));
+    let linked = LENDERS.iter().map(|lender| (lender.rates)(ctx, &view, &token));
+    let (linked, mut lenders) = try_join!(
+        try_join_all(linked.collect::<Vec<_>>()),
+        morpho::rates_in(ctx, &view, &token, &markets)
+    )?;
+    if let Some(id) = markets.iter().find(|id| lenders.iter().all(|it| it.id != id.to_string())) {
+        return Err(Code::INVALID_ARGUMENT.error(format!("No market {id} lends {token} here.")));
+    }
+    lenders.extend(linked.into_iter().flatten());
+    // Equal rates are ordered by name, since the linker's order differs between builds.
+    lenders.sort_by_cached_key(|it| {
+        (Reverse((it.rates.supply_apy_percent.clone(), it.protocol)), it.id.clone())
+    });
+    // A market that was asked for may be listed too.
+    lenders.dedup_by(|a, b| (a.protocol, &a.id) == (b.protocol, &b.id));
 
     let lending = lenders.iter().filter(|it| it.can_borrow && !it.liquidity.raw.is_zero());
     Ok(RateComparison {

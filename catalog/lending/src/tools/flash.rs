@@ -8,7 +8,7 @@ use bardo_tools_runtime::rehearsal::{Gauge, Reading, Rehearsal, SentCall, signed
 use super::erc20;
 use crate::aave::abi::IPool;
 use crate::aave::{AaveAccount, AavePool};
-use crate::account::{OperationKind, rounding};
+use crate::operation::{OperationKind, rounding};
 
 /// Take a flash loan from Aave v3 for a contract that the owner has allowed as a venue. The contract
 /// gets the tokens and `data`, and must pay them back with Aave's fee in the same transaction. The

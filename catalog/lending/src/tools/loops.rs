@@ -2,8 +2,7 @@
 
 use bardo_tools_runtime::prelude::*;
 
-use crate::MarketRef;
-use crate::loops::{Loop, LoopProjection, check_unobstructed};
+use crate::loops::{LenderChoice, Loop, LoopProjection, check_unobstructed};
 
 /// A loop that could be built.
 #[output]
@@ -37,8 +36,7 @@ pub async fn lending_build_loop(
     amount: AmountOrMax,
     /// How much collateral to end with, as a multiple of the stake, such as "1.5".
     leverage: Decimal,
-    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
-    market: Option<MarketRef>,
+    #[flatten] lender: LenderChoice,
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]
     slippage_bps: Bps,
@@ -49,8 +47,7 @@ pub async fn lending_build_loop(
 ) -> Result<LoopQuote> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
     let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms().deadline_seconds);
-    let pair =
-        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    let pair = Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], &lender, slippage_bps);
     let (plan, projection) = pair.await?.build(plan, &amount, &leverage).await?;
     // Nothing is rehearsed here, so the lender's rules are all there is to go by.
     check_unobstructed(&plan)?;
@@ -76,8 +73,7 @@ pub async fn lending_execute_loop(
     amount: AmountOrMax,
     /// How much collateral to end with, as a multiple of the stake, such as "1.5".
     leverage: Decimal,
-    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
-    market: Option<MarketRef>,
+    #[flatten] lender: LenderChoice,
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]
     slippage_bps: Bps,
@@ -85,8 +81,7 @@ pub async fn lending_execute_loop(
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let pair =
-        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    let pair = Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], &lender, slippage_bps);
     Ok(pair.await?.build(plan, &amount, &leverage).await?.0)
 }
 
@@ -109,8 +104,7 @@ pub async fn lending_unwind_loop(
     /// Whether to withdraw the rest of the collateral too, once the account owes nothing.
     #[default(true)]
     withdraw_rest: bool,
-    /// A Morpho market of these two tokens: its id, or as in "WETH/USDC". The default is Aave.
-    market: Option<MarketRef>,
+    #[flatten] lender: LenderChoice,
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]
     slippage_bps: Bps,
@@ -118,7 +112,6 @@ pub async fn lending_unwind_loop(
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
-    let pair =
-        Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], market.as_ref(), slippage_bps);
+    let pair = Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], &lender, slippage_bps);
     pair.await?.unwind(plan, withdraw_rest).await
 }

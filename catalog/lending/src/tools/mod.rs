@@ -11,8 +11,7 @@ pub mod morpho_writes;
 
 use bardo_tools_runtime::prelude::*;
 
-pub use crate::loops::{LoopProjection, LoopRound};
-pub use crate::rates::{InterestRates, MarketRates};
+pub use crate::loops::{LenderChoice, LoopProjection, LoopRound};
 
 /// A token that is to go to or come from a lender, which takes no native coin.
 pub(crate) fn erc20(view: &View, token: &TokenRef) -> Result<Address> {

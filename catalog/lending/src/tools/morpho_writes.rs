@@ -3,8 +3,8 @@
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::account::OperationKind;
 use crate::morpho::{COLLATERAL, LOAN, MorphoAccount};
+use crate::operation::OperationKind;
 
 /// Lend a Morpho Blue market's loan token, to earn interest. The owner must have allowed the market.
 /// To borrow, use `morpho_supply_collateral` instead.

@@ -1,4 +1,4 @@
-//! Morpho's part in the portfolio and in comparisons of yield.
+//! Morpho's part in loops, comparisons and the portfolio.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -7,53 +7,74 @@ use std::sync::Arc;
 use alloy_sol_types::SolEvent;
 use bardo_tools_runtime::history::{Coverage, Filter};
 use bardo_tools_runtime::oversight::{self, Venues};
-use bardo_tools_runtime::positions::{
-    Found, POSITION_SOURCES, Part, Position, PositionSource, Recorded, search_logs,
-};
+use bardo_tools_runtime::positions::{Found, Part, Position, Recorded, search_logs};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::venue_of;
-use bardo_tools_runtime::yields::{YIELD_SOURCES, YieldSource};
 
 use super::abi::IMorpho;
-use super::market::with_params;
-use super::{CONTRACT, LOAN, MorphoAccount, MorphoMarket, PROTOCOL};
+use super::market::{listed, with_params};
+use super::{CONTRACT, LOAN, MorphoAccount, MorphoMarket};
 use crate::positions::{Portion, UnsolicitedPosition};
-use crate::rates::MarketRates;
+use crate::{Lender, LendingAccount, MarketRates, MarketRef, register_lender};
 
 /// Anyone can create markets, and deposit in them for any account.
 const MAX_OPENED_BY_OTHERS: usize = 200;
 
-#[linkme::distributed_slice(POSITION_SOURCES)]
-static POSITIONS: PositionSource = PositionSource {
-    protocol: PROTOCOL,
-    find: |ctx, view, owner| Box::pin(find(ctx, view, owner)),
-};
+pub(crate) struct Morpho;
 
-#[linkme::distributed_slice(YIELD_SOURCES)]
-static YIELDS: YieldSource = YieldSource {
-    protocol: PROTOCOL,
-    offers: |ctx, view, token| {
-        Box::pin(async move {
-            let quotes = quotes(ctx, view, token, &[]).await?.into_iter();
-            Ok(quotes.filter_map(|quote| quote.into_offer("morpho_supply")).collect())
-        })
-    },
-};
+register_lender!(Morpho);
 
-async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
-    let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
-    let (own, recorded) = try_join!(oversight::venues(ctx, view), oversight::recorded(ctx, view))?;
-    let (markets, coverage) = entered(ctx, view, morpho, owner, &own, &recorded).await;
-    let each = markets.into_iter().map(|(id, is_own)| positions(view, morpho, id, owner, is_own));
-    let mut found = Found::default();
-    // One market with a broken token or rate model must not hide the others.
-    for positions in join_all(each).await {
-        match positions {
-            Ok(positions) => found.positions.extend(positions),
-            Err(error) => found.gap = Some(error.within("One market")),
-        }
+impl Lender for Morpho {
+    const PROTOCOL: &'static str = "morpho_blue";
+    const SUPPLY_TOOL: &'static str = "morpho_supply";
+
+    async fn rates(ctx: &ToolContext, view: &View, token: &Token) -> Result<Vec<MarketRates>> {
+        let mut ids = view.spec().morpho_markets.clone();
+        ids.sort();
+        ids.dedup();
+        rates_in(ctx, view, token, &ids).await
     }
-    Ok(Found { logs: Some(coverage), ..found })
+
+    /// Without a `market`, in the one of this pair that the owner has listed.
+    async fn account(
+        view: &View,
+        owner: Address,
+        pair: [Address; 2],
+        market: Option<&str>,
+    ) -> Result<LendingAccount> {
+        let id = match market {
+            Some(market) => MarketRef(market.to_owned()).id(view).await?,
+            None => {
+                let (collateral, loan) = try_join!(view.token_at(pair[0]), view.token_at(pair[1]))?;
+                listed(view, pair, format!("{collateral}/{loan}")).await?
+            }
+        };
+        let user = MorphoAccount::read(view, id, owner).await?;
+        let MorphoMarket { loan, collateral, params, .. } = &user.market;
+        if pair != [params.collateral, params.loan] {
+            return Err(Code::INVALID_ARGUMENT
+                .error(format!("{user} lends {loan} against {collateral}. Name those two.")));
+        }
+        Ok(user.into_account())
+    }
+
+    async fn positions(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
+        let Some(morpho) = view.spec().find_contract(CONTRACT) else { return Ok(Found::default()) };
+        let (own, recorded) =
+            try_join!(oversight::venues(ctx, view), oversight::recorded(ctx, view))?;
+        let (markets, coverage) = entered(ctx, view, morpho, owner, &own, &recorded).await;
+        let each =
+            markets.into_iter().map(|(id, is_own)| positions_in(view, morpho, id, owner, is_own));
+        let mut found = Found::default();
+        // One market with a broken token or rate model must not hide the others.
+        for positions in join_all(each).await {
+            match positions {
+                Ok(positions) => found.positions.extend(positions),
+                Err(error) => found.gap = Some(error.within("One market")),
+            }
+        }
+        Ok(Found { logs: Some(coverage), ..found })
+    }
 }
 
 /// The markets that are listed, recorded or named in logs, each with whether the account chose it.
@@ -91,7 +112,7 @@ async fn entered(
     (markets, Coverage { complete: coverage.complete && !is_cut, ..coverage })
 }
 
-async fn positions(
+async fn positions_in(
     view: &View,
     morpho: Address,
     id: B256,
@@ -109,7 +130,7 @@ async fn positions(
         Portion::Deposit(_) => format!("{id}:collateral"),
         Portion::Loan => format!("{id}:loan"),
     };
-    let positions = user.into_account().positions(PROTOCOL, morpho, name);
+    let positions = user.into_account().portions(Morpho::PROTOCOL, morpho, name);
     // Only the account itself can have borrowed.
     let vetted = |(portion, mut position): (Portion, Position)| {
         let Portion::Deposit(line) = portion else { return position };
@@ -138,27 +159,21 @@ async fn positions(
     Ok(positions.into_iter().map(vetted).collect())
 }
 
-/// The markets that lend a token, of those that the owner has listed and `others`.
-pub(crate) async fn quotes(
+/// The rates of those among the markets that lend `token`.
+pub(crate) async fn rates_in(
     ctx: &ToolContext,
     view: &View,
     token: &Token,
-    others: &[B256],
+    ids: &[B256],
 ) -> Result<Vec<MarketRates>> {
-    let mut ids = [&view.spec().morpho_markets, others].concat();
-    ids.sort();
-    ids.dedup();
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let lending = with_params(view, &ids, |params| params.loan == *token.address);
+    let lending = with_params(view, ids, |params| params.loan == *token.address);
     let (ids, own) = try_join!(lending, oversight::venues(ctx, view))?;
-    if let Some(id) = others.iter().find(|id| !ids.contains(id)) {
-        return Err(Code::INVALID_ARGUMENT.error(format!("No market {id} lends {token} here.")));
-    }
     let markets = try_join_all(ids.into_iter().map(|id| MorphoMarket::read(view, id))).await?;
-    let quote = |market: MorphoMarket| MarketRates {
-        protocol: PROTOCOL,
+    let rates = |market: MorphoMarket| MarketRates {
+        protocol: Morpho::PROTOCOL,
         id: market.id.to_string(),
         venue: market.morpho.into(),
         collateral: market.collateral().cloned(),
@@ -168,5 +183,5 @@ pub(crate) async fn quotes(
         can_borrow: market.is_allowed(view, &own) && market.collateral().is_some(),
         rates: market.rates,
     };
-    Ok(markets.into_iter().map(quote).collect())
+    Ok(markets.into_iter().map(rates).collect())
 }
