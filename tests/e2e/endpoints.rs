@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bardo_tools::prelude::*;
 use bardo_tools::{Value, json};
-use bardo_tools_testkit::{Proxy, Request, Verdict, assert_has};
+use bardo_tools_testkit::{Proxy, Request, Verdict, assert_has, until};
 
 use crate::support::{Golem, Stage};
 
@@ -131,10 +131,11 @@ async fn a_failing_endpoint_is_passed_over_then_spared_then_used_again() {
 
     stage.proxy.heal();
     stage.proxy.reset();
-    while stage.proxy.requests().is_empty() {
-        tokio::time::sleep(Duration::from_millis(100)).await;
+    until(async || {
         view.code(Address::ZERO).await.unwrap();
-    }
+        stage.proxy.requests().pop()
+    })
+    .await;
     view.code(Address::ZERO).await.unwrap();
     assert_eq!(stage.proxy.count("eth_getCode"), 2);
 }

@@ -6,6 +6,7 @@ mod catalog;
 mod codes;
 mod endpoints;
 mod isolation;
+mod layers;
 mod logs;
 mod paths;
 mod prices;

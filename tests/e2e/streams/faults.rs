@@ -1,13 +1,13 @@
 //! Outages, reorgs, lagging nodes and slow readers, and what all subscribers cost together.
 
 use std::future::ready;
-use std::time::Duration;
+use std::sync::Arc;
 
 use bardo_tools::prelude::*;
 use bardo_tools::runtime::history::{Filter, Record};
 use bardo_tools::{Update, Value, json};
 use bardo_tools_devnet::Pool;
-use bardo_tools_testkit::Verdict;
+use bardo_tools_testkit::{Verdict, until};
 
 use super::{Reader, catch_up, name, next, one_of_each, pay};
 use crate::support::{Golem, Stage};
@@ -227,13 +227,10 @@ async fn many_subscribers_share_one_poll_which_stops_with_the_last() {
     assert_eq!(asked.collect::<Vec<_>>(), blocks);
     assert_eq!(proxy.count("eth_call"), 0);
 
+    // The task that polls holds the registry's services, the store among them, until it ends.
+    let services = Arc::downgrade(golem.store());
+    drop(golem);
+    assert_ne!(services.strong_count(), 0);
     drop(readers);
-    for _ in 0..20 {
-        proxy.reset();
-        tokio::time::sleep(Duration::from_secs(3)).await;
-        if proxy.requests().is_empty() {
-            return;
-        }
-    }
-    panic!("the chain is still polled");
+    until(async || (services.strong_count() == 0).then_some(())).await;
 }
