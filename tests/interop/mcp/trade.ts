@@ -40,6 +40,6 @@ export async function quoteAndSwap(call: Call): Promise<void> {
 
   const outcome = (await call("commit_action", { action_id })) as { status: string };
   assert.equal(outcome.status, "confirmed");
-  assert.deepEqual(await call("commit_action", { action_id }), outcome);
+  assert.deepEqual(await call("commit_action", { action_id }), { ...outcome, replayed: true });
   assert.equal((await held()) - before, BigInt(quote.amount_out.raw));
 }
