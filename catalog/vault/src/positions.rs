@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use bardo_tools_runtime::chain::erc20;
 use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Part, Position, PositionSource, tokens_received,
 };
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::REHEARSAL_UNAVAILABLE;
 
-use crate::Vault;
 use crate::known::Known;
 use crate::limits::OVER_LIMIT;
 use crate::moves::Move;
 use crate::rehearsal::payout;
+use crate::{Vault, abi};
+
+const UNREADABLE: Code = Code::new("DATA_UNREADABLE_VAULT");
 
 pub(crate) const PROTOCOL: &str = "erc4626";
 /// Each vault that only the logs name costs a rehearsal.
@@ -30,22 +33,36 @@ static VAULTS: PositionSource = PositionSource {
 };
 
 async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found> {
-    let (known, (logged, mut coverage)) =
-        join!(Known::on(ctx, view), tokens_received(ctx, view, account));
-    let (known, held) = (known?, |address| held(view, address, account));
+    let (known, recorded, (logged, mut coverage)) = join!(
+        Known::on(ctx, view),
+        oversight::recorded(ctx, view),
+        tokens_received(ctx, view, account),
+    );
+    let (known, received) = (known?, recorded?.tokens().collect::<Vec<_>>());
     let candidates = known.candidates();
+    let familiar = candidates.iter().map(|&address| {
+        let got_shares = received.contains(&address) && !view.spec().is_listed(address);
+        known_position(view, &known, address, account, got_shares)
+    });
     let strangers = logged.into_iter().filter(|address| !candidates.contains(address));
-    let (familiar, strangers) =
-        join!(try_join_all(candidates.iter().copied().map(held)), join_all(strangers.map(held)));
+    let strangers = strangers.map(|address| held(view, address, account));
+    let (familiar, strangers) = join!(join_all(familiar), join_all(strangers));
 
-    // A stranger's contract must not be able to hide the others by failing.
+    let mut found = Found::default();
+    for (address, position) in candidates.iter().zip(familiar) {
+        match position {
+            Ok(position) => found.positions.extend(position),
+            // A failure that may pass tells the caller to try again, so it is the one to report.
+            Err(_) if found.gap.as_ref().is_some_and(Error::retryable) => {}
+            Err(error) => found.gap = Some(error.within(format_args!("Vault {address}"))),
+        }
+    }
+
+    // Anyone can send an account a token that fails, so a stranger's failure is no gap.
     let mut strangers: Vec<_> = strangers.into_iter().filter_map(Result::transpose).collect();
     coverage.complete &= strangers.len() <= MAX_STRANGERS && strangers.iter().all(Result::is_ok);
     strangers.truncate(MAX_STRANGERS);
-    let all = familiar?.into_iter().flatten().chain(strangers.into_iter().flatten());
-    let positions = all.map(|shares| shares.position(view, &known, account));
-
-    let mut found = Found::default();
+    let positions = strangers.into_iter().flatten().map(|it| it.position(view, &known, account));
     for position in join_all(positions).await {
         match position {
             Ok(position) => found.positions.extend(position),
@@ -53,6 +70,29 @@ async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found>
         }
     }
     Ok(Found { logs: Some(coverage), ..found })
+}
+
+/// Most known addresses are no vaults, so a failed read alone proves nothing. It is an error if the
+/// address names an asset as a vault does, or if one of the wallet's writes got shares there.
+async fn known_position(
+    view: &View,
+    known: &Known<'_>,
+    address: Address,
+    owner: Address,
+    got_shares: bool,
+) -> Result<Option<Position>> {
+    let is_broken = match view.try_read(address, IERC20::balanceOfCall { owner }).await? {
+        None => got_shares,
+        Some(U256::ZERO) => false,
+        Some(count) => match Vault::at(view, address).await? {
+            Some(vault) => return Shares { vault, count }.position(view, known, owner).await,
+            None => view.try_read(address, abi::assetCall {}).await?.is_some(),
+        },
+    };
+    if is_broken {
+        return Err(UNREADABLE.error("It does not say what the account's shares are worth."));
+    }
+    Ok(None)
 }
 
 async fn held(view: &View, address: Address, owner: Address) -> Result<Option<Shares>> {

@@ -108,3 +108,29 @@ async fn a_stranger_s_vault_cannot_use_up_the_gas_for_exits() {
     world.refused("CAP_EXIT_GAS_PER_DAY", "vault_withdraw", stranger.amount("10")).await;
     world.write("vault_withdraw", known.amount("10")).await;
 }
+
+#[tokio::test]
+async fn an_exit_never_finds_nothing_to_do_while_a_known_vault_cannot_be_read() {
+    const EXIT: &str = "safety_emergency_exit";
+    let world = World::start().await;
+    let (stranger, known) = (Vault::quirky(&world).await, Vault::allowed(&world).await);
+    stranger.credit(world.address(), dollars(1)).await;
+    stranger.set(IVault::setBoastCall { value: U256::MAX >> 1 }).await;
+    world.refused("VALIDATION_NOTHING_TO_DO", EXIT, json!({})).await;
+
+    world.write("vault_deposit", known.amount("100")).await;
+    let is_named = async || {
+        let error = world.refused("EXECUTION_CANNOT_EXIT", EXIT, json!({})).await;
+        assert_has!(error, "any other erc4626 position");
+        let portfolio = world.look("data_get_portfolio", json!({})).await;
+        assert_has!(portfolio["coverage"], format!("Vault {}", known.address));
+    };
+    // The worth of the shares overflows; then that of no shares too; then every call reverts.
+    for value in [U256::MAX >> 1, U256::MAX] {
+        known.set(IVault::setBoastCall { value }).await;
+        is_named().await;
+    }
+    world.devnet.admin().command("anvil_setCode", (known.address, "0x5f5ffd")).await.unwrap();
+    world.devnet.admin().mine(1).await.unwrap();
+    is_named().await;
+}
