@@ -9,8 +9,8 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
 
 use crate::abi::{Manager, V3Manager};
-use crate::market::Version;
 use crate::nft::Nft;
+use crate::pool::Version;
 
 const TOO_MANY: Code = Code::new("DATA_TOO_MANY_POSITIONS");
 

@@ -9,9 +9,9 @@ use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
 use futures_util::{StreamExt, TryStreamExt};
 
 use crate::abi::{Manager, V3Manager, V3Pool};
-use crate::market::{Market, Version};
 use crate::nft::{Nft, PositionRef, word_of};
 use crate::placement::missing;
+use crate::pool::{ConcentratedPool, Version};
 use crate::range::Range;
 
 /// What an event did to a position.
@@ -44,7 +44,7 @@ pub(crate) struct Event {
 
 /// A position's life, oldest first.
 pub(crate) struct Life {
-    pub(crate) market: Market,
+    pub(crate) market: ConcentratedPool,
     pub(crate) range: Range,
     /// `None` once it is burned.
     pub(crate) nft: Option<Nft>,
@@ -68,7 +68,7 @@ impl Life {
             (None, Some(mint)) if mint.kind == Kind::Minted => {
                 let origin = origin(&pools, mint.place, number).await?;
                 let (key, range) = origin.ok_or_else(|| missing(view, version, id))?;
-                (Market::read(&pools, key).await?, range)
+                (ConcentratedPool::read(&pools, key).await?, range)
             }
             (None, _) if coverage.complete => return Err(missing(view, version, id)),
             (None, _) => return Err(unfinished(coverage)),

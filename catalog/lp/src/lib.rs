@@ -11,15 +11,15 @@ mod discovery;
 mod history;
 #[cfg(feature = "lp")]
 pub mod lp;
-mod market;
 mod nft;
 mod pair;
 mod placement;
+mod pool;
 pub mod range;
 mod sources;
 pub mod tools;
 mod withdrawal;
 
-pub use self::market::Version;
 pub use self::nft::PositionRef;
 pub use self::placement::Placement;
+pub use self::pool::Version;

@@ -6,8 +6,8 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, contract};
 
 use crate::abi::{Manager, V3Manager, V3Pool, V4Manager, V4StateView};
-use crate::market::{Market, Version};
 use crate::placement::{Placement, missing};
+use crate::pool::{ConcentratedPool, Version};
 use crate::range::{Range, plus};
 
 /// Where `positions` has the liquidity.
@@ -27,7 +27,7 @@ pub struct PositionRef {
 pub(crate) struct Nft {
     pub(crate) id: U256,
     pub(crate) owner: Address,
-    pub(crate) market: Market,
+    pub(crate) market: ConcentratedPool,
     pub(crate) range: Range,
     pub(crate) liquidity: u128,
     /// What collecting would pay. In v3 that includes liquidity that was removed and left there.
@@ -59,7 +59,7 @@ impl Nft {
         let (view, Placement { id, range, manager, .. }) = (pools.view(), at);
         let [lower, upper] = range.ticks().map(|tick| view.read(pool, V3Pool::ticksCall { tick }));
         let (market, held, lower, upper, global0, global1) = try_join!(
-            Market::read(pools, at.pool),
+            ConcentratedPool::read(pools, at.pool),
             view.read(manager, V3Manager::positionsCall { id }),
             lower,
             upper,
@@ -93,7 +93,7 @@ impl Nft {
             salt: id.into(),
         };
         let (market, last, now) = try_join!(
-            Market::read(pools, at.pool),
+            ConcentratedPool::read(pools, at.pool),
             view.read(state, position),
             view.read(state, V4StateView::getFeeGrowthInsideCall { pool, lower, upper }),
         )?;
@@ -122,7 +122,7 @@ impl Nft {
                 Probe::new(label, manager, &V4Manager::getPositionLiquidityCall { id }, 0)
             }
         };
-        let worth = crate::market::worth(&market.tokens, amounts);
+        let worth = crate::pool::worth(&market.tokens, amounts);
         Effect::Resizes { probe, at_least, nft: Some((manager, id)), worth }
     }
 }

@@ -16,7 +16,7 @@ use bardo_tools_runtime::rehearsal::signed;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, State, contract};
 
 use crate::abi::{V2Factory, V2Pair, V2Router};
-use crate::market::worth;
+use crate::pool::worth;
 use crate::withdrawal::floor;
 
 pub(crate) const ROUTER: &str = "v2_router";

@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, contract};
 
 use crate::abi::{V3Factory, V3Manager, V4Manager};
-use crate::market::Version;
+use crate::pool::Version;
 use crate::range::Range;
 
 /// The pool and the ticks of a position that one of Uniswap's position managers holds.

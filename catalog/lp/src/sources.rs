@@ -14,9 +14,9 @@ use bardo_tools_uniswap::pool::Pools;
 
 use crate::abi::Manager;
 use crate::discovery::Owned;
-use crate::market::{Version, worth};
 use crate::nft::Nft;
 use crate::pair::Stake;
+use crate::pool::{Version, worth};
 use crate::range::plus;
 use crate::withdrawal::Withdrawal;
 

@@ -7,9 +7,9 @@ use bardo_tools_uniswap::pool::Pools;
 use crate::discovery::Owned;
 pub use crate::history::Kind;
 use crate::history::Life;
-use crate::market::Version;
-pub use crate::market::{Amounts, PoolFacts, Span};
 use crate::nft::{Nft, PositionRef};
+use crate::pool::Version;
+pub use crate::pool::{Amounts, PoolFacts, Span};
 
 /// Read a Uniswap v3 or v4 liquidity position: its range, what it holds and its uncollected fees.
 #[tool(

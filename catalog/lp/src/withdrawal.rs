@@ -6,8 +6,8 @@ use bardo_tools_runtime::rehearsal::signed;
 
 use crate::abi::V3Manager;
 use crate::actions::{Action, Actions, MANAGER, WHOLE_BALANCE, encode, multicall};
-use crate::market::{Version, worth};
 use crate::nft::Nft;
+use crate::pool::{Version, worth};
 use crate::range::plus;
 
 /// A v3 pool rounds its own account of a range's fees, and may pay a few units less than is due.
@@ -56,6 +56,10 @@ impl<'a> Withdrawal<'a> {
         let call = Call { to: market.manager, value: U256::ZERO, data };
         plan.step(Step::new(format!("{label} {}", self.nft), call))
             .effect(effect)
+            .effect(Effect::Earns {
+                nft: (market.manager, *id),
+                fees: worth(&market.tokens, *fees),
+            })
             .effect(Effect::Pools(pooled))
             .venues(market.key.hook())
     }

@@ -7,7 +7,7 @@ use bardo_tools_uniswap::events::{self, Action, PoolEvent};
 use bardo_tools_uniswap::pool::Pools;
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::Market;
+use crate::pool::PoolMetadata;
 
 /// List the swaps in a Uniswap v2, v3 or v4 pool over a window, oldest first, each with its amounts
 /// and the price it left. For totals use `data_get_pool_volume`, for candles
@@ -64,10 +64,10 @@ async fn list(
     window: Window,
     paging: Paging,
     is_wanted: fn(&PoolEvent) -> bool,
-) -> Result<(Market, Vec<(Place, PoolEvent)>, PageInfo)> {
+) -> Result<(PoolMetadata, Vec<(Place, PoolEvent)>, PageInfo)> {
     let view = ctx.view(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let (market, period) = try_join!(Market::named(&pools, pool), window.resolve(&view))?;
+    let (market, period) = try_join!(PoolMetadata::named(&pools, pool), window.resolve(&view))?;
     let filters = events::filters(view.spec(), &[market.key.id])?;
     let listed = paging.list(ctx, &view, filters, period, |records| {
         let wanted = events::decode(records).into_iter().filter(is_wanted);
@@ -82,7 +82,7 @@ async fn list(
 pub struct PoolSwaps {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// The swaps.
     pub swaps: Vec<PoolSwap>,
     /// What the list covers.
@@ -114,7 +114,7 @@ pub struct PoolSwap {
 }
 
 impl PoolSwap {
-    fn new(market: &Market, (place, event): &(Place, PoolEvent)) -> Option<Self> {
+    fn new(market: &PoolMetadata, (place, event): &(Place, PoolEvent)) -> Option<Self> {
         let swap = event.swap()?;
         let (sold, bought) = swap.direction().orient(&market.token0, &market.token1);
         let (taken, given) = swap.in_and_out();
@@ -136,7 +136,7 @@ impl PoolSwap {
 pub struct LiquidityEvents {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// The changes.
     pub events: Vec<LiquidityEvent>,
     /// What the list covers.
@@ -181,7 +181,7 @@ pub struct LiquidityEvent {
 }
 
 impl LiquidityEvent {
-    fn new(market: &Market, (place, event): &(Place, PoolEvent)) -> Option<Self> {
+    fn new(market: &PoolMetadata, (place, event): &(Place, PoolEvent)) -> Option<Self> {
         let Action::Liquidity(change) = event.action else { return None };
         let moved = change.amounts.map(|amounts| amounts.map(I256::unsigned_abs));
         Some(Self {

@@ -7,7 +7,7 @@ use bardo_tools_uniswap::events::{Events, Swap};
 use bardo_tools_uniswap::pool::{self, Pools, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::Market;
+use crate::pool::PoolMetadata;
 use crate::survey::{self};
 
 const MAX_CANDLES: u64 = 1_000;
@@ -83,7 +83,7 @@ pub struct PoolChoice {
 }
 
 /// The pool to read, and which of its currencies is priced.
-pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(Market, usize)> {
+pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(PoolMetadata, usize)> {
     let PoolChoice { token, quote_token, pool } = choice;
     let (view, spec) = (pools.view(), pools.view().spec());
     let [token, quote] = [token, quote_token].map(|named| async move {
@@ -97,7 +97,7 @@ pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(Market, usize)
         pool::assets(spec, token, quote)?;
     }
     let market = match (pool, &token) {
-        (Some(pool), _) => Market::named(pools, pool).await?,
+        (Some(pool), _) => PoolMetadata::named(pools, pool).await?,
         (None, Some(token)) => {
             let key = survey::main_pool(pools, token, quote.as_ref()).await?.ok_or_else(|| {
                 Code::POOL_NOT_FOUND.error(format!(
@@ -105,7 +105,7 @@ pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(Market, usize)
                      `data_get_pools_by_token`, and pass it as `pool`."
                 ))
             })?;
-            Market::of(view, key).await?
+            PoolMetadata::of(view, key).await?
         }
         (None, None) => return Err(invalid("Give a `token`, a `pool` or both.")),
     };
@@ -151,7 +151,7 @@ impl Bar {
         self.swaps += 1;
     }
 
-    fn candle(&self, market: &Market, base: usize) -> Option<Candle> {
+    fn candle(&self, market: &PoolMetadata, base: usize) -> Option<Candle> {
         let [open, a, b, close] = self.prices.map(|sqrt_price| {
             let price = price_at(sqrt_price, market.decimals())?;
             if base == 0 { Some(price) } else { Decimal::from(1_u32).checked_div(&price) }

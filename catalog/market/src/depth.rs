@@ -7,7 +7,7 @@ use bardo_tools_uniswap::math::{Depth, Direction, Stop};
 use bardo_tools_uniswap::pool::{Pool, Pools, State, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::{Market, Valuation};
+use crate::pool::{PoolMetadata, Valuation};
 use crate::survey;
 
 const NO_TICKS: Code = Code::new("DATA_POOL_HAS_NO_TICKS");
@@ -31,7 +31,7 @@ pub async fn data_get_liquidity_depth(
 ) -> Result<LiquidityDepth> {
     let view = ctx.view(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let market = Market::named(&pools, pool).await?;
+    let market = PoolMetadata::named(&pools, pool).await?;
     let (pool, usd_from) =
         try_join!(survey::one(&pools, &market.key, range_bps), market.valuation(ctx, &view))?;
     let [down, up] =
@@ -61,7 +61,7 @@ pub async fn data_get_tick_data(
 ) -> Result<TickData> {
     let (view, limit) = (ctx.view(chain).await?, limit.get()?);
     let pools = Pools::new(ctx, &view);
-    let market = Market::named(&pools, pool).await?;
+    let market = PoolMetadata::named(&pools, pool).await?;
     let pool = survey::one(&pools, &market.key, Bps::default()).await?;
     let State::Concentrated(slot) = pool.state() else {
         return Err(NO_TICKS.error(
@@ -110,7 +110,7 @@ fn changes(stops: &[Stop]) -> impl Iterator<Item = Stop> {
 pub struct LiquidityDepth {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// Whole token1 per whole token0. An empty v2 pair has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price: Option<Decimal>,
@@ -145,7 +145,7 @@ pub struct Side {
 
 impl Side {
     pub(crate) fn new(
-        market: &Market,
+        market: &PoolMetadata,
         pool: &Pool,
         direction: Direction,
         by: Bps,
@@ -168,7 +168,7 @@ impl Side {
 pub struct TickData {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// The current tick.
     pub tick: i32,
     /// The liquidity in range now.

@@ -8,7 +8,7 @@ use bardo_tools_uniswap::pool::{Pool, Pools};
 use bardo_tools_uniswap::tools::PoolRef;
 
 use crate::hooks::Powers;
-use crate::market::{Market, Valuation};
+use crate::pool::{PoolMetadata, Valuation};
 use crate::survey::{self, NEAR};
 use crate::volume::Turnover;
 
@@ -36,7 +36,7 @@ pub async fn data_get_pool_health_score(
 ) -> Result<PoolHealth> {
     let view = ctx.view(chain).await?;
     let (pools, window) = (Pools::new(ctx, &view), Window { hours, ..Window::default() });
-    let (market, period) = try_join!(Market::named(&pools, pool), window.resolve(&view))?;
+    let (market, period) = try_join!(PoolMetadata::named(&pools, pool), window.resolve(&view))?;
     let (pool, prices, turnover) = try_join!(
         survey::one(&pools, &market.key, NEAR),
         market.prices(ctx, &view),
@@ -72,7 +72,7 @@ fn activity(swaps: u64, period: Period) -> Part {
     Part::new("activity", 20, (1.0 + daily).log10() / 2.0, format!("{swaps} swaps in the window."))
 }
 
-fn price(market: &Market, pool: &Pool, prices: &[Option<Price>; 2]) -> Part {
+fn price(market: &PoolMetadata, pool: &Pool, prices: &[Option<Price>; 2]) -> Part {
     let gap_bps = || {
         // A pool's own average would agree with it by construction.
         let own = Some(market.pool);
@@ -92,7 +92,7 @@ fn price(market: &Market, pool: &Pool, prices: &[Option<Price>; 2]) -> Part {
     Part::new("price", 20, fraction, detail)
 }
 
-fn tokens(market: &Market) -> Part {
+fn tokens(market: &PoolMetadata) -> Part {
     let listed = market.tokens().iter().filter(|token| token.listed).count();
     Part::new(
         "tokens",
@@ -102,7 +102,7 @@ fn tokens(market: &Market) -> Part {
     )
 }
 
-fn hook(market: &Market) -> Part {
+fn hook(market: &PoolMetadata) -> Part {
     let (fraction, detail) = match market.hooks.map(|hook| Powers::of(*hook)) {
         None => (1.0, "It has no hook."),
         Some(can) if can.can_block_withdrawals || can.can_take_from_liquidity => {
@@ -122,7 +122,7 @@ fn hook(market: &Market) -> Part {
 pub struct PoolHealth {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// `A` from a score of 85, `B` from 70, `C` from 55, `D` from 40, else `F`.
     pub grade: &'static str,
     /// From 0 to 100: the parts' weighted mean, but at most 50 above the worst part.

@@ -8,7 +8,7 @@ pub mod depth;
 pub mod discovery;
 pub mod health;
 pub mod hooks;
-pub mod market;
+pub mod pool;
 pub mod survey;
 pub mod twap;
 pub mod volume;

@@ -8,7 +8,7 @@ use bardo_tools_uniswap::math::Direction;
 use bardo_tools_uniswap::pool::{self, Pool, PoolKey, Pools};
 
 use crate::depth::Side;
-use crate::market::{Market, Valuation};
+use crate::pool::{PoolMetadata, Valuation};
 
 /// Pools are ranked by what they trade within this move of their price.
 pub const NEAR: Bps = Bps::saturating(200);
@@ -54,7 +54,7 @@ pub fn depth_in(pool: &Pool, asset: Address) -> U256 {
 
 /// The same in USD.
 pub(crate) fn depth_usd(
-    market: &Market,
+    market: &PoolMetadata,
     pool: &Pool,
     valuation: Option<&Valuation>,
 ) -> Option<Decimal> {

@@ -5,7 +5,7 @@ use bardo_tools_uniswap::math::tick::sqrt_price_at;
 use bardo_tools_uniswap::pool::{PoolId, Pools, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::Market;
+use crate::pool::PoolMetadata;
 
 const NO_AVERAGE: Code = Code::new("DATA_TWAP_UNAVAILABLE");
 
@@ -33,7 +33,7 @@ pub async fn data_get_twap(
 ) -> Result<Twap> {
     let view = ctx.view(chain).await?;
     let (pools, seconds) = (Pools::new(ctx, &view), seconds.get());
-    let market = Market::named(&pools, pool).await?;
+    let market = PoolMetadata::named(&pools, pool).await?;
     let PoolId::V3(address) = market.key.id else {
         return Err(NO_AVERAGE
             .error("Only a v3 pool keeps an average. Name one, or use `data_get_price_history`."));
@@ -62,7 +62,7 @@ pub async fn data_get_twap(
 pub struct Twap {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// Whole token1 per whole token0: the geometric mean, rounded down to a tick (0.01%).
     pub price: Decimal,
     /// Whole token0 per whole token1.

@@ -8,7 +8,7 @@ use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, ProtocolCut};
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::{Market, Valuation};
+use crate::pool::{PoolMetadata, Valuation};
 
 /// A shorter window says too little of a year.
 const SHORTEST_FOR_YIELD: u64 = 3_600;
@@ -34,7 +34,7 @@ pub async fn data_get_pool_volume(
 ) -> Result<PoolVolume> {
     let view = ctx.view(chain).await?;
     let pools = Pools::new(ctx, &view);
-    let (market, period) = try_join!(Market::named(&pools, pool), window.resolve(&view))?;
+    let (market, period) = try_join!(PoolMetadata::named(&pools, pool), window.resolve(&view))?;
     over(ctx, &view, market, period).await
 }
 
@@ -42,7 +42,7 @@ pub async fn data_get_pool_volume(
 pub async fn over(
     ctx: &ToolContext,
     view: &View,
-    market: Market,
+    market: PoolMetadata,
     period: Period,
 ) -> Result<PoolVolume> {
     let (turnover, prices, held) = try_join!(
@@ -101,7 +101,7 @@ async fn holdings(view: &View, key: &PoolKey) -> Result<Option<[U256; 2]>> {
 pub struct PoolVolume {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// How many swaps there were.
     pub swaps: u64,
     /// The token0 that went in or out.

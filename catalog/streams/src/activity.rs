@@ -23,7 +23,7 @@ pub async fn stream_pool_events(
 ) -> Result<Subscription<Activity>> {
     let view = ctx.view(chain).await?;
     let key = pool.resolve(&Pools::new(ctx, &view)).await?;
-    follow(ctx, &view, &[key], Market::activity).await
+    follow(ctx, &view, &[key], WatchedPool::activity).await
 }
 
 /// Subscribe to the trades between two tokens, in the pools that `data_get_pools_by_token_pair`
@@ -164,9 +164,9 @@ async fn follow<E: Send + 'static>(
     ctx: &ToolContext,
     view: &View,
     keys: &[PoolKey],
-    report: impl Fn(&Market, &PoolEvent) -> Option<E> + Send + 'static,
+    report: impl Fn(&WatchedPool, &PoolEvent) -> Option<E> + Send + 'static,
 ) -> Result<Subscription<E>> {
-    let markets = try_join_all(keys.iter().map(|key| Market::read(view, *key))).await?;
+    let markets = try_join_all(keys.iter().map(|key| WatchedPool::read(view, *key))).await?;
     let ids: Vec<_> = keys.iter().map(|key| key.id).collect();
     let decode = move |_, logs: Vec<Record>| {
         let reported = events::decode(&logs).into_iter().filter_map(|event| {
@@ -179,12 +179,12 @@ async fn follow<E: Send + 'static>(
 }
 
 /// A pool and its tokens.
-struct Market {
+struct WatchedPool {
     key: PoolKey,
     tokens: [Token; 2],
 }
 
-impl Market {
+impl WatchedPool {
     async fn read(view: &View, key: PoolKey) -> Result<Self> {
         let tokens = try_join!(view.token_at(key.currency0), view.token_at(key.currency1))?;
         Ok(Self { key, tokens: tokens.into() })

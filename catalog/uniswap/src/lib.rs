@@ -33,3 +33,4 @@ pub mod route;
 pub mod swapping;
 pub mod tools;
 pub mod universal_router;
+pub mod volatility;

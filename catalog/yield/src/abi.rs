@@ -8,8 +8,8 @@ sol! {
     struct SwapData { uint8 kind; address router; bytes data; bool scales; }
     struct TokenInput { address token; uint256 amount; address mints; address swapper; SwapData swap; }
     struct TokenOutput { address token; uint256 least; address redeems; address swapper; SwapData swap; }
-    struct Order { uint256 salt; uint256 expiry; uint256 nonce; uint8 kind; address token; address yt; address maker; address receiver; uint256 amount; uint256 rate; uint256 failSafe; bytes permit; }
-    struct Fill { Order order; bytes signature; uint256 amount; }
+    struct LimitOrder { uint256 salt; uint256 expiry; uint256 nonce; uint8 kind; address token; address yt; address maker; address receiver; uint256 amount; uint256 rate; uint256 failSafe; bytes permit; }
+    struct Fill { LimitOrder order; bytes signature; uint256 amount; }
     #[derive(Default)]
     struct LimitOrders { address router; uint256 eps; Fill[] normal; Fill[] flash; bytes data; }
 

@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::yields::compounded;
 
 use crate::abi;
-use crate::market::{Kind, Market};
+use crate::market::{Kind, PendleMarket};
 use crate::router::ROUTER;
 use crate::worth::{ONE, times};
 
@@ -24,7 +24,7 @@ pub(crate) struct Curve {
 }
 
 impl Curve {
-    pub(crate) async fn of(view: &View, market: &Market) -> Result<Self> {
+    pub(crate) async fn of(view: &View, market: &PendleMarket) -> Result<Self> {
         let router = view.spec().contract(ROUTER)?;
         let (state, sy_rate, stored) = try_join!(
             view.read(market.address(), abi::Market::readStateCall { router }),

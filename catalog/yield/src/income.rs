@@ -5,7 +5,7 @@ use bardo_tools_runtime::positions::Part;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi::{self, Router, Sy, Yt};
-use crate::market::{Kind, MAX_TOKENS, Market};
+use crate::market::{Kind, MAX_TOKENS, PendleMarket};
 use crate::router::ROUTER;
 use crate::worth::is_dust;
 
@@ -21,7 +21,7 @@ impl Income {
     /// No view gives it, so this asks what a claim would pay.
     pub(crate) async fn of(
         view: &View,
-        market: &Market,
+        market: &PendleMarket,
         kind: Kind,
         user: Address,
     ) -> Result<Self> {
@@ -70,7 +70,12 @@ async fn ask<C: SolCall>(view: &View, contract: Address, call: C) -> Result<Opti
 }
 
 /// Adds one step that claims those of the incomes that are worth it, if any is.
-pub(crate) fn claim(view: &View, plan: Plan, market: &Market, incomes: &[Income]) -> Result<Plan> {
+pub(crate) fn claim(
+    view: &View,
+    plan: Plan,
+    market: &PendleMarket,
+    incomes: &[Income],
+) -> Result<Plan> {
     let incomes: Vec<&Income> = incomes.iter().filter(|it| !it.due().is_empty()).collect();
     if incomes.is_empty() {
         return Ok(plan);

@@ -9,7 +9,7 @@ use bardo_tools_runtime::positions::tokens_received;
 use bardo_tools_runtime::prelude::*;
 
 use crate::abi;
-use crate::market::Market;
+use crate::market::PendleMarket;
 use crate::router::ROUTER;
 
 /// Anyone can send an account the tokens of any number of markets.
@@ -37,7 +37,11 @@ impl Trust {
 }
 
 /// The markets that have at least this trust, the most trusted first.
-pub(crate) async fn markets(ctx: &ToolContext, view: &View, least: Trust) -> Result<Vec<Market>> {
+pub(crate) async fn markets(
+    ctx: &ToolContext,
+    view: &View,
+    least: Trust,
+) -> Result<Vec<PendleMarket>> {
     if view.spec().find_contract(ROUTER).is_none() {
         return Ok(Vec::new());
     }
@@ -46,8 +50,8 @@ pub(crate) async fn markets(ctx: &ToolContext, view: &View, least: Trust) -> Res
     let mut venues: BTreeSet<Address> = view.spec().spenders().map(|(_, at)| at).collect();
     venues.extend(own.allowed.iter().chain(&own.used));
     venues.retain(|venue| trust(*venue) <= least);
-    let found = try_join_all(venues.into_iter().map(|at| Market::at(view, at, trust(at))));
-    let mut markets: Vec<Market> = found.await?.into_iter().flatten().collect();
+    let found = try_join_all(venues.into_iter().map(|at| PendleMarket::at(view, at, trust(at))));
+    let mut markets: Vec<PendleMarket> = found.await?.into_iter().flatten().collect();
     markets.sort_by_key(|market| market.trust);
     Ok(markets)
 }
@@ -57,7 +61,7 @@ pub(crate) async fn of_account(
     ctx: &ToolContext,
     view: &View,
     account: Address,
-) -> Result<(Vec<Market>, Coverage)> {
+) -> Result<(Vec<PendleMarket>, Coverage)> {
     let (known, (mut tokens, mut coverage)) =
         join!(markets(ctx, view, Trust::Former), tokens_received(ctx, view, account));
     let mut all = known?;
@@ -81,12 +85,12 @@ async fn strangers(
     owner: Address,
     tokens: Vec<Address>,
     coverage: &mut Coverage,
-) -> Result<Vec<Market>> {
+) -> Result<Vec<PendleMarket>> {
     let clues = try_join_all(tokens.into_iter().map(|token| clue(view, owner, token))).await?;
     let (mut addresses, mut pts) = (BTreeSet::new(), Vec::new());
     for clue in clues.into_iter().flatten() {
         match clue {
-            Clue::Market(market) => addresses.extend([market]),
+            Clue::PendleMarket(market) => addresses.extend([market]),
             Clue::Pt(pt) => pts.push(pt.into_word()),
         }
     }
@@ -102,12 +106,12 @@ async fn strangers(
     }
     coverage.complete &= addresses.len() <= MAX_STRANGERS;
     let addresses: Vec<Address> = addresses.into_iter().take(MAX_STRANGERS).collect();
-    let markets = addresses.into_iter().map(|at| Market::at(view, at, Trust::Stranger));
+    let markets = addresses.into_iter().map(|at| PendleMarket::at(view, at, Trust::Stranger));
     Ok(try_join_all(markets).await?.into_iter().flatten().collect())
 }
 
 enum Clue {
-    Market(Address),
+    PendleMarket(Address),
     Pt(Address),
 }
 
@@ -121,7 +125,7 @@ async fn clue(view: &View, owner: Address, token: Address) -> Result<Option<Clue
         view.try_read(token, abi::Pt::YTCall {}),
     )?;
     let pt = its_pt.or(its_yt.map(|_| token));
-    Ok(if is_market { Some(Clue::Market(token)) } else { pt.map(Clue::Pt) })
+    Ok(if is_market { Some(Clue::PendleMarket(token)) } else { pt.map(Clue::Pt) })
 }
 
 /// Whether one of Pendle's factories made it, so that it, its PT and its YT run Pendle's code.

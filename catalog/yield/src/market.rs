@@ -75,14 +75,14 @@ pub(crate) enum Way {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Market {
+pub(crate) struct PendleMarket {
     /// In the order of [`Kind::ALL`].
     tokens: [Token; 4],
     pub(crate) expiry: u64,
     pub(crate) trust: Trust,
 }
 
-impl Market {
+impl PendleMarket {
     /// The market that a caller named. Any contract can call the wallet's USDC its PT, so one that
     /// the owner does not know must at least be of Pendle's making.
     pub(crate) async fn named(ctx: &ToolContext, view: &View, named: &MarketRef) -> Result<Self> {
@@ -223,7 +223,7 @@ impl Market {
     }
 }
 
-impl fmt::Display for Market {
+impl fmt::Display for PendleMarket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Pendle market {}", self.address())
     }

@@ -6,7 +6,7 @@ use bardo_tools_runtime::prelude::*;
 
 use crate::abi::{LimitOrders, Router, Sy, TokenOutput};
 use crate::curve::Curve;
-use crate::market::{Kind, Market};
+use crate::market::{Kind, PendleMarket};
 use crate::router::{Draft, NO_QUOTE, SEARCH, input, output};
 use crate::worth::{asset_rate, is_dust, times};
 
@@ -45,7 +45,7 @@ pub(crate) struct Terms {
 #[derive(Clone, Copy)]
 pub(crate) struct Moves<'a> {
     pub(crate) view: &'a View,
-    pub(crate) market: &'a Market,
+    pub(crate) market: &'a PendleMarket,
     pub(crate) token: &'a Token,
     pub(crate) slippage: Bps,
 }

@@ -6,7 +6,7 @@ use bardo_tools_runtime::yields::{Offer, YIELD_SOURCES, YieldSource};
 use crate::PROTOCOL;
 use crate::curve::Curve;
 use crate::known::{self, Trust};
-use crate::market::Market;
+use crate::market::PendleMarket;
 
 #[linkme::distributed_slice(YIELD_SOURCES)]
 static FIXED: YieldSource = YieldSource {
@@ -22,7 +22,7 @@ async fn offers(ctx: &ToolContext, view: &View, token: &Token) -> Result<Vec<Off
 }
 
 /// The yield is in the asset, whatever else the market takes.
-async fn offer(view: &View, market: Market, token: &Token) -> Result<Option<Offer>> {
+async fn offer(view: &View, market: PendleMarket, token: &Token) -> Result<Option<Offer>> {
     let asset = market.asset(view).await?;
     if asset.is_none_or(|asset| view.spec().as_erc20(&asset).address != token.address) {
         return Ok(None);

@@ -13,7 +13,7 @@ use bardo_tools_runtime::prelude::*;
 use crate::PROTOCOL;
 use crate::income::{self, Income};
 use crate::known::{self, Trust};
-use crate::market::{Kind, Market, Way};
+use crate::market::{Kind, PendleMarket, Way};
 use crate::moves::{Moves, Traded};
 use crate::router::{NO_QUOTE, ROUTER};
 use crate::worth::{Backing, asset_rate, is_dust, times};
@@ -37,7 +37,7 @@ async fn find(ctx: &ToolContext, view: &View, account: Address) -> Result<Found>
 /// What an account has of one of a market's tokens, and what that has earned it.
 #[derive(Debug)]
 pub(crate) struct Holding {
-    pub(crate) market: Market,
+    pub(crate) market: PendleMarket,
     pub(crate) kind: Kind,
     pub(crate) count: U256,
     /// Its worth in the asset, at the market's average rate if there is one.
@@ -51,7 +51,7 @@ impl Holding {
         ctx: &ToolContext,
         view: &View,
         account: Address,
-    ) -> Result<(Vec<Self>, Vec<Market>, Coverage)> {
+    ) -> Result<(Vec<Self>, Vec<PendleMarket>, Coverage)> {
         let (markets, mut coverage) = known::of_account(ctx, view, account).await?;
         let read = join_all(markets.iter().map(|market| Self::within(view, market, account))).await;
         let (mut holdings, mut seen) = (Vec::new(), BTreeSet::new());
@@ -67,7 +67,7 @@ impl Holding {
 
     pub(crate) async fn within(
         view: &View,
-        market: &Market,
+        market: &PendleMarket,
         account: Address,
     ) -> Result<Vec<Self>> {
         let mut all =
@@ -76,7 +76,7 @@ impl Holding {
         Ok(all)
     }
 
-    async fn of(view: &View, market: &Market, kind: Kind, account: Address) -> Result<Self> {
+    async fn of(view: &View, market: &PendleMarket, kind: Kind, account: Address) -> Result<Self> {
         let (count, rate, income) = try_join!(
             view.raw_balance(market.address_of(kind), account),
             asset_rate(view, market, kind),
@@ -91,7 +91,7 @@ impl Holding {
         mut self,
         ctx: &ToolContext,
         view: &View,
-        markets: &[Market],
+        markets: &[PendleMarket],
     ) -> Result<Option<Position>> {
         let (token, unclaimed) = (self.market.token(self.kind).clone(), self.income.due());
         let (amount, decimals) = (token.amount(self.count), self.market.token(Kind::Pt).decimals);

@@ -8,7 +8,7 @@ use bardo_tools_runtime::price::{self, PRICE_SOURCES, Price, PriceSource};
 
 use crate::abi::{self, Oracle, Sy};
 use crate::known::{self, Trust};
-use crate::market::{Kind, Market};
+use crate::market::{Kind, PendleMarket};
 
 const ORACLE: &str = "pendle_twap_oracle";
 const WINDOW_SECONDS: u32 = 30 * 60;
@@ -57,7 +57,11 @@ pub(crate) fn times(amount: U256, rate: U256) -> U256 {
 
 /// The asset that [`ONE`] units are worth, on average over the window. `None` if the market's
 /// observations do not go back that far.
-pub(crate) async fn asset_rate(view: &View, market: &Market, kind: Kind) -> Result<Option<U256>> {
+pub(crate) async fn asset_rate(
+    view: &View,
+    market: &PendleMarket,
+    kind: Kind,
+) -> Result<Option<U256>> {
     let (oracle, sy) = (view.spec().contract(ORACLE)?, market.address_of(Kind::Sy));
     let (market, seconds_) = (market.address(), WINDOW_SECONDS);
     match kind {
@@ -70,7 +74,7 @@ pub(crate) async fn asset_rate(view: &View, market: &Market, kind: Kind) -> Resu
 
 /// Whether the market has room for a whole window of observations. One that has not still gives an
 /// average after a quiet window, but the next trade can erase it. After expiry none is needed.
-pub(crate) async fn average_lasts(view: &View, market: &Market) -> Result<bool> {
+pub(crate) async fn average_lasts(view: &View, market: &PendleMarket) -> Result<bool> {
     let call = Oracle::getOracleStateCall { market: market.address(), seconds_: WINDOW_SECONDS };
     let state = view.try_read(view.spec().contract(ORACLE)?, call).await?;
     Ok(market.is_expired(view) || state.is_some_and(|state| !state.tooFewSlots))
@@ -90,8 +94,8 @@ impl Backing {
     pub(crate) async fn of(
         ctx: &ToolContext,
         view: &View,
-        market: &Market,
-        all: &[Market],
+        market: &PendleMarket,
+        all: &[PendleMarket],
     ) -> Result<Option<Self>> {
         let sy = market.address_of(Kind::Sy);
         let (asset, payout, jumped) = try_join!(
@@ -121,7 +125,7 @@ impl Backing {
         Part::new(self.token.clone(), raw)
     }
 
-    fn price_of(&self, market: &Market, kind: Kind, rate: U256) -> Option<Price> {
+    fn price_of(&self, market: &PendleMarket, kind: Kind, rate: U256) -> Option<Price> {
         Some(Price {
             usd: self.usd(rate, market.token(kind).decimals)?,
             source: if kind == Kind::Sy { "pendle_sy" } else { "pendle_twap" },
@@ -138,7 +142,7 @@ impl Backing {
 }
 
 /// The SY's yield token, what a million SY pay of it, and the asset that they stand for.
-async fn payout(view: &View, market: &Market) -> Result<Option<(Token, U256, U256)>> {
+async fn payout(view: &View, market: &PendleMarket) -> Result<Option<(Token, U256, U256)>> {
     let sy = market.token(Kind::Sy);
     let shares = U256::from(10).saturating_pow(U256::from(sy.decimals) + U256::from(6));
     let Some(token) = view.try_read(*sy.address, Sy::yieldTokenCall {}).await? else {

@@ -99,5 +99,21 @@ async fn the_pool_that_trades_is_recommended_and_a_seed_repeats_its_advice() {
     assert_ne!(advice["candidates"], advise(8).await["candidates"]);
     assert!(number(&advice["recommended"]["time_in_range_percent"]) >= 80.0);
     let seconds = number(&advice["period"]["to_time"]) - number(&advice["period"]["from_time"]);
-    assert_near(&advice["volatility_percent"], (3.0 * 31_536_000.0 / seconds).sqrt(), 0.01);
+    let whole_intervals = 300.0 * ((seconds / 300.0).floor() + 1.0);
+    assert_near(&advice["volatility_percent"], (3.0 * 31_536_000.0 / whole_intervals).sqrt(), 0.01);
+}
+
+#[tokio::test]
+async fn a_range_is_chosen_by_the_volatility_that_the_analytics_report() {
+    let world = World::start().await;
+    let from_block = world.devnet.admin().block_number().await.unwrap() + 1;
+    for step in 0..24 {
+        world.devnet.admin().advance_time(310).await.unwrap();
+        V3.sway(&world, &[[1_002, 995, 1_004][step % 3]]).await;
+    }
+    let request = V3.pool(json!({ "from_block": from_block, "paths": 1 }));
+    let advice = world.latest("uniswap_lp_optimize_range", request).await;
+    let request = json!({ "pool": advice["pool"], "from_block": from_block });
+    let measured = world.latest("intel_compute_volatility", request).await;
+    assert_near(&advice["volatility_percent"], number(&measured["annual_percent"]), 1e-4);
 }

@@ -3,7 +3,7 @@
 use bardo_tools_intel::tools::subject::{Pair, Subject};
 use bardo_tools_intel::{TOO_LITTLE, figure, percent, require};
 use bardo_tools_market::candles::PoolChoice;
-use bardo_tools_market::market::Market;
+use bardo_tools_market::pool::PoolMetadata;
 use bardo_tools_market::volume;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
@@ -30,7 +30,7 @@ pub async fn deriv_get_implied_volatility(
 ) -> Result<ImpliedVolatility> {
     let view = ctx.view(chain).await?;
     let subject = Subject::choose(ctx, view.clone(), choice, window).await?;
-    let market = Market::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
+    let market = PoolMetadata::named(&Pools::new(ctx, &view), subject.pair.pool).await?;
     let fees = volume::over(ctx, &view, market, subject.period).await?;
     let swaps = usize::try_from(fees.swaps).unwrap_or(usize::MAX);
     require(swaps, FEWEST_SWAPS, "swaps", "Lengthen the window, or name a busier pool.")?;

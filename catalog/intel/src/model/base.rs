@@ -79,8 +79,3 @@ impl Tariff {
         Flow(swap.direction().orient(signed(part), I256::ZERO).into())
     }
 }
-
-/// The price that a swap left. Where there is no liquidity, it moves for nothing and means nothing.
-pub(crate) fn price_after(swap: &Swap) -> Option<U256> {
-    (swap.after.liquidity > 0).then_some(swap.after.sqrt_price)
-}

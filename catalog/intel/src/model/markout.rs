@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use alloy_primitives::{I256, U256};
 use bardo_tools_uniswap::events::Swap;
 
-use super::base::{Base, Flow, Tariff, price_after};
+use super::base::{Base, Flow, Tariff};
 
 /// Marks each swap at the pool's own price `horizon` seconds after it.
 #[derive(Debug)]
@@ -42,7 +42,7 @@ impl Marker {
 
     pub(crate) fn add(&mut self, time: u64, swap: &Swap, tariff: &Tariff) {
         self.mark_before(time);
-        self.price = price_after(swap).or(self.price);
+        self.price = swap.price_after().or(self.price);
         let due = time + self.horizon;
         if self.waiting.back().is_none_or(|last| last.due < due) {
             self.waiting.push_back(Second { due, ..Second::default() });

@@ -1,10 +1,10 @@
 //! Statistics of log returns.
 
 use bardo_tools::Result;
-use bardo_tools_runtime::clock::YEAR;
+use bardo_tools_uniswap::volatility::{FEWEST_MOVES, realised};
 
 use super::require;
-use super::tape::{FEWEST_MOVES, MORE_INTERVALS};
+use super::tape::MORE_INTERVALS;
 
 /// Standard errors either side of an estimate that hold the truth 19 times in 20.
 pub(crate) const Z_95: f64 = 1.96;
@@ -13,7 +13,7 @@ pub(crate) const Z_95: f64 = 1.96;
 #[derive(Clone, Debug)]
 pub(crate) struct Returns {
     pub(crate) each: Vec<f64>,
-    pub(crate) seconds: u64,
+    pub(crate) minutes: u64,
 }
 
 /// How two series move together.
@@ -40,7 +40,7 @@ impl Returns {
 
     /// The realised volatility over a year.
     pub(crate) fn volatility(&self) -> f64 {
-        (mean_square(&self.each) * YEAR as f64 / self.seconds as f64).sqrt()
+        realised(&self.each, self.minutes)
     }
 
     /// The standard error of the volatility, from the returns' fourth powers.
@@ -119,7 +119,7 @@ mod tests {
         let (mut random, mut missed) = (StdRng::seed_from_u64(7), [0; 4]);
         // A sum of twelve uniform draws is near enough normal, with a variance of 1.
         let mut normal = || (0..12).map(|_| random.random_range(-0.5..0.5)).sum::<f64>();
-        let yearly = |each| Returns { each, seconds: 365 * 86_400 };
+        let yearly = |each| Returns { each, minutes: 365 * 24 * 60 };
         for _ in 0..500 {
             let a = yearly((0..200).map(|_| normal()).collect::<Vec<_>>());
             let b = yearly(a.each.iter().map(|step| 0.6 * step + 0.8 * normal()).collect());

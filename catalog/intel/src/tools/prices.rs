@@ -38,7 +38,7 @@ pub async fn intel_compute_volatility(
         price_change_percent: percent(returns.change()),
         max_drawdown_percent: percent(returns.drawdown()),
         intervals: returns.each.len(),
-        interval_minutes: tape.minutes,
+        interval_minutes: tape.minutes(),
         subject,
     })
 }
@@ -80,7 +80,7 @@ pub async fn intel_classify_regime(
         price_change_percent: percent(returns.change()),
         annual_volatility_percent: percent(returns.volatility()),
         recent_volatility_ratio: figure(returns.recent_volatility_ratio()),
-        interval_minutes: tape.minutes,
+        interval_minutes: tape.minutes(),
         subject,
     })
 }
@@ -125,7 +125,7 @@ pub async fn intel_compute_correlation(
         confidence_interval: together.bounds.map(figure),
         beta: figure(together.beta),
         intervals_both_moved: together.shared,
-        interval_minutes: first.seconds / 60,
+        interval_minutes: first.minutes,
         a: a.pair,
         b: b.pair,
         period: a.period,

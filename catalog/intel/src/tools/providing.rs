@@ -42,7 +42,7 @@ pub async fn intel_compute_lvr(
         fees,
         annual_volatility_percent: percent(volatility),
         full_range_lvr_apr_percent: percent(volatility.powi(2) / 8.0),
-        interval_minutes: tape.minutes,
+        interval_minutes: tape.minutes(),
         subject,
     })
 }

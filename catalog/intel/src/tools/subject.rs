@@ -2,7 +2,7 @@
 
 use bardo_tools::argument::invalid;
 use bardo_tools_market::candles::{self, PoolChoice};
-use bardo_tools_market::market::Market;
+use bardo_tools_market::pool::PoolMetadata;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
@@ -44,7 +44,7 @@ impl Pair {
             let (token, quote) = try_join!(view.token(token), view.token(quote))?;
             pools.pairs(&[assets(view.spec(), &token, &quote)?]).await?;
         }
-        let (Market { pool, token0, token1, key, .. }, side) =
+        let (PoolMetadata { pool, token0, token1, key, .. }, side) =
             candles::choose(pools, choice).await?;
         let [token, quote_token] = Base(side).orient([token0, token1]);
         Ok(Self { token, quote_token, pool, key, base: Base(side) })

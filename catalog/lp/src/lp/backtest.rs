@@ -12,7 +12,7 @@ use bardo_tools_uniswap::pool::{PoolId, Pools, assets};
 use super::choice::{MaxAmounts, PriceBounds, Tier, TokenPair};
 use super::deposit::{Deposit, PositionQuote};
 use super::replay::{Earnings, Move, Tape};
-use crate::market::{Amounts, Market, PoolFacts, Span};
+use crate::pool::{Amounts, ConcentratedPool, PoolFacts, Span};
 use crate::range::{Range, minus, value};
 
 /// Backtest a Uniswap v3 or v4 position: replay the pool's real swaps over a window, and report its
@@ -100,7 +100,7 @@ pub async fn uniswap_lp_recommend_fee_tier(
     let (capital, base) = (amount0.of(&base)?.raw, &base);
     let keys = keys.into_iter().filter(|key| !matches!(key.id, PoolId::V2(_)));
     let replays = keys.map(|key| async move {
-        let mut market = match Market::read(pools, key).await {
+        let mut market = match ConcentratedPool::read(pools, key).await {
             Err(error) if error.is(Code::POOL_NOT_FOUND) => return Ok(None),
             market => market?,
         };
@@ -192,7 +192,7 @@ fn liquidity_worth(range: Range, amount: U256, price: U256, unit: usize) -> u128
 }
 
 /// In whole units of the caller's token1.
-fn worth(market: &Market, amounts: [U256; 2], price: U256) -> Decimal {
+fn worth(market: &ConcentratedPool, amounts: [U256; 2], price: U256) -> Decimal {
     let quote = 1 - market.base;
     market.tokens[quote].amount(value(amounts, price, quote)).to_decimal()
 }

@@ -7,9 +7,9 @@ use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE, tick_at};
 use bardo_tools_uniswap::pool::sqrt_price_of;
 use bardo_tools_uniswap::pool::{PoolKey, Pools, Slot, TIERS, asset, assets};
 
-use crate::market::{Market, Version};
 use crate::nft::{Nft, PositionRef};
 use crate::placement::v3_pool;
+use crate::pool::{ConcentratedPool, Version};
 use crate::range::Range;
 
 const NOT_OWNER: Code = Code::new("VALIDATION_NOT_THE_OWNER");
@@ -101,7 +101,7 @@ impl Tier {
     }
 
     /// Its pool, paid in the tokens as they were named and priced in their order.
-    pub(super) async fn market(self, pools: &Pools, named: [Token; 2]) -> Result<Market> {
+    pub(super) async fn market(self, pools: &Pools, named: [Token; 2]) -> Result<ConcentratedPool> {
         let key = self.key(pools.view(), &named).await?;
         if crate::nft::word_of(&key).is_zero() {
             return Err(Code::POOL_NOT_FOUND.error(format!(
@@ -110,7 +110,7 @@ impl Tier {
                 named[0], named[1], self.fee
             )));
         }
-        let mut market = Market::read(pools, key).await?;
+        let mut market = ConcentratedPool::read(pools, key).await?;
         market.base = market.side(pools.view().spec(), &named[0])?;
         market.tokens = market.as_named(named);
         Ok(market)
@@ -146,7 +146,7 @@ pub(super) async fn own(pools: &Pools, plan: &Plan, position: PositionRef) -> Re
     Ok(nft)
 }
 
-impl Market {
+impl ConcentratedPool {
     /// The same pool at another price.
     pub(super) fn at(&self, sqrt_price: U256) -> Self {
         Self { slot: Slot { sqrt_price, tick: tick_at(sqrt_price), ..self.slot }, ..self.clone() }

@@ -17,8 +17,8 @@ use bardo_tools_uniswap::pool::PoolKey;
 
 use crate::abi::V3Manager;
 use crate::actions::{Action, Actions, MANAGER, encode, multicall};
-use crate::market::{Amounts, Market, PoolFacts, Span, Version, worth};
 use crate::nft::Nft;
+use crate::pool::{Amounts, ConcentratedPool, PoolFacts, Span, Version, worth};
 use crate::range::{Range, band, minus};
 use crate::withdrawal::{floor, sure};
 
@@ -28,7 +28,7 @@ const WHOLE_DEBT: U256 = U256::ZERO;
 #[derive(Clone, Debug)]
 pub(super) struct Deposit {
     /// With the price that the deposit will meet.
-    pub(super) market: Market,
+    pub(super) market: ConcentratedPool,
     pub(super) range: Range,
     pub(super) liquidity: u128,
     /// What the pool takes.
@@ -55,7 +55,11 @@ impl Terms<'_> {
 
 impl Deposit {
     /// The largest deposit within `limits`. A side without one takes whatever the other needs.
-    pub(super) fn within(market: Market, range: Range, limits: [Option<U256>; 2]) -> Result<Self> {
+    pub(super) fn within(
+        market: ConcentratedPool,
+        range: Range,
+        limits: [Option<U256>; 2],
+    ) -> Result<Self> {
         let (price, most) = (market.price(), limits.map(Option::unwrap_or_default));
         let afforded = range.afforded(most, price);
         let binding =

@@ -5,20 +5,19 @@ use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Hours, Period, Window};
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::pool::Pools;
+use bardo_tools_uniswap::volatility::{Closes, FEWEST_MOVES, realised};
 
 use super::choice::{Tier, TokenPair};
 use super::replay::{Earnings, Tape};
 pub use super::simulation::Outlook;
 use super::simulation::Simulation;
-use crate::market::{PoolFacts, Span};
+use crate::pool::{PoolFacts, Span};
 use crate::range::{Range, value};
 
 const NO_SWAPS: Code = Code::new("DATA_NO_SWAPS");
 
 /// The widths that are tried besides the full range, in ticks: from about ±0.1% to ±70%.
 const WIDTHS: [u32; 9] = [20, 60, 200, 400, 1_000, 2_000, 4_000, 7_000, 11_000];
-/// The window's price is sampled this often, so that swaps back and forth are not taken for moves.
-const SAMPLES: u64 = 96;
 const MAX_PATHS: u16 = 10_000;
 
 /// Choose a price range for a Uniswap v3 or v4 position, by a seeded Monte Carlo simulation of fees
@@ -66,14 +65,15 @@ pub async fn uniswap_lp_optimize_range(
     let view = ctx.view(chain).await?;
     let market = tier.market(&Pools::new(ctx, &view), pair.tokens(&view).await?).await?;
     let period = window.resolve(&view).await?;
-    let tape = Tape::read(ctx, &view, &market, period.blocks()).await?;
+    let mut closes = Closes::new(period, None)?;
+    let sample = |time, swap: &_| _ = closes.add(time, swap);
+    let tape = Tape::read_with(ctx, &view, &market, period.blocks(), sample).await?;
     if tape.moves.is_empty() || period.seconds() == 0 {
         return Err(NO_SWAPS.error("The pool did not trade in that window. Take a longer one."));
     }
 
     let (spacing, years) = (market.key.tick_spacing, |seconds: u64| seconds as f64 / YEAR as f64);
-    let volatility =
-        volatility.unwrap_or_else(|| (variance(&tape, period) / years(period.seconds())).sqrt());
+    let volatility = volatility.unwrap_or_else(|| volatility_of(closes, tape.opening));
     let fee_yield = full_range_yield(&tape, spacing) / years(period.seconds());
     let simulation =
         Simulation { volatility, fee_yield, years: years(horizon_hours.seconds()?), paths, seed };
@@ -103,14 +103,12 @@ pub async fn uniswap_lp_optimize_range(
     })
 }
 
-/// The sum of the squared log returns between evenly spaced samples.
-fn variance(tape: &Tape, period: Period) -> f64 {
-    let sample = |time: u64| time.saturating_sub(period.from_time) * SAMPLES / period.seconds();
-    let closes =
-        tape.moves.chunk_by(|a, b| sample(a.time) == sample(b.time)).filter_map(<[_]>::last);
-    let roots: Vec<f64> =
-        [tape.opening].into_iter().chain(closes.map(|swap| swap.to)).map(f64::from).collect();
-    roots.windows(2).map(|pair| (2.0 * (pair[1] / pair[0]).ln()).powi(2)).sum()
+/// What `intel_compute_volatility` reports. A window with too few moves for that tool cannot spare
+/// one, so there the move from the opening price counts too.
+fn volatility_of(closes: Closes, opening: U256) -> f64 {
+    let moves = closes.returns().into_iter().filter(|step| *step != 0.0).count();
+    let closes = if moves < FEWEST_MOVES { closes.opening_at(opening) } else { closes };
+    realised(&closes.returns(), closes.minutes())
 }
 
 /// The fees of a position on the full range, as a share of its worth.

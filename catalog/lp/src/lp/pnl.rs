@@ -7,8 +7,8 @@ use bardo_tools_runtime::price::{self, Price};
 
 use super::replay::{Earnings, Tape};
 use crate::history::{Kind, Life, order, unfinished};
-use crate::market::{Amounts, PoolFacts, Span, Version};
 use crate::nft::PositionRef;
+use crate::pool::{Amounts, PoolFacts, Span, Version};
 use crate::range::{minus, plus};
 
 /// Report the profit and loss of a Uniswap v3 or v4 position since it was opened: its fees, its

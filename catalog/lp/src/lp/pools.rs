@@ -10,8 +10,8 @@ use bardo_tools_uniswap::pool::{PoolKey, Pools, contract};
 
 use super::choice::{self, Tier, TokenPair};
 use crate::abi::{V3Manager, V4PoolManager};
-use crate::market::Version;
 use crate::nft::word_of;
+use crate::pool::Version;
 use crate::range::rate;
 
 /// Create a Uniswap v3 or v4 pool at a price, which must be near the tokens' reference prices. It

@@ -12,8 +12,8 @@ use bardo_tools_uniswap::swapping::{add_swaps, allowed_route_avoiding};
 use bardo_tools_uniswap::universal_router::Swap;
 
 use super::deposit::Deposit;
-use crate::market::Market;
 use crate::nft::Nft;
+use crate::pool::ConcentratedPool;
 use crate::range::{Range, minus, value};
 
 const NO_RATIO: Code = Code::new("ROUTING_NO_BALANCING_SWAP");
@@ -27,7 +27,7 @@ const HALVINGS: usize = 24;
 pub(super) struct Exchange<'a> {
     ctx: &'a ToolContext,
     pools: &'a Pools,
-    market: &'a Market,
+    market: &'a ConcentratedPool,
     /// The side that is sold.
     sold: usize,
     touched: Vec<PoolId>,
@@ -46,11 +46,11 @@ impl<'a> Exchange<'a> {
     pub(super) async fn new(
         ctx: &'a ToolContext,
         pools: &'a Pools,
-        market: &'a Market,
+        market: &'a ConcentratedPool,
         sold: usize,
         closed: Option<&Nft>,
     ) -> Result<Self> {
-        let mut touched: Vec<&Market> =
+        let mut touched: Vec<&ConcentratedPool> =
             [market].into_iter().chain(closed.map(|nft| &nft.market)).collect();
         touched.dedup_by_key(|market| market.key.id);
         let mut ways = vec![None];
@@ -151,7 +151,7 @@ pub(super) async fn balanced(
     ctx: &ToolContext,
     pools: &Pools,
     plan: Plan,
-    (market, range): (&Market, Range),
+    (market, range): (&ConcentratedPool, Range),
     held: [U256; 2],
     closed: Option<&Nft>,
     slippage: Bps,
@@ -183,7 +183,12 @@ pub(super) fn with_swap(plan: Plan, view: &View, route: &Route, slippage: Bps) -
 }
 
 /// The deposit of `held` at `price`, if it leaves next to nothing.
-fn whole_deposit(market: &Market, price: U256, range: Range, held: [U256; 2]) -> Option<Deposit> {
+fn whole_deposit(
+    market: &ConcentratedPool,
+    price: U256,
+    range: Range,
+    held: [U256; 2],
+) -> Option<Deposit> {
     let deposit = Deposit::within(market.at(price), range, held.map(Some)).ok()?;
     // In the token with the finer units.
     let unit = usize::from(deposit.market.slot.tick >= 0);

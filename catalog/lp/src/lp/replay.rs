@@ -7,12 +7,12 @@ use std::ops::RangeInclusive;
 
 use bardo_tools::mul_div;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_uniswap::events::{Events, PoolEvent};
+use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::pool::ProtocolCut;
 
 use crate::history::price_before;
-use crate::market::Market;
+use crate::pool::ConcentratedPool;
 use crate::range::Range;
 
 /// Fees are added up in fractions of a unit, as a pool does.
@@ -49,8 +49,19 @@ impl Tape {
     pub(super) async fn read(
         ctx: &ToolContext,
         view: &View,
-        market: &Market,
+        market: &ConcentratedPool,
         blocks: RangeInclusive<u64>,
+    ) -> Result<Self> {
+        Self::read_with(ctx, view, market, blocks, |_, _| {}).await
+    }
+
+    /// The same, and hands `visit` every swap with its time.
+    pub(super) async fn read_with(
+        ctx: &ToolContext,
+        view: &View,
+        market: &ConcentratedPool,
+        blocks: RangeInclusive<u64>,
+        mut visit: impl FnMut(u64, &Swap),
     ) -> Result<Self> {
         let key = &market.key;
         let before = price_before(ctx, view, key, (*blocks.start(), 0));
@@ -60,6 +71,7 @@ impl Tape {
         let mut moves = Vec::new();
         let mut replay = |event: PoolEvent| {
             let Some(swap) = event.swap() else { return };
+            visit(event.time, swap);
             let (to, fee) = (swap.after.sqrt_price, swap.fee.unwrap_or(key.fee));
             let Some(from) = price.replace(to).filter(|from| *from != to) else { return };
             let lp_fee = cut.left_of(fee, usize::from(to > from));

@@ -8,8 +8,8 @@ use super::choice::{self, PriceBounds, Tier};
 use super::close::collecting;
 use super::deposit::Terms;
 use super::ratio::balanced;
-use crate::market::{Market, Version};
 use crate::nft::{Nft, PositionRef};
+use crate::pool::{ConcentratedPool, Version};
 use crate::range::Range;
 use crate::withdrawal::Withdrawal;
 
@@ -145,7 +145,7 @@ async fn reopen(
     pools: &Pools,
     plan: Plan,
     nft: &Nft,
-    (market, range): (&Market, Range),
+    (market, range): (&ConcentratedPool, Range),
     slippage: Bps,
 ) -> Result<Plan> {
     if nft.is_empty() || (market.key.id, range) == (nft.market.key.id, nft.range) {

@@ -8,7 +8,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::pool::{self, PoolKey, Pools};
 
-use crate::market::Market;
+use crate::pool::PoolMetadata;
 use crate::survey::{self, NEAR};
 
 /// The pools that one call takes from each filter's logs. Mainnet's WETH has hundreds of thousands.
@@ -119,7 +119,7 @@ pub struct TokenPools {
 pub struct TokenPool {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// Whole token1 per whole token0. An empty v2 pair has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price: Option<Decimal>,

@@ -5,7 +5,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events::creation;
 use bardo_tools_uniswap::tools::PoolRef;
 
-use crate::market::Market;
+use crate::pool::PoolMetadata;
 
 /// List the Uniswap v2, v3 and v4 pools that were created in a window, newest first. Anyone can
 /// create a pool and name a token: check an unlisted one with `safety_validate_token`.
@@ -71,7 +71,7 @@ pub struct NewPools {
 pub struct NewPool {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// Where and when it was created.
     #[serde(flatten)]
     pub created: Place,

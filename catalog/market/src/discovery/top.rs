@@ -8,7 +8,7 @@ use bardo_tools_runtime::prelude::*;
 use bardo_tools_uniswap::events;
 use bardo_tools_uniswap::pool::{self, PoolId, PoolKey, Pools};
 
-use crate::market::{Market, Valuation};
+use crate::pool::{PoolMetadata, Valuation};
 use crate::survey::{self, MAX_PROBED, NEAR};
 use crate::volume::Turnover;
 
@@ -60,7 +60,7 @@ pub async fn data_get_top_pools(
         Ok(Some((period, turnovers(ctx, &view, &keys, period).await?)))
     };
     let valued = keys.iter().map(|&key| (key, &view)).map(|(key, view)| async move {
-        let market = Market::of(view, key).await?;
+        let market = PoolMetadata::of(view, key).await?;
         Ok((market.valuation(ctx, view).await?, market))
     });
     let valued: Vec<_> = valued.collect();
@@ -148,7 +148,7 @@ pub struct TopPools {
 pub struct TopPool {
     /// The pool.
     #[serde(flatten)]
-    pub market: Market,
+    pub market: PoolMetadata,
     /// What can be traded either way within 2% of its price.
     pub depth_usd: Decimal,
     /// What was traded over the window.

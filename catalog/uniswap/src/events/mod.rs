@@ -127,6 +127,12 @@ impl Swap {
         let (taken, given) = self.direction().orient(self.amounts[0], self.amounts[1]);
         (taken.max(I256::ZERO).unsigned_abs(), given.min(I256::ZERO).unsigned_abs())
     }
+
+    /// The square-root price that it left. Where there is no liquidity, the price moves for nothing
+    /// and means nothing.
+    pub fn price_after(&self) -> Option<U256> {
+        (self.after.liquidity > 0).then_some(self.after.sqrt_price)
+    }
 }
 
 impl Level {

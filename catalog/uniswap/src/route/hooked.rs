@@ -11,7 +11,7 @@ use bardo_tools::Result;
 use bardo_tools_runtime::View;
 use futures_util::future::try_join_all;
 
-use super::market::{Candidate, Filled, Market};
+use super::candidates::{Candidate, Candidates, Filled};
 use super::{Route, gas, search};
 use crate::abi::V4Quoter::{Key, Single, quoteExactInputSingleCall, quoteExactOutputSingleCall};
 use crate::math::{Direction, Exact, Fill, MAX_AMOUNT};
@@ -25,21 +25,21 @@ const QUOTER_GAS: usize = 8_000_000;
 /// The better of `local` and the best path with a hook.
 pub(super) async fn improve(
     view: &View,
-    market: &Market<'_>,
+    candidates: &Candidates<'_>,
     local: Option<Vec<Filled>>,
 ) -> Result<Option<Route>> {
-    let (exact, amount) = (market.order.exact, market.order.amount);
-    let to_beat = local.as_ref().map(|paths| market.worth_of(paths));
+    let (exact, amount) = (candidates.trade.exact, candidates.trade.amount);
+    let to_beat = local.as_ref().map(|paths| candidates.worth_of(paths));
     let mut asked = Vec::new();
-    for candidate in &market.hooked {
+    for candidate in &candidates.hooked {
         let is_opaque = candidate.lanes().any(|lane| lane.pool.key().is_opaque());
-        let could_win = to_beat.is_none() || market.worth(candidate, amount as f64) > to_beat;
+        let could_win = to_beat.is_none() || candidates.worth(candidate, amount as f64) > to_beat;
         if (is_opaque || could_win) && asked.len() < MAX_TRIED {
             asked.push(fill(view, candidate, exact, amount));
         }
     }
     let hooked = try_join_all(asked).await?.into_iter().flatten().map(|filled| vec![filled]);
-    Ok(market.best(hooked.chain(local)).map(|paths| market.route(paths)))
+    Ok(candidates.best(hooked.chain(local)).map(|paths| candidates.route(paths)))
 }
 
 async fn fill(

@@ -1,10 +1,10 @@
 //! Finds the best way to fill a trade: one or two hops, across versions, split between paths, and
 //! net of gas.
 
+mod candidates;
 mod capacity;
 pub mod gas;
 mod hooked;
-mod market;
 mod search;
 mod shape;
 mod split;
@@ -12,8 +12,8 @@ mod trade;
 
 use bardo_tools::Result;
 
+use self::candidates::Candidates;
 pub use self::capacity::largest;
-use self::market::Market;
 use self::search::Search;
 pub(crate) use self::shape::apportion;
 pub use self::shape::{Hop, Path, Route};
@@ -35,14 +35,14 @@ pub async fn best_among(
     allowed: impl Fn(&PoolKey) -> bool,
 ) -> Result<Route> {
     let view = pools.view();
-    let order = trade.check(view.spec())?;
-    let pairs = pools.pairs(&order.legs).await?;
-    let market = Market::new(&order, &pairs, view.block().base_fee, allowed);
+    let checked = trade.check(view.spec())?;
+    let pairs = pools.pairs(&checked.legs).await?;
+    let candidates = Candidates::new(&checked, &pairs, view.block().base_fee, allowed);
 
     // Each pass but the last extends a pool, and no pool is extended twice.
     let mut last_resorts = LAST_RESORTS;
     loop {
-        let (local, too_small) = match search::run(&market) {
+        let (local, too_small) = match search::run(&candidates) {
             Search::Found(route) => (Some(route), false),
             Search::Nothing { too_small } => (None, too_small),
             Search::Unloaded(lanes) => {
@@ -50,16 +50,16 @@ pub async fn best_among(
                 continue;
             }
         };
-        if let Some(route) = hooked::improve(view, &market, local).await? {
+        if let Some(route) = hooked::improve(view, &candidates, local).await? {
             return Ok(route);
         }
         if too_small {
             return Err(trade.too_small());
         }
-        let lanes = market.extensible(std::mem::take(&mut last_resorts));
+        let lanes = candidates.extensible(std::mem::take(&mut last_resorts));
         if lanes.is_empty() {
             let spec = view.spec();
-            return Err(if market.has_liquidity() {
+            return Err(if candidates.has_liquidity() {
                 trade.too_large()
             } else {
                 trade.no_route(spec)

@@ -1,6 +1,6 @@
 //! Chooses paths by their estimates, then works out their exact amounts.
 
-use super::market::{Candidate, Filled, Market};
+use super::candidates::{Candidate, Candidates, Filled};
 use super::split::{self, Choices, WHOLE};
 use super::{apportion, gas};
 use crate::math::{Exact, Fill, Shortfall};
@@ -24,7 +24,7 @@ pub(super) enum Unfit {
 }
 
 struct Remaining<'m, 'a> {
-    market: &'m Market<'a>,
+    candidates: &'m Candidates<'a>,
     paths: Vec<&'m Candidate<'a>>,
 }
 
@@ -39,16 +39,16 @@ impl Choices for Remaining<'_, '_> {
     }
 
     fn worth(&self, path: usize, parts: u32) -> Option<f64> {
-        let amount = self.market.order.amount as f64 * f64::from(parts) / f64::from(WHOLE);
-        self.market.worth(self.paths[path], amount)
+        let amount = self.candidates.trade.amount as f64 * f64::from(parts) / f64::from(WHOLE);
+        self.candidates.worth(self.paths[path], amount)
     }
 }
 
 /// The best split over the paths without hooks. A path that the exact arithmetic refuses is struck
 /// out, and the search runs again.
-pub(super) fn run<'a>(market: &Market<'a>) -> Search<'a> {
-    let (exact, amount) = (market.order.exact, market.order.amount);
-    let mut remaining = Remaining { market, paths: market.plain.iter().collect() };
+pub(super) fn run<'a>(candidates: &Candidates<'a>) -> Search<'a> {
+    let (exact, amount) = (candidates.trade.exact, candidates.trade.amount);
+    let mut remaining = Remaining { candidates, paths: candidates.plain.iter().collect() };
     while let Some(shares) = split::best_split(&remaining) {
         let amounts = apportion(amount, shares.iter().map(|share| share.parts.into()));
         let chosen = shares.iter().map(|share| remaining.paths[share.path]);
@@ -68,16 +68,16 @@ pub(super) fn run<'a>(market: &Market<'a>) -> Search<'a> {
         let worst = (0..results.len()).max_by_key(|&index| gas_of(index)).unwrap_or_default();
         remaining.paths.swap_remove(shares[worst].path);
     }
-    unsplit(market)
+    unsplit(candidates)
 }
 
 /// Estimates can be wrong about the last unit that a pool holds or the first that it gives, so a
 /// trade is refused only when the exact arithmetic agrees.
-fn unsplit<'a>(market: &Market<'a>) -> Search<'a> {
-    let (exact, amount) = (market.order.exact, market.order.amount);
-    let results: Vec<_> = market.plain.iter().map(|path| fill(path, exact, amount)).collect();
+fn unsplit<'a>(candidates: &Candidates<'a>) -> Search<'a> {
+    let (exact, amount) = (candidates.trade.exact, candidates.trade.amount);
+    let results: Vec<_> = candidates.plain.iter().map(|path| fill(path, exact, amount)).collect();
     let too_small = results.iter().any(|result| matches!(result, Err(Unfit::TooSmall)));
-    let best = market.best(results.into_iter().flatten().map(|filled| vec![filled]));
+    let best = candidates.best(results.into_iter().flatten().map(|filled| vec![filled]));
     best.map_or(Search::Nothing { too_small }, Search::Found)
 }
 

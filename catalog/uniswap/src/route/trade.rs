@@ -29,7 +29,7 @@ pub struct Trade<'a> {
 
 /// A trade that makes sense, in the terms that pools use.
 #[derive(Debug)]
-pub(super) struct Order {
+pub(super) struct CheckedTrade {
     pub(super) currency_in: Address,
     pub(super) currency_out: Address,
     pub(super) exact: Exact,
@@ -41,7 +41,7 @@ pub(super) struct Order {
 }
 
 impl Trade<'_> {
-    pub(super) fn check(&self, spec: &ChainSpec) -> Result<Order> {
+    pub(super) fn check(&self, spec: &ChainSpec) -> Result<CheckedTrade> {
         let Self { token_in, token_out, exact, .. } = *self;
         let [sold, bought] = assets(spec, token_in, token_out)?;
         let amount = match u128::try_from(self.amount) {
@@ -60,7 +60,7 @@ impl Trade<'_> {
         let currency =
             |token: &Token| if spec.native_is_token { asset(spec, token) } else { *token.address };
         let (currency_in, currency_out) = (currency(token_in), currency(token_out));
-        Ok(Order { currency_in, currency_out, exact, amount, gas_asset, legs })
+        Ok(CheckedTrade { currency_in, currency_out, exact, amount, gas_asset, legs })
     }
 
     pub(super) fn no_route(&self, spec: &ChainSpec) -> Error {

@@ -7,13 +7,13 @@ pub mod trades;
 use bardo_tools_runtime::prelude::*;
 
 use crate::MarketRef;
-use crate::market::{Market, Way};
+use crate::market::{PendleMarket, Way};
 use crate::moves::Moves;
 
 /// What the arguments that all the writes share stand for.
 struct Desk {
     view: View,
-    market: Market,
+    market: PendleMarket,
     token: Token,
     wallet: Address,
 }
@@ -27,7 +27,7 @@ impl Desk {
         token: Option<TokenRef>,
     ) -> Result<(Self, Plan)> {
         let (view, plan) = ctx.plan(chain).await?;
-        let market = Market::named(ctx, &view, market).await?;
+        let market = PendleMarket::named(ctx, &view, market).await?;
         let token = market.pick(&view, way, token.as_ref()).await?;
         Ok((Self { view, market, token, wallet: plan.wallet }, plan))
     }

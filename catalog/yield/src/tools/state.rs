@@ -7,7 +7,7 @@ use bardo_tools_runtime::price;
 
 use crate::curve::Curve;
 use crate::known::Trust;
-use crate::market::{Market, Way};
+use crate::market::{PendleMarket, Way};
 use crate::positions::Holding;
 use crate::router::ROUTER;
 use crate::worth::{asset_rate, average_lasts};
@@ -29,7 +29,7 @@ pub async fn pendle_get_market(
     chain: Option<ChainRef>,
 ) -> Result<MarketFacts> {
     let view = &ctx.view(chain).await?;
-    let market = &Market::named(ctx, view, &market).await?;
+    let market = &PendleMarket::named(ctx, view, &market).await?;
     let [lp, pt, yt, sy] = Kind::ALL.map(|kind| Priced::of(view, market, kind));
     let (lp, pt, yt, sy, curve, lasts, asset, tokens_in, tokens_out) = try_join!(
         lp,
@@ -86,7 +86,7 @@ pub async fn pendle_get_position(
     view.spec().contract(ROUTER)?;
     let (holdings, logs) = match market {
         Some(named) => {
-            let market = Market::named(ctx, view, &named).await?;
+            let market = PendleMarket::named(ctx, view, &named).await?;
             (Holding::within(view, &market, account).await?, None)
         }
         None => {
@@ -117,7 +117,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    fn of(view: &View, market: &Market) -> Self {
+    fn of(view: &View, market: &PendleMarket) -> Self {
         Self {
             market: market.address().into(),
             allowed: market.trust == Trust::Allowed,
@@ -180,7 +180,7 @@ pub struct Priced {
 }
 
 impl Priced {
-    async fn of(view: &View, market: &Market, kind: Kind) -> Result<Self> {
+    async fn of(view: &View, market: &PendleMarket, kind: Kind) -> Result<Self> {
         let (token, rate) = (market.token(kind).clone(), asset_rate(view, market, kind).await?);
         // A PT has its asset's decimals.
         let [unit, asset_unit] =

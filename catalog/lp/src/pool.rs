@@ -39,7 +39,7 @@ impl Version {
 /// Pairs of values are in the pool's order, until [`as_named`](Self::as_named) puts them in the
 /// caller's.
 #[derive(Clone, Debug)]
-pub(crate) struct Market {
+pub(crate) struct ConcentratedPool {
     pub(crate) key: PoolKey,
     /// As the wallet pays and gets them: the native coin may stand for the wrapped one.
     pub(crate) tokens: [Token; 2],
@@ -49,7 +49,7 @@ pub(crate) struct Market {
     pub(crate) base: usize,
 }
 
-impl Market {
+impl ConcentratedPool {
     pub(crate) async fn read(pools: &Pools, key: PoolKey) -> Result<Self> {
         let view = pools.view();
         let (zero, one, state) = try_join!(
@@ -151,7 +151,7 @@ impl Market {
 }
 
 /// Such as "v3 WETH/USDC".
-impl std::fmt::Display for Market {
+impl std::fmt::Display for ConcentratedPool {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let [base, quote] = self.as_named(self.tokens.each_ref());
         write!(f, "{} {base}/{quote}", self.version().name())

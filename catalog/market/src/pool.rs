@@ -10,7 +10,7 @@ const PEG: f64 = 0.02;
 
 /// Which pool a result is about.
 #[output]
-pub struct Market {
+pub struct PoolMetadata {
     /// Its address, or its v4 id.
     pub pool: PoolRef,
     /// Its version.
@@ -40,7 +40,7 @@ pub struct Valuation {
     pub price: Price,
 }
 
-impl Market {
+impl PoolMetadata {
     /// The pool that a caller named.
     pub async fn named(pools: &Pools, pool: PoolRef) -> Result<Self> {
         Self::of(pools.view(), pool.resolve(pools).await?).await
@@ -100,7 +100,7 @@ impl Valuation {
     }
 
     /// What the pricing token's side of an exchange of these amounts is worth.
-    pub(crate) fn usd(&self, market: &Market, amounts: [U256; 2]) -> Decimal {
+    pub(crate) fn usd(&self, market: &PoolMetadata, amounts: [U256; 2]) -> Decimal {
         self.price.value_of(market.tokens()[self.token].amount(amounts[self.token])).round(2)
     }
 }

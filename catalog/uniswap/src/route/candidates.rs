@@ -6,7 +6,7 @@ use alloy_primitives::Address;
 use bardo_tools::Bps;
 
 use super::shape::lanes_chain;
-use super::trade::Order;
+use super::trade::CheckedTrade;
 use super::{Hop, Path, Route, gas, split};
 use crate::math::{Estimate, Exact, Fill};
 use crate::pool::{Lane, Pair, Pool, PoolKey};
@@ -30,16 +30,16 @@ pub(super) struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn new(order: &Order, first: Lane<'a>, second: Option<Lane<'a>>) -> Self {
-        let (mut held, mut conversions) = (order.currency_in, 0);
+    fn new(trade: &CheckedTrade, first: Lane<'a>, second: Option<Lane<'a>>) -> Self {
+        let (mut held, mut conversions) = (trade.currency_in, 0);
         for lane in [first].into_iter().chain(second) {
             let (sold, bought) = lane.pool.key().currencies(lane.direction);
             conversions += u64::from(sold != held);
             held = bought;
         }
-        let conversions = (conversions + u64::from(held != order.currency_out)) * gas::CONVERSION;
+        let conversions = (conversions + u64::from(held != trade.currency_out)) * gas::CONVERSION;
         let is_chained = second.is_none_or(|second| lanes_chain(first, second));
-        Self { first, second, conversions, is_brittle: order.exact == Exact::Output && !is_chained }
+        Self { first, second, conversions, is_brittle: trade.exact == Exact::Output && !is_chained }
     }
 
     pub(super) fn lanes(&self) -> impl Iterator<Item = Lane<'a>> + use<'a> {
@@ -97,8 +97,8 @@ fn total_gas(paths: &[Filled]) -> u64 {
 
 /// Everything that one trade can choose from.
 #[derive(Debug)]
-pub(super) struct Market<'a> {
-    pub(super) order: &'a Order,
+pub(super) struct Candidates<'a> {
+    pub(super) trade: &'a CheckedTrade,
     /// Paths that local arithmetic quotes exactly.
     pub(super) plain: Vec<Candidate<'a>>,
     /// Paths through a pool with a hook.
@@ -107,42 +107,42 @@ pub(super) struct Market<'a> {
     gas_price: f64,
 }
 
-impl<'a> Market<'a> {
-    /// `pairs` follow the order's legs.
+impl<'a> Candidates<'a> {
+    /// `pairs` follow the trade's legs.
     pub(super) fn new(
-        order: &'a Order,
+        trade: &'a CheckedTrade,
         pairs: &'a [Arc<Pair>],
         base_fee: u128,
         allowed: impl Fn(&PoolKey) -> bool,
     ) -> Self {
         let lanes = |leg: usize| {
             let pools = pairs[leg].pools().filter(|pool| allowed(pool.key()));
-            pools.map(move |pool| pool.selling(order.legs[leg][0]))
+            pools.map(move |pool| pool.selling(trade.legs[leg][0]))
         };
-        let direct = lanes(0).map(|lane| Candidate::new(order, lane, None));
+        let direct = lanes(0).map(|lane| Candidate::new(trade, lane, None));
         let through_hubs = (1..pairs.len()).step_by(2).flat_map(|leg| {
             lanes(leg).flat_map(move |first| {
-                lanes(leg + 1).map(move |second| Candidate::new(order, first, Some(second)))
+                lanes(leg + 1).map(move |second| Candidate::new(trade, first, Some(second)))
             })
         });
         let (hooked, plain) = direct
             .chain(through_hubs)
             .partition(|path: &Candidate<'_>| path.lanes().any(|lane| lane.pool.key().is_hooked()));
-        let mut market = Self { order, plain, hooked, gas_price: 0.0 };
-        market.gas_price = base_fee as f64 * market.native_price(pairs).unwrap_or_default();
-        market
+        let mut candidates = Self { trade, plain, hooked, gas_price: 0.0 };
+        candidates.gas_price = base_fee as f64 * candidates.native_price(pairs).unwrap_or_default();
+        candidates
     }
 
     /// What a path adds to the trader's wealth, up to a constant, in the quoted token.
     pub(super) fn worth(&self, candidate: &Candidate<'_>, amount: f64) -> Option<f64> {
-        let (quoted, gas) = candidate.estimate(self.order.exact, amount)?;
+        let (quoted, gas) = candidate.estimate(self.trade.exact, amount)?;
         (quoted >= 1.0).then(|| self.net(quoted, gas, candidate.is_brittle))
     }
 
     /// The same for exact amounts.
     pub(super) fn worth_of(&self, paths: &[Filled]) -> f64 {
         let worth = paths.iter().map(|Filled { path, gas, is_brittle, .. }| {
-            let (_, quoted) = self.order.exact.orient(path.amount_in(), path.amount_out());
+            let (_, quoted) = self.trade.exact.orient(path.amount_in(), path.amount_out());
             self.net(quoted as f64, *gas, *is_brittle)
         });
         worth.sum()
@@ -156,11 +156,11 @@ impl<'a> Market<'a> {
 
     fn net(&self, quoted: f64, gas: u64, is_brittle: bool) -> f64 {
         let handicap = if is_brittle { 1.0 + BRITTLENESS } else { 1.0 };
-        self.order.exact.orient(quoted, -quoted * handicap).0 - gas as f64 * self.gas_price
+        self.trade.exact.orient(quoted, -quoted * handicap).0 - gas as f64 * self.gas_price
     }
 
     pub(super) fn route(&self, paths: Vec<Filled>) -> Route {
-        let Order { currency_in, currency_out, exact, .. } = *self.order;
+        let CheckedTrade { currency_in, currency_out, exact, .. } = *self.trade;
         let (mut ideal, mut actual) = (0.0, 0.0);
         for Filled { path, opening_rate, .. } in &paths {
             let output = path.amount_out() as f64;
@@ -195,7 +195,7 @@ impl<'a> Market<'a> {
     /// Units of the quoted token per wei: from its pools with the native coin, or else from the
     /// fixed token's and the trade's own rate.
     fn native_price(&self, pairs: &[Arc<Pair>]) -> Option<f64> {
-        let Order { exact, amount, gas_asset, ref legs, .. } = *self.order;
+        let CheckedTrade { exact, amount, gas_asset, ref legs, .. } = *self.trade;
         let per_wei = |asset: Address| {
             if asset == gas_asset {
                 return Some(1.0);
