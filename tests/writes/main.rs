@@ -18,6 +18,7 @@ mod pipeline;
 mod portfolio;
 mod restaking;
 mod revenue;
+mod reverts;
 mod round_trips;
 mod simulation;
 mod staking;

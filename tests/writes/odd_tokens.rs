@@ -33,9 +33,11 @@ async fn check(world: &World, tool: &str, token: Address) -> Value {
 async fn a_round_trip_tells_taxes_and_traps_from_pool_fees() {
     let world = World::start().await;
     let (odd, listed) = (|it| world.devnet.odd_token(it), |it| world.devnet.token(it));
+    let refused = "TRANSFER_FROM_FAILED (Permit2: the token refused the transfer; check the \
+                   balance and the allowance)";
     for (token, expected) in [
         (odd("TAXED"), json!(["taxed", 500, 500, null])),
-        (odd("HONEYPOT"), json!(["cannot_sell", 0, null, "TRANSFER_FROM_FAILED"])),
+        (odd("HONEYPOT"), json!(["cannot_sell", 0, null, refused])),
         (odd("RETURNS_FALSE"), json!(["tradable", 0, 0, null])),
         (listed("USDT"), json!(["tradable", 0, 0, null])),
         (listed("WETH"), json!(["tradable", 0, 0, null])),

@@ -94,7 +94,7 @@ async fn bad_input_names_its_cause() {
         (json!([]), "from 1 to 200"),
         (json!(vec![payment("0"); 201]), "from 1 to 200"),
         (json!([payment("0"), payment("0xzz")]), "Transaction 2: `value`"),
-        (json!([payment("1000000000")]), "may lack the native coin"),
+        (json!([payment("1000000000")]), "has less of the native coin"),
         (json!([{ "to": STRANGER, "data": format!("0x{}", "00".repeat(131_073)) }]), "128 KiB"),
     ] {
         let error = world.call(SIMULATE, json!({ "transactions": transactions })).await;

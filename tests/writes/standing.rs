@@ -128,7 +128,8 @@ async fn only_known_spenders_are_approved_and_within_the_budget() {
     world.write(APPROVE, approval(&manager.to_string(), "0")).await;
     assert_eq!(world.allowance(usdc, manager).await, U256::ZERO);
 
-    for spender in [STRANGER, world.devnet.contract("multicall3")] {
+    let helpers = ["multicall3", "v2_factory", "v3_factory", "v4_pool_manager"];
+    for spender in helpers.map(|name| world.devnet.contract(name)).into_iter().chain([STRANGER]) {
         world
             .refused("SAFETY_VENUE_NOT_ALLOWED", APPROVE, approval(&spender.to_string(), "1"))
             .await;

@@ -129,3 +129,27 @@ fn forms(spec: &ChainSpec, asset: Address) -> impl Iterator<Item = Address> + us
     let wraps = !spec.native_is_token && spec.wrapped.as_ref().is_some_and(|w| *w.address == asset);
     [asset].into_iter().chain(wraps.then_some(Token::NATIVE))
 }
+
+#[cfg(test)]
+mod tests {
+    use bardo_tools_runtime::spec::{ChainSettings, FeeTier};
+
+    use super::*;
+
+    fn fees(chain: &str, tiers: Option<&[(u32, i32)]>) -> Result<Vec<u32>> {
+        let tier = |&(fee, tick_spacing): &_| FeeTier { fee, tick_spacing };
+        let v3_fee_tiers = tiers.map(|tiers| tiers.iter().map(tier).collect());
+        let settings = ChainSettings { v3_fee_tiers, ..ChainSettings::default() };
+        Ok(v3_tiers(&ChainSpec::resolve(chain, settings, &[])?).map(|(fee, _)| fee).collect())
+    }
+
+    #[test]
+    fn a_chains_settings_add_to_the_standard_tiers() {
+        assert_eq!(fees("ethereum", None).unwrap(), [100, 500, 3_000, 10_000]);
+        assert_eq!(fees("base", None).unwrap()[4..], [200, 300, 400]);
+        assert_eq!(fees("base", Some(&[(500, 10), (2_500, 50)])).unwrap()[4..], [2_500]);
+        for impossible in [(1_000_000, 1), (200, 0)] {
+            assert!(fees("base", Some(&[impossible])).unwrap_err().is(Code::INVALID_CONFIG));
+        }
+    }
+}
