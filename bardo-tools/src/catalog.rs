@@ -8,7 +8,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Skill;
-use crate::registry::MODEL_TOOLS;
+
+/// The tools that stand in front of the catalog. The registry defines them.
+#[linkme::distributed_slice]
+pub(crate) static MODEL_TOOLS: [ToolDef];
 
 const DUPLICATE_TOOL: Code = Code::new("CONFIG_DUPLICATE_TOOL");
 pub(crate) const UNKNOWN_TOOL: Code = Code::new("VALIDATION_UNKNOWN_TOOL");

@@ -37,26 +37,31 @@
 
 extern crate self as bardo_tools;
 
-mod access;
+mod bootstrap;
 pub mod catalog;
 pub mod config;
-mod custody;
 #[cfg(any(feature = "openclaw", feature = "eliza", feature = "goat"))]
 pub mod export;
 mod health;
 pub mod keys;
 mod profile;
 mod registry;
+#[cfg(doctest)]
+mod sealed;
 mod search;
 mod skill;
-mod tools;
-mod write;
 
 pub use bardo_tools_core::*;
 #[cfg(feature = "identity")]
 pub use bardo_tools_identity as identity;
 #[cfg(feature = "lending")]
 pub use bardo_tools_lending as lending;
+#[cfg(feature = "trading")]
+pub use bardo_tools_orders as orders;
+pub use bardo_tools_pipeline::{
+    AllowKind, Allowed, AuditEntry, Caller, Capability, Custody, ExternalSigner, Halt, Halted,
+    Keystore, LiveOrder, Owner, Preview, Rights, Rule, Scope, SignedTransaction, Transaction,
+};
 pub use bardo_tools_runtime::{self as runtime, prelude};
 pub use serde_json::{Value, json};
 // The linker keeps a family's tools only if something names its crate.
@@ -64,8 +69,6 @@ pub use serde_json::{Value, json};
 use bardo_tools_derivatives as _;
 #[cfg(feature = "memory")]
 use bardo_tools_memory as _;
-#[cfg(feature = "trading")]
-use bardo_tools_orders as _;
 #[cfg(feature = "restaking")]
 use bardo_tools_restaking as _;
 #[cfg(feature = "staking")]
@@ -78,18 +81,12 @@ use bardo_tools_vault as _;
 use bardo_tools_yield as _;
 use {
     bardo_tools_account as _, bardo_tools_intel as _, bardo_tools_lp as _, bardo_tools_market as _,
-    bardo_tools_payments as _, bardo_tools_portfolio as _, bardo_tools_streams as _,
+    bardo_tools_portfolio as _, bardo_tools_revenue as _, bardo_tools_streams as _,
     bardo_tools_uniswap as _,
 };
 
-pub use crate::access::{Caller, Rights, Scope};
 pub use crate::config::{CustodyConfig, Limit, SafetyConfig, Settings, ToolConfig};
-pub use crate::custody::{Custody, Keystore, SignedTransaction};
 pub use crate::health::{ChainHealth, HealthStatus, health_check};
 pub use crate::profile::{PROFILES, Profile, ProfileRegistry, resolve_profile_categories};
 pub use crate::registry::{Call, RegistryBuilder, ToolRegistry};
 pub use crate::skill::Skill;
-pub use crate::write::{
-    AllowKind, Allowed, AuditEntry, Capability, Halt, Halted, LiveOrder, Owner, Preview, Rule,
-    Transaction,
-};

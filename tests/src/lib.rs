@@ -38,6 +38,8 @@
 mod manual {
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../docs/custody.md")]
+    mod custody {}
     #[doc = include_str!("../../docs/devnet.md")]
     mod devnet {}
     #[doc = include_str!("../../docs/golem.md")]

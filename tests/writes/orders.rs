@@ -105,7 +105,8 @@ async fn a_dutch_order_is_filled_on_the_reactor() {
     assert!(market.signatures() == 0 && market.vendors.posted.lock().is_empty());
     let placed = market.commit(&preview).await.unwrap();
     assert_eq!(placed["status"], "confirmed", "{placed:#}");
-    assert_eq!(market.commit(&preview).await.unwrap(), placed);
+    let again = market.commit(&preview).await.unwrap();
+    assert_eq!((&again["order_hash"], &again["replayed"]), (&placed["order_hash"], &json!(true)));
     let [(path, body)] = &market.vendors.posted.lock().clone()[..] else { panic!("not one post") };
     assert_eq!(
         (&**path, &body["orderType"], &body["chainId"]),

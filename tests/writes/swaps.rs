@@ -94,7 +94,7 @@ async fn a_minimum_only_ever_raises_the_floor() {
         world.devnet.admin().swap(pool, usdt, U256::from(10_000_000_000_u64)).await.unwrap();
     }
     let error = world.commit(&tight.unwrap()).await.unwrap_err();
-    assert_eq!(error.code(), "EXECUTION_REHEARSAL_REVERTED", "{error}");
+    assert_eq!(error.code(), "EXECUTION_PRICE_MOVED", "{error}");
     world.write(SWAP, swap(loose["min_amount_out"]["value"].as_str().unwrap())).await;
 }
 

@@ -42,6 +42,10 @@ impl Code {
     pub const NOT_A_VAULT: Self = Self::new("DATA_NOT_A_VAULT");
     /// There is no such pool.
     pub const POOL_NOT_FOUND: Self = Self::new("DATA_POOL_NOT_FOUND");
+    /// A row of the store cannot be read.
+    pub const RECORD_DAMAGED: Self = Self::new("DATA_RECORD_DAMAGED");
+    /// A vault that holds a position does not answer.
+    pub const UNREADABLE_VAULT: Self = Self::new("DATA_UNREADABLE_VAULT");
     /// The answer would take more logs than can be read.
     pub const TOO_MANY_LOGS: Self = Self::new("DATA_TOO_MANY_LOGS");
     /// The node knows no such transaction.

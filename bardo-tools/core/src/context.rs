@@ -30,17 +30,30 @@ impl Services {
 }
 
 /// A tool's view of the world. It can read; it holds no signer and no way to send.
+///
+/// Everything in it is a service that is found by its type. Chains, prices and history come as
+/// extension traits over those services, and a Golem can add its own.
+///
+/// ```
+/// # use bardo_tools_core::{Services, ToolContext};
+/// struct Watchlist(Vec<&'static str>);
+///
+/// let ctx = ToolContext::new(Services::default().with(Watchlist(vec!["WETH"]).into()));
+/// assert_eq!(ctx.service::<Watchlist>()?.0, ["WETH"]);
+/// # Ok::<(), bardo_tools_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ToolContext {
     services: Arc<Services>,
     wallet: Option<Address>,
-    call_data: Option<Arc<dyn Any + Send + Sync>>,
+    /// The services of this call alone, the newest last.
+    scoped: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl ToolContext {
     /// A context with these services and no wallet.
     pub fn new(services: Services) -> Self {
-        Self { services: Arc::new(services), wallet: None, call_data: None }
+        Self { services: Arc::new(services), wallet: None, scoped: Vec::new() }
     }
 
     /// The same services, acting for another account or for none.
@@ -49,22 +62,19 @@ impl ToolContext {
         Self { wallet, ..self.clone() }
     }
 
-    /// The same, with a value that belongs to one call.
+    /// The same, with a service for one call. It hides any other of its type.
     #[must_use]
-    pub fn with_call_data(self, data: impl Any + Send + Sync) -> Self {
-        Self { call_data: Some(Arc::new(data)), ..self }
-    }
-
-    /// That value, if it is a `T`.
-    pub fn call_data<T: Any>(&self) -> Option<&T> {
-        self.call_data.as_ref()?.downcast_ref()
+    pub fn with_service(mut self, service: impl Any + Send + Sync) -> Self {
+        self.scoped.push(Arc::new(service));
+        self
     }
 
     /// The service of type `T`.
     pub fn service<T: Any>(&self) -> Result<&T> {
-        let service = self.services.given.get(&TypeId::of::<T>());
-        service.and_then(|service| service.downcast_ref()).ok_or_else(|| {
-            NO_SERVICE.error(format!("This registry has no `{}` service.", type_name::<T>()))
+        let scoped = self.scoped.iter().rev().find_map(|service| service.downcast_ref());
+        let shared = || self.services.given.get(&TypeId::of::<T>())?.downcast_ref();
+        scoped.or_else(shared).ok_or_else(|| {
+            NO_SERVICE.error(format!("This call has no `{}` service.", type_name::<T>()))
         })
     }
 

@@ -29,7 +29,7 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
     let v4_pools: Vec<_> = info.pools.iter().filter_map(hooked_pool).collect();
     let morpho_markets: Vec<_> = info.morpho_markets.iter().map(ToString::to_string).collect();
 
-    toml! {
+    let mut config = toml! {
         public_endpoints = false
         // Beside this file, so that the owner's own store keeps no trace of this chain.
         home = "."
@@ -46,8 +46,13 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
         tokens = tokens
         v4_pools = v4_pools
         morpho_markets = morpho_markets
+    };
+    if let (Some(chain), Some(period)) =
+        (config["chains"]["devnet"].as_table_mut(), info.block_time_ms)
+    {
+        chain.insert("block_time_ms".into(), period.into());
     }
-    .to_string()
+    config.to_string()
 }
 
 fn listed_tokens(info: &Info) -> Table {

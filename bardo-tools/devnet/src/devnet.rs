@@ -36,12 +36,14 @@ impl Devnet {
         let drift = options.drift.map(Drifting::new).transpose()?;
         let cache = Cache::open(&options)?;
         let state = State::with(&options.protocols, &cache).await?;
-        let (node, admin) = match &options.geth {
+        let (node, mut admin) = match &options.geth {
             Some(program) => geth::start(program, &state, options.port).await?,
             None => start_anvil(&state, &cache, options.port).await?,
         };
         let prices = admin.info.listings.iter().map(|(symbol, token)| (&**symbol, token.usd));
         admin.set_feed_prices(&prices.collect::<Vec<_>>()).await?;
+        let period = options.block_time.filter(|period| *period < Duration::from_secs(3600));
+        admin.info.block_time_ms = period.and_then(|it| it.as_millis().try_into().ok());
         config::write(&admin.info)?;
 
         let admin = Arc::new(admin);

@@ -31,6 +31,9 @@ pub struct Info {
     pub pools: Vec<Pool>,
     /// The ids of Morpho's markets, if it is deployed.
     pub morpho_markets: Vec<B256>,
+    /// The block time that it was started with, if that is under an hour.
+    #[serde(skip)]
+    pub(crate) block_time_ms: Option<u32>,
 }
 
 /// A token's entry on the list.

@@ -14,6 +14,6 @@ pub struct Author {
 impl Author {
     /// The author of this call. A tool that is called as a plain function acts for the Golem.
     pub fn of(ctx: &ToolContext) -> Self {
-        ctx.call_data().cloned().unwrap_or_else(|| Self { id: "local".into(), guest: false })
+        ctx.service().cloned().unwrap_or_else(|_| Self { id: "local".into(), guest: false })
     }
 }

@@ -4,16 +4,19 @@
 
 extern crate bardo_tools_core as bardo_tools;
 
-pub mod across;
 pub mod author;
+pub mod bridges;
 pub mod budget;
 pub mod chain;
 pub mod clock;
 pub mod files;
+pub mod guard;
 pub mod history;
 pub mod hosted;
 pub mod http;
+pub mod ledger;
 pub mod metrics;
+pub mod orders;
 pub mod outbound;
 pub mod oversight;
 pub mod permit2;
@@ -28,7 +31,6 @@ pub mod spec;
 pub mod store;
 pub mod stream;
 pub mod task;
-pub mod uniswapx;
 pub mod unlisted;
 pub mod validity;
 pub mod yields;

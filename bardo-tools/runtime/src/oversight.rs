@@ -11,7 +11,6 @@ use futures_util::future::BoxFuture;
 
 use crate::View;
 use crate::positions::Recorded;
-use crate::purse::Purse;
 
 /// The service behind [`venues`] and [`dry_run`].
 #[derive(Debug)]
@@ -28,9 +27,6 @@ pub trait Overseer: Debug + Send + Sync {
     /// See [`recorded`].
     fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>>;
 
-    /// See [`earnings`].
-    fn earnings(&self, purse: Purse, since: u64) -> BoxFuture<'_, Result<Earnings>>;
-
     /// See [`health_floor`].
     fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>>;
 
@@ -42,9 +38,6 @@ pub trait Overseer: Debug + Send + Sync {
         plan: &'a Plan,
         tagged_exit: bool,
     ) -> BoxFuture<'a, Result<DryRun>>;
-
-    /// See [`release_devnet`].
-    fn release_devnet(&self) -> BoxFuture<'_, Result<()>>;
 }
 
 /// The owner's venues on one chain, besides those of the address book.
@@ -74,21 +67,6 @@ pub struct DryRun {
     pub exit: bool,
 }
 
-/// What committed actions earned and cost, in USD at the reference prices of their commits.
-#[derive(Debug, Default)]
-pub struct Earnings {
-    /// How many actions there were.
-    pub actions: u64,
-    /// Fees taken out of liquidity positions.
-    pub lp_fees: Decimal,
-    /// Gains less losses, without those fees.
-    pub realised_gains: Decimal,
-    /// Gas, including that of failed transactions.
-    pub gas: Decimal,
-    /// How many actions are missing from a sum because a token had no price.
-    pub unpriced: u64,
-}
-
 /// The owner's venues. A call that does not act for the owner learns of none.
 pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
     match ctx.service::<Oversight>() {
@@ -115,25 +93,13 @@ pub async fn recorded(ctx: &ToolContext, view: &View) -> Result<Recorded> {
     }
 }
 
-/// What the actions in the store have earned since a time in Unix seconds. It answers on a server
-/// that has no wallet too, so a tool that asks must not be `public`.
-pub async fn earnings(ctx: &ToolContext, purse: Purse, since: u64) -> Result<Earnings> {
-    ctx.service::<Oversight>()?.0.earnings(purse, since).await
-}
-
 /// The health factor below which the pipeline lets no plan of this call go.
 pub async fn health_floor(ctx: &ToolContext) -> Result<Decimal> {
     ctx.service::<Oversight>()?.0.health_floor(is_for_owner(ctx)).await
 }
 
 fn is_for_owner(ctx: &ToolContext) -> bool {
-    ctx.wallet().is_ok() && !ctx.call_data::<Terms>().is_some_and(|terms| terms.unsigned)
-}
-
-/// Says that the devnet's blocks are about to be undone on purpose. The pipeline would otherwise take
-/// that for a reorganisation, and send the settled writes in them again.
-pub async fn release_devnet(ctx: &ToolContext) -> Result<()> {
-    ctx.service::<Oversight>()?.0.release_devnet().await
+    ctx.wallet().is_ok() && !ctx.service::<Terms>().is_ok_and(|terms| terms.unsigned)
 }
 
 /// Judges a plan as a preview would, a halt aside. A tool that sweeps up many things asks this as it

@@ -1,10 +1,14 @@
 //! Permit2, which lets a signature stand in for an approval.
 #![allow(missing_docs, reason = "the bindings are generated")]
 
+use std::borrow::Cow;
+
 use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy_sol_types::{SolStruct, SolValue, eip712_domain};
 use bardo_tools::plan::{Allowance, Approval, Call, Draw, PermitSlot, Permitted, Step};
 use bardo_tools::{Code, Result, sol};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use crate::chain::erc20::IERC20;
 
@@ -51,11 +55,47 @@ pub fn approval_call(
     Call::new(permit2, &IPermit2::approveCall { token, spender, amount, expiration })
 }
 
-/// The digest that the wallet signs for a permit.
-pub fn signing_hash(permit: &impl SolStruct, chain_id: u64, permit2: Address) -> B256 {
-    permit.eip712_signing_hash(
-        &eip712_domain! { name: "Permit2", chain_id: chain_id, verifying_contract: permit2, },
-    )
+/// An EIP-712 message for Permit2, whatever its type.
+#[derive(Clone, Debug)]
+pub struct Message {
+    name: &'static str,
+    declared: Cow<'static, str>,
+    hash: B256,
+    fields: Value,
+}
+
+impl Message {
+    /// The message of a permit.
+    pub fn of<T: SolStruct + Serialize>(permit: &T) -> Self {
+        let (declared, hash) = (T::eip712_encode_type(), permit.eip712_hash_struct());
+        Self { name: T::NAME, declared, hash, fields: json!(permit) }
+    }
+
+    /// The digest that the wallet signs.
+    pub fn signing_hash(&self, chain_id: u64, permit2: Address) -> B256 {
+        let domain =
+            eip712_domain! { name: "Permit2", chain_id: chain_id, verifying_contract: permit2, };
+        keccak256([&[0x19, 0x01][..], &domain.separator()[..], &self.hash[..]].concat())
+    }
+
+    /// As `eth_signTypedData_v4` takes it. The types are read off the string that is hashed, so that
+    /// the two cannot disagree.
+    pub fn typed_data(&self, chain_id: u64, permit2: Address) -> Value {
+        let domain = "EIP712Domain(string name,uint256 chainId,address verifyingContract)";
+        let declared = format!("{domain}{}", self.declared);
+        let describe = |(name, fields): (&str, &str)| {
+            let fields = fields.split(',').filter_map(|field| field.split_once(' '));
+            let fields = fields.map(|(kind, name)| json!({ "name": name, "type": kind }));
+            (name.to_owned(), fields.collect())
+        };
+        let types = declared.split(')').filter_map(|declaration| declaration.split_once('('));
+        json!({
+            "domain": { "name": "Permit2", "chainId": chain_id, "verifyingContract": permit2 },
+            "types": types.map(describe).collect::<Map<String, Value>>(),
+            "primaryType": self.name,
+            "message": self.fields,
+        })
+    }
 }
 
 /// Lets a step carry signed permits for its draws through Permit2, which saves a transaction each.

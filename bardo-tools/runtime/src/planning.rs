@@ -1,6 +1,6 @@
 //! Where a write tool starts, and how a family vets tokens for the pipeline.
 
-use bardo_tools::plan::Terms;
+use bardo_tools::plan::{Header, Terms};
 use bardo_tools::{ChainRef, Plan, Result, Token, ToolContext};
 use futures_util::future::BoxFuture;
 
@@ -19,21 +19,31 @@ pub trait Planning {
     /// The chain at its current head, and an empty plan for the wallet with the owner's deadline.
     fn plan(&self, chain: Option<ChainRef>) -> impl Future<Output = Result<(View, Plan)>> + Send;
 
-    /// What the owner's policy allows this call.
-    fn terms(&self) -> &Terms;
+    /// The same for an order, a bridge deposit or a replacement.
+    fn header(
+        &self,
+        chain: Option<ChainRef>,
+    ) -> impl Future<Output = Result<(View, Header)>> + Send;
+
+    /// What the owner's policy allows this call. Outside a preview, it is what the settings allow.
+    fn terms(&self) -> Result<&Terms>;
 }
 
 impl Planning for ToolContext {
     async fn plan(&self, chain: Option<ChainRef>) -> Result<(View, Plan)> {
+        self.header(chain).await.map(|(view, header)| (view, header.into()))
+    }
+
+    async fn header(&self, chain: Option<ChainRef>) -> Result<(View, Header)> {
         let (wallet, chain) = (self.wallet()?, self.chain(chain)?);
         let spec = chain.spec();
         spec.check_writable()?;
         let view = chain.current_view().await?;
-        let plan = Plan::new(spec.id, wallet, view.now() + self.terms().deadline_seconds);
-        Ok((view, plan))
+        let header = Header::new(spec.id, wallet, view.now() + self.terms()?.deadline_seconds);
+        Ok((view, header))
     }
 
-    fn terms(&self) -> &Terms {
-        self.call_data().unwrap_or(Terms::DEFAULT)
+    fn terms(&self) -> Result<&Terms> {
+        self.service()
     }
 }

@@ -75,7 +75,7 @@ impl Environment {
         self.set("BARDO_DATABASE_URL", &mut settings.database_url)?;
         let Settings { tools, wallet, safety, .. } = settings;
         self.set("BARDO_PROFILE", &mut tools.profile)?;
-        wallet.apply(self)?;
+        super::wallet::apply(wallet, self)?;
         self.set("BARDO_CAP_MAX_VALUE_PER_TX", &mut safety.max_value_per_tx)?;
         self.set("BARDO_CAP_MAX_VALUE_PER_DAY", &mut safety.max_value_per_day)?;
         self.set("BARDO_RATE_LIMIT_MAX_OPS", &mut safety.max_writes_per_hour)?;

@@ -4,7 +4,6 @@ mod edit;
 mod environment;
 mod file;
 mod paths;
-mod safety;
 mod wallet;
 
 use std::collections::BTreeMap;
@@ -12,7 +11,12 @@ use std::fmt;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use bardo_tools_core::{Code, Error, Result, decode};
+use bardo_tools_core::{Error, Result, decode};
+pub use bardo_tools_pipeline::CustodyConfig;
+pub use bardo_tools_pipeline::settings::{
+    AllowlistMode, DelegationSettings, Limit, PrivySettings, SafetyConfig, WalletSettings,
+};
+pub(crate) use bardo_tools_pipeline::settings::{invalid, read_text};
 pub use bardo_tools_runtime::budget::BudgetSettings;
 pub use bardo_tools_runtime::spec::ChainSettings;
 use secrecy::SecretString;
@@ -23,8 +27,6 @@ use serde_json::Value;
 pub use self::edit::ConfigFile;
 pub use self::environment::Environment;
 pub use self::paths::expand_path;
-pub use self::safety::{AllowlistMode, Limit, SafetyConfig};
-pub use self::wallet::{CustodyConfig, DelegationSettings, PrivySettings, WalletSettings};
 
 /// A Golem's three choices. Endpoints, secrets and paths come from the owner's [`Settings`].
 #[derive(Clone, Debug)]
@@ -200,16 +202,7 @@ impl Settings {
     }
 }
 
-pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    Code::INVALID_CONFIG.error(message)
-}
-
 /// Settings are read by the rules of arguments, but their errors are the owner's to mend.
 fn as_config_error(error: Error) -> Error {
     invalid(error.message())
-}
-
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    std::fs::read_to_string(path)
-        .map_err(|e| invalid(format!("Cannot read {}: {e}.", path.display())))
 }

@@ -1,128 +1,23 @@
-//! The `[wallet]` table, and a Golem's choice of custody.
+//! The variables that set the `[wallet]` table.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use bardo_tools_core::Result;
+use bardo_tools_pipeline::settings::first_line;
 
-use bardo_tools_core::{Addr, Result};
-use bardo_tools_runtime::rpc::SecretUrl;
-use secrecy::SecretString;
-use serde::Deserialize;
+use super::{Environment, WalletSettings};
 
-use super::{Environment, invalid};
-
-/// Who holds the key. The secrets themselves come from [`WalletSettings`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum CustodyConfig {
-    /// Whichever kind the owner's settings describe, or none.
-    #[default]
-    FromSettings,
-    /// No wallet, whatever the settings say.
-    None,
-    /// A key on this machine.
-    LocalKey,
-    /// A Privy server wallet.
-    Embedded {
-        /// The Privy app that owns the wallet.
-        privy_app_id: String,
-    },
-    /// A session key that acts for the owner's smart account.
-    Delegation,
-}
-
-/// The `[wallet]` table. It names one key: `private_key`, `keystore` or `privy`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct WalletSettings {
-    /// A key in plain text, for development.
-    pub private_key: Option<SecretString>,
-    /// An encrypted key. The default is `keystore.json` in the home folder, if that exists.
-    pub keystore: Option<PathBuf>,
-    /// A file whose first line is the keystore's password.
-    pub password_file: Option<PathBuf>,
-    /// The password itself, which outranks the file. `golem.toml` cannot hold it.
-    #[serde(skip)]
-    pub password: Option<SecretString>,
-    /// The address that the local key must have. A keystore that states none needs it.
-    pub address: Option<Addr>,
-    /// A key that Privy holds.
-    pub privy: Option<PrivySettings>,
-    /// Makes the key a session key, which acts for the owner's account.
-    pub delegation: Option<DelegationSettings>,
-}
-
-/// The `[wallet.privy]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct PrivySettings {
-    /// The app's id.
-    pub app_id: Option<String>,
-    /// The app's secret.
-    pub app_secret: Option<SecretString>,
-    /// The wallet's id.
-    pub wallet_id: Option<String>,
-    /// The wallet's address, which every signature is checked against.
-    pub address: Option<Addr>,
-    /// The P-256 key of the wallet's owner or signer, if it has one: `wallet-auth:...`.
-    pub authorization_key: Option<SecretString>,
-    /// Where the API is, if not at Privy's own address.
-    pub api_url: Option<SecretUrl>,
-}
-
-/// The `[wallet.delegation]` table.
-#[derive(Clone, Debug, Deserialize)]
-pub struct DelegationSettings {
-    /// The owner's smart account, which holds the funds.
-    pub account: Addr,
-    /// The key that signs for that account, if its address is another.
-    #[serde(default)]
-    pub signed_by: Option<Addr>,
-    /// For each chain, by name, the signed delegation as JSON.
-    #[serde(default)]
-    pub files: BTreeMap<String, PathBuf>,
-}
-
-impl WalletSettings {
-    /// Where the keystore is, or where a new one belongs.
-    pub fn keystore_path(&self, home: Option<&Path>) -> Option<PathBuf> {
-        self.keystore.clone().or_else(|| Some(home?.join("keystore.json")))
+pub(super) fn apply(wallet: &mut WalletSettings, variables: &Environment) -> Result<()> {
+    variables.set("BARDO_WALLET_PRIVATE_KEY", &mut wallet.private_key)?;
+    wallet.keystore = variables.path("BARDO_WALLET_KEYSTORE")?.or(wallet.keystore.take());
+    wallet.password_file =
+        variables.path("BARDO_WALLET_PASSWORD_FILE")?.or(wallet.password_file.take());
+    wallet.password = variables.verbatim("BARDO_WALLET_PASSWORD").map(first_line);
+    if variables.has_prefix("BARDO_PRIVY_") {
+        let privy = wallet.privy.get_or_insert_default();
+        variables.set("BARDO_PRIVY_APP_ID", &mut privy.app_id)?;
+        variables.set("BARDO_PRIVY_APP_SECRET", &mut privy.app_secret)?;
+        variables.set("BARDO_PRIVY_WALLET_ID", &mut privy.wallet_id)?;
+        variables.set("BARDO_PRIVY_WALLET_ADDRESS", &mut privy.address)?;
+        variables.set("BARDO_PRIVY_AUTHORIZATION_KEY", &mut privy.authorization_key)?;
     }
-
-    /// The keystore's password, if one is set. Spaces are part of it; a line end is not.
-    pub fn read_password(&self) -> Result<Option<SecretString>> {
-        let (None, Some(file)) = (&self.password, &self.password_file) else {
-            return Ok(self.password.clone());
-        };
-        // The path is not repeated, since it may be the password in the wrong place.
-        let text = std::fs::read_to_string(file)
-            .map_err(|error| invalid(format!("Cannot read the password file: {error}.")))?;
-        Ok(Some(first_line(&text)))
-    }
-
-    pub(super) fn paths(&mut self) -> impl Iterator<Item = (&'static str, &mut PathBuf)> {
-        let keystore = self.keystore.iter_mut().map(|path| ("wallet.keystore", path));
-        let password = self.password_file.iter_mut().map(|path| ("wallet.password_file", path));
-        let delegations = self.delegation.iter_mut().flat_map(|table| table.files.values_mut());
-        keystore.chain(password).chain(delegations.map(|path| ("wallet.delegation.files", path)))
-    }
-
-    pub(super) fn apply(&mut self, variables: &Environment) -> Result<()> {
-        variables.set("BARDO_WALLET_PRIVATE_KEY", &mut self.private_key)?;
-        self.keystore = variables.path("BARDO_WALLET_KEYSTORE")?.or(self.keystore.take());
-        self.password_file =
-            variables.path("BARDO_WALLET_PASSWORD_FILE")?.or(self.password_file.take());
-        self.password = variables.verbatim("BARDO_WALLET_PASSWORD").map(first_line);
-        if variables.has_prefix("BARDO_PRIVY_") {
-            let privy = self.privy.get_or_insert_default();
-            variables.set("BARDO_PRIVY_APP_ID", &mut privy.app_id)?;
-            variables.set("BARDO_PRIVY_APP_SECRET", &mut privy.app_secret)?;
-            variables.set("BARDO_PRIVY_WALLET_ID", &mut privy.wallet_id)?;
-            variables.set("BARDO_PRIVY_WALLET_ADDRESS", &mut privy.address)?;
-            variables.set("BARDO_PRIVY_AUTHORIZATION_KEY", &mut privy.authorization_key)?;
-        }
-        Ok(())
-    }
-}
-
-fn first_line(text: &str) -> SecretString {
-    text.trim_start_matches('\u{feff}').split(['\r', '\n']).next().unwrap_or_default().into()
+    Ok(())
 }

@@ -22,7 +22,6 @@ use sha2::{Digest, Sha256};
 pub use self::ring::KeyRing;
 pub use self::tier::Tier;
 use crate::Caller;
-use crate::write::Event;
 
 /// What every key's secret begins with.
 pub const PREFIX: &str = "bardo_";
@@ -176,7 +175,7 @@ async fn issue(mut tx: Transaction<'_, Any>, event: &'static str, key: Key) -> R
 /// Stores a change together with its entry in the audit log.
 async fn commit(mut tx: Transaction<'_, Any>, event: &'static str, key: &Key) -> Result<()> {
     let detail = format!("{} ({}), as {}", key.name, key.tier, key.caller);
-    Event::new(event, Caller::OWNER_ID, detail).append(&mut tx).await?;
+    bardo_tools_pipeline::log_owner_event(&mut tx, event, detail).await?;
     tx.commit().await.map_err(failed)
 }
 

@@ -6,18 +6,17 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use bardo_tools_core::{Result, Services, ToolContext};
+use bardo_tools_pipeline::{Backend, Limits, Pipeline, add_services};
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::chain::NetworkSettings;
-use bardo_tools_runtime::oversight::Oversight;
 use bardo_tools_runtime::rpc::SecretUrl;
 use bardo_tools_runtime::spec::TokenListFile;
 use bardo_tools_runtime::{History, Metrics, Networks, Store};
 
 use super::{Inner, Selection, ToolRegistry};
+use crate::bootstrap::SetupSettings;
 use crate::config::{ChainSettings, WalletSettings, read_text};
-use crate::tools::{Household, Writes};
-use crate::write::{Ledger, Limits, Pipeline};
-use crate::{Caller, Custody, CustodyConfig, SafetyConfig, Settings};
+use crate::{Caller, Custody, CustodyConfig, Limit, SafetyConfig, Settings};
 
 /// Takes in code all that `golem.toml` and the environment can say.
 ///
@@ -118,7 +117,7 @@ impl RegistryBuilder {
     pub fn build(self) -> Result<ToolRegistry> {
         let Self { settings, custody, safety, services } = self;
         let selection = Selection::new(&settings.tools)?;
-        let services = services.with(Arc::new(Household::of(&settings)));
+        let services = services.with(Arc::new(SetupSettings::of(&settings)));
         #[cfg(feature = "identity")]
         let services = services.with(Arc::new(crate::identity::Web::new(
             settings.identity.decode().map_err(|error| error.within("[identity]"))?,
@@ -138,26 +137,19 @@ impl RegistryBuilder {
         let custody =
             Custody::new(&custody, &settings.wallet, settings.home.as_deref(), networks.chains())?;
         let wallet = custody.as_ref().ok().map(Custody::wallet);
-        let services = services.with(Arc::clone(networks.chains()));
         let services = services.with(Arc::new(History::new(settings.cache_dir.as_deref())));
-        let pipeline = Arc::new(Pipeline {
-            ledger: Ledger {
-                store: Arc::new(Store::new(settings.database_url, settings.home.as_deref())?),
-            },
-            networks,
-            custody,
-            limits: Limits::new([&settings.safety, &safety], &selection.profiles),
-            metrics,
-            tool_timeout: seconds(settings.tools.timeout_seconds.get()),
-            commit_wait: seconds(settings.tools.commit_wait_seconds),
-            followers: Default::default(),
+        let of_profiles = selection.profiles.iter().flat_map(|profile| {
+            let writes = profile.max_writes_per_hour.map(|most| (Limit::MaxWritesPerHour, most));
+            writes.into_iter().chain(profile.min_range_ticks.map(|it| (Limit::MinRangeTicks, it)))
         });
-
-        let services = services.with(Arc::clone(&pipeline.ledger.store));
-        let services = services.with(Arc::new(Oversight(Arc::clone(&pipeline) as _)));
-        let services = services.with(Arc::new(pipeline.ledger.orders()));
-        let outsider_context =
-            ToolContext::new(services.with(Arc::new(Writes(Arc::clone(&pipeline)))));
+        let limits = Limits::new([&settings.safety, &safety], &of_profiles.collect::<Vec<_>>());
+        let store = Store::new(settings.database_url, settings.home.as_deref())?;
+        let pipeline = Pipeline::new(
+            Backend::new(store, networks, custody, limits, metrics),
+            seconds(settings.tools.timeout_seconds.get()),
+            seconds(settings.tools.commit_wait_seconds),
+        );
+        let outsider_context = ToolContext::new(add_services(services, &pipeline));
         Ok(ToolRegistry(Arc::new(Inner {
             selection,
             local: Caller::local(),

@@ -9,7 +9,7 @@ use bardo_tools_runtime::task::detached;
 use serde_json::Value;
 
 use super::{Call, ToolRegistry};
-use crate::{Caller, Limit};
+use crate::Caller;
 
 const PREFIX: &str = "loc_";
 /// How long after its expiry a committed one still gives its outcome.
@@ -42,7 +42,7 @@ pub(super) struct LocalResult {
 }
 
 /// The id in its stored form, if it is that of a local change.
-pub(crate) fn local_id(typed: &str) -> Option<String> {
+pub(super) fn local_id(typed: &str) -> Option<String> {
     let id = typed.trim().to_lowercase();
     id.strip_prefix(PREFIX)?.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(id)
 }
@@ -59,8 +59,8 @@ impl ToolRegistry {
         // This decodes the arguments. The function does not run until it is awaited.
         drop(tool.start(self.context(), arguments)?);
 
-        let (now, policy) = (clock::now(), self.0.pipeline.policy(&[]).await?);
-        let expires_at = now + policy.limits.seconds(Limit::PreviewSeconds);
+        let now = clock::now();
+        let expires_at = now + self.0.pipeline.preview_seconds().await?;
         let action_id = format!("{PREFIX}{}", uuid::Uuid::new_v4().simple());
         let pool = self.store().pool().await?;
         let lapsed = sqlx::query(

@@ -2,10 +2,10 @@
 
 mod builder;
 mod finding;
-pub(crate) mod guard;
 mod local_actions;
 #[expect(unsafe_code, reason = "linkme registers these tools through a link section")]
 mod model_tools;
+mod recall;
 mod selection;
 mod stopwatch;
 mod streams;
@@ -14,20 +14,19 @@ use std::sync::{Arc, Once, OnceLock};
 
 use alloy_primitives::Address;
 use bardo_tools_core::{Code, Output, Result, ToolContext, ToolDef};
+use bardo_tools_pipeline::{Pipeline, Request};
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::stream::Subscriptions;
-use bardo_tools_runtime::{Chains, Metrics, Store};
+use bardo_tools_runtime::{Chains, Metrics, Store, guard};
 use serde_json::Value;
 
 pub use self::builder::RegistryBuilder;
-pub(crate) use self::local_actions::local_id;
-pub(crate) use self::model_tools::MODEL_TOOLS;
+use self::local_actions::local_id;
 use self::model_tools::Session;
 use self::selection::{Kind, Loaded, Selection};
 use self::stopwatch::Stopwatch;
 use crate::search::Index;
-use crate::write::{Pipeline, Request};
 use crate::{Caller, Owner, Profile, Rights, Settings, Skill, ToolConfig};
 
 /// One call of a tool.
@@ -118,7 +117,7 @@ impl ToolRegistry {
             Kind::Plain => self.run_function(caller, tool, ctx, arguments).await,
             Kind::Attributed => {
                 let guest = *caller.rights() == Rights::Feedback;
-                let ctx = ctx.clone().with_call_data(Author { id: caller.id().to_owned(), guest });
+                let ctx = ctx.clone().with_service(Author { id: caller.id().to_owned(), guest });
                 self.run_function(caller, tool, &ctx, arguments).await
             }
             Kind::Streaming => self.run_streaming(caller, tool, ctx, arguments).await,
@@ -128,7 +127,7 @@ impl ToolRegistry {
             }
             Kind::ModelFacing => {
                 let session = Session { registry: self.clone(), caller: caller.clone() };
-                let ctx = ctx.clone().with_call_data(session);
+                let ctx = ctx.clone().with_service(session);
                 guard::run(tool, &ctx, arguments, pipeline.tool_timeout).await?.into_output()
             }
         }
@@ -148,14 +147,6 @@ impl ToolRegistry {
     ) -> Result<Output> {
         caller.may_call(tool)?;
         guard::run(tool, ctx, arguments, self.0.pipeline.tool_timeout).await?.into_output()
-    }
-
-    /// What came of a write that the caller with this [id](Caller::id) made in a process that then
-    /// died. It starts nothing: if the write was never committed, the error says so.
-    pub async fn recall(&self, caller_id: &str, call: Call<'_>) -> Result<Output> {
-        let (caller, tool) = (&Caller::absent(caller_id), self.tool(call.tool)?);
-        let request = Request { caller, tool, arguments: call.arguments };
-        self.0.pipeline.recall(self.context(), request, call.idempotency_key).await.map(Output::new)
     }
 
     /// Takes up every write in the store that has no outcome yet, and says how many there are.
@@ -186,7 +177,7 @@ impl ToolRegistry {
 
     /// The owner's controls. Hand them to no agent.
     pub fn owner(&self) -> Owner<'_> {
-        Owner(&self.0.pipeline)
+        self.0.pipeline.owner()
     }
 
     /// What all outsiders share. Their tool calls are charged to it here; charge any other work
@@ -197,7 +188,7 @@ impl ToolRegistry {
 
     /// The database.
     pub fn store(&self) -> &Arc<Store> {
-        &self.0.pipeline.ledger.store
+        self.0.pipeline.store()
     }
 
     /// A tool that can be called: a loaded one, or one that stands in front of the catalog. The
@@ -233,7 +224,7 @@ impl ToolRegistry {
 
     /// The chains that it serves.
     pub fn chains(&self) -> &Chains {
-        self.0.pipeline.networks.chains()
+        self.0.pipeline.chains()
     }
 
     /// The account that writes act for, if there is one.
@@ -255,6 +246,6 @@ impl ToolRegistry {
     /// What it has counted and timed.
     #[inline]
     pub fn metrics(&self) -> &Metrics {
-        &self.0.pipeline.metrics
+        self.0.pipeline.metrics()
     }
 }

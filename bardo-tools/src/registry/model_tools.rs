@@ -4,17 +4,15 @@
 
 use bardo_tools_core::plan::ActionResult;
 use bardo_tools_core::{Addr, Code, Output, Result, ToolContext, ToolDef, Write, output, tool};
+use bardo_tools_pipeline::Request;
 use serde_json::{Map, Value, json};
 
 use super::finding::Found;
 use super::local_actions::{LocalPreview, LocalResult, local_id};
 use super::{Call, ToolRegistry};
+use crate::catalog::MODEL_TOOLS;
 use crate::profile::FEATURE_MISSING;
-use crate::write::Request;
 use crate::{Caller, Halted, Preview};
-
-#[linkme::distributed_slice]
-pub(crate) static MODEL_TOOLS: [ToolDef];
 
 /// Who is calling, and through which registry. Only these tools are told.
 pub(super) struct Session {
@@ -24,8 +22,7 @@ pub(super) struct Session {
 
 impl Session {
     fn of(ctx: &ToolContext) -> Result<&Self> {
-        ctx.call_data()
-            .ok_or_else(|| Code::INTERNAL.error("This tool runs only through a registry."))
+        ctx.service()
     }
 
     async fn call_memory(&self, tool: &str, arguments: Value) -> Result<Output> {
@@ -123,9 +120,8 @@ async fn commit_action(
     caller.may_write()?;
     pipeline.custody()?;
     // The profile or the caller's rights may have changed since the preview.
-    let action = pipeline.action_of(caller, &action_id).await?;
-    caller.may_call(registry.catalog_tool(&action.tool)?)?;
-    Ok(Either::Write(Box::new(pipeline.commit(ctx, caller, &action.id).await?)))
+    caller.may_call(registry.catalog_tool(&pipeline.tool_of(caller, &action_id).await?)?)?;
+    Ok(Either::Write(Box::new(pipeline.commit(ctx, caller, &action_id).await?)))
 }
 
 /// A preview that was dropped.

@@ -8,8 +8,8 @@ use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
 use bardo_tools_runtime::Metrics;
 use bardo_tools_runtime::metrics::ToolMeter;
 
-use super::MODEL_TOOLS;
 use crate::Profile;
+use crate::catalog::MODEL_TOOLS;
 use crate::catalog::{self, UNKNOWN_TOOL};
 use crate::config::{ToolSettings, invalid};
 

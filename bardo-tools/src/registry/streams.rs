@@ -58,7 +58,7 @@ impl ToolRegistry {
             let subscription = self.open(caller, tool, ctx, arguments).await?;
             return Ok(Output::new(subscriber.park(subscription)));
         }
-        let ctx = ctx.clone().with_call_data(subscriber);
+        let ctx = ctx.clone().with_service(subscriber);
         self.run_function(caller, tool, &ctx, arguments).await
     }
 

@@ -185,7 +185,7 @@ impl Sweep<'_> {
             return Ok(Some(Err(skip(&address, NO_TOKEN))));
         };
         // Anyone can send the wallet such a token, and it would have the whole action refused.
-        let needs_price = !named && !ctx.terms().waived.contains(&"reference_price");
+        let needs_price = !named && !ctx.terms()?.waived.contains(&"reference_price");
         if needs_price && price::reference(ctx, view, &token).await?.is_none() {
             return Ok(Some(Err(skip(&token, "it has no reference price; name it in `tokens`"))));
         }

@@ -15,4 +15,3 @@ pub mod tools;
 pub use crate::entry::{Entry, Kind, Outcome};
 pub use crate::figure::{Figure, Figures};
 pub use crate::id::EntryId;
-pub use crate::ledger::{Settled, forget_write, record_write};

@@ -1,4 +1,4 @@
-//! The record of x402 payments, and the tool that reports an agent's revenue.
+//! The record of x402 payments.
 //!
 //! Every query of the `payments` table is in this crate. The server writes the table through a
 //! [`Ledger`]. Any program that shares the store can report the income, without linking the server.
@@ -6,9 +6,9 @@
 extern crate bardo_tools_core as bardo_tools;
 
 mod ledger;
-mod revenue;
 mod sales;
 mod transfer;
 
 pub use crate::ledger::{Answer, Claim, Entry, LEASE_SECONDS, Ledger};
+pub use crate::sales::{Sales, ToolSales, sales};
 pub use crate::transfer::{Transfer, USDC_DECIMALS, usdc};

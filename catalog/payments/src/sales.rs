@@ -10,9 +10,9 @@ use crate::usdc;
 
 /// Calls that were paid for with x402.
 #[output]
-pub(crate) struct Sales {
+pub struct Sales {
     /// The USDC that the chain showed to have arrived.
-    pub(crate) income: Amount,
+    pub income: Amount,
     /// How many calls that paid for.
     calls: u64,
     /// How many accounts paid.
@@ -25,7 +25,7 @@ pub(crate) struct Sales {
 
 /// The paid calls of one tool.
 #[output]
-struct ToolSales {
+pub struct ToolSales {
     /// Its name.
     tool: String,
     /// How many there were.
@@ -35,7 +35,7 @@ struct ToolSales {
 }
 
 /// The sales that were settled since a time in Unix seconds.
-pub(crate) async fn sales(store: &Store, purse: Purse, since: u64) -> Result<Sales> {
+pub async fn sales(store: &Store, purse: Purse, since: u64) -> Result<Sales> {
     let (pool, since) = (store.pool().await?, bigint(since));
     let (devnet, play) = (format!("{DEVNET_ID}:%"), purse.column());
     let by_tool = sqlx::query_as(

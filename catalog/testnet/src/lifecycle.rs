@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bardo_tools::argument::invalid;
 use bardo_tools_devnet::{Devnet, Options, Selection};
-use bardo_tools_runtime::oversight::release_devnet;
+use bardo_tools_runtime::ledger::DevnetRewind;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::spec::ChainSettings;
 use bardo_tools_runtime::{Chain, ChainSpec};
@@ -60,7 +60,7 @@ pub async fn testnet_setup_local(
         Some(chain) => check_addresses(chain.spec(), &devnet)?,
         None => ctx.chains()?.adopt_devnet(settings_of(&devnet)?)?,
     }
-    release_devnet(ctx).await?;
+    ctx.service::<DevnetRewind>()?.0.release_settled().await?;
     *turn = Some(devnet);
     let chain = ctx.chain(Some(ChainRef::Id(bardo_tools_devnet::CHAIN_ID)))?;
     reread(chain).await?;

@@ -1,7 +1,7 @@
 //! Forwards and back.
 
 use bardo_tools::argument::{in_range, invalid};
-use bardo_tools_runtime::oversight::release_devnet;
+use bardo_tools_runtime::ledger::DevnetRewind;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::price::read_feed;
 
@@ -88,7 +88,7 @@ pub async fn testnet_revert(
     {
         return Err(gone());
     }
-    release_devnet(ctx).await?;
+    ctx.service::<DevnetRewind>()?.0.release_settled().await?;
     match rig.admin.revert_to(number).await {
         Err(bardo_tools_devnet::Error::Rpc { .. }) => return Err(gone()),
         reverted => reverted.map_err(failed)?,

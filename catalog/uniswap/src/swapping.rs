@@ -25,7 +25,8 @@ pub async fn allowed_route_avoiding(
     let (pools, spec) = (Pools::new(ctx, view), view.spec());
     let is_open = |pool: &PoolKey| !avoided.contains(&pool.id);
     let is_allowed = |pool: &PoolKey| {
-        pool.hooks.is_zero() || ctx.terms().venues.contains(&(spec.id, pool.hooks))
+        pool.hooks.is_zero()
+            || ctx.terms().is_ok_and(|terms| terms.venues.contains(&(spec.id, pool.hooks)))
     };
     let error =
         match route::best_among(&pools, trade, |pool| is_open(pool) && is_allowed(pool)).await {

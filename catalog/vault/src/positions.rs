@@ -17,8 +17,6 @@ use crate::moves::Move;
 use crate::rehearsal::payout;
 use crate::{Vault, abi};
 
-const UNREADABLE: Code = Code::new("DATA_UNREADABLE_VAULT");
-
 pub(crate) const PROTOCOL: &str = "erc4626";
 /// Each vault that only the logs name costs a rehearsal.
 const MAX_STRANGERS: usize = 32;
@@ -90,7 +88,9 @@ async fn known_position(
         },
     };
     if is_broken {
-        return Err(UNREADABLE.error("It does not say what the account's shares are worth."));
+        return Err(
+            Code::UNREADABLE_VAULT.error("It does not say what the account's shares are worth.")
+        );
     }
     Ok(None)
 }

@@ -102,7 +102,8 @@ async fn a_write_shows_its_preview_and_is_sent_only_after_a_yes() {
 async fn an_idempotency_key_makes_a_write_happen_once() {
     let devnet = devnet().await;
     let (owner, once) = (owner(&devnet, 120), ["-y", "--idempotency-key", "rent"]);
-    let first = owner.json(&[WRAP, &once].concat());
+    let mut first = owner.json(&[WRAP, &once].concat());
+    first["replayed"] = json!(true);
     assert_eq!(owner.json(&[WRAP, &once].concat()), first);
     let other = owner.error(&[&WRAP[..3], &["0.6"], &once].concat());
     assert_has!(other, "VALIDATION_IDEMPOTENCY_CONFLICT");

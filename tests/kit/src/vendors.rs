@@ -3,20 +3,35 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use alloy_sol_types::{SolStruct, SolValue};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use bardo_tools_core::prelude::*;
 use bardo_tools_devnet::{Devnet, Options, Protocol};
-use bardo_tools_runtime::across::SPOKE_POOL;
 use bardo_tools_runtime::spec::ChainSettings;
-use bardo_tools_runtime::uniswapx::ExclusiveDutchOrder;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 /// The far chain's id. It goes by Base's name, with the devnet's contracts and tokens.
 pub const FAR_CHAIN_ID: u64 = 8453;
+
+const SPOKE_POOL: &str = "across_spoke_pool";
+
+// The service's own reading of an order. The kit links no family, or its tests would link it twice.
+alloy_sol_types::sol! {
+    struct OrderInfo {
+        address reactor; address swapper; uint256 nonce; uint256 deadline;
+        address additionalValidationContract; bytes additionalValidationData;
+    }
+    struct DutchOutput { address token; uint256 startAmount; uint256 endAmount; address recipient; }
+    struct ExclusiveDutchOrder {
+        OrderInfo info; uint256 decayStartTime; uint256 decayEndTime; address exclusiveFiller;
+        uint256 exclusivityOverrideBps; address inputToken; uint256 inputStartAmount;
+        uint256 inputEndAmount; DutchOutput[] outputs;
+    }
+}
 
 type Answer = (StatusCode, Json<Value>);
 type Rule = Box<dyn FnMut(&mut Value) -> StatusCode + Send>;
@@ -95,7 +110,7 @@ async fn take_order(
     Json(body): Json<Value>,
 ) -> Answer {
     let encoded: Bytes = serde_json::from_value(body["encodedOrder"].clone()).expect("hex");
-    let hash = ExclusiveDutchOrder::decode(&encoded).expect("an order").hash();
+    let hash = ExclusiveDutchOrder::abi_decode(&encoded).expect("an order").eip712_hash_struct();
     vendors.posted.lock().push((path, body));
     vendors.answer(StatusCode::CREATED, json!({ "hash": hash }))
 }

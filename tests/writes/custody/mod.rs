@@ -5,6 +5,7 @@ mod keystore;
 mod privy;
 mod privy_mock;
 mod settings;
+mod signer;
 
 use bardo_tools::{Settings, Value, json};
 use bardo_tools_testkit::SWAP_CASES;

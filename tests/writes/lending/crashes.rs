@@ -31,12 +31,13 @@ impl Lenders {
 async fn an_exit_may_spend_more_gas_than_other_writes_up_to_half_of_what_it_rescues() {
     let world = Lenders::with_loan(None, "1900").await;
     world.morpho("supply", "20").await;
-    world.set_base_fee(80).await;
-    world.refused("CAP_GAS_PER_ACTION", "aave_supply", of_token("USDC", "1900")).await;
+    world.set_base_fee(400).await;
     let dust =
         world.refused("CAP_GAS_PER_ACTION", "morpho_withdraw", of_market(MARKET, "max")).await;
     assert_has!(dust, "rescues 20", "half");
 
+    world.set_base_fee(80).await;
+    world.refused("CAP_GAS_PER_ACTION", "aave_supply", of_token("USDC", "1900")).await;
     world.set_limit(Limit::MaxExitGasPerDay, "55").await;
     world.refused("CAP_EXIT_GAS_PER_DAY", "aave_repay", of_token("USDC", "max")).await;
     // Less than its worst case is left, but enough for today's price.
@@ -127,4 +128,14 @@ async fn near_liquidation_on_aave_a_sale_gives_up_as_much_as_the_penalty() {
 #[tokio::test]
 async fn near_liquidation_on_morpho_a_sale_gives_up_as_much_as_the_penalty() {
     unwind_near_liquidation(Some(MARKET), "2400").await;
+}
+
+#[tokio::test]
+async fn a_loan_is_unwound_behind_a_node_that_keeps_no_old_state() {
+    let world = Lenders::with_loan(None, "1200").await;
+    world.empty_wallet().await;
+    world.proxy.act_as(&[bardo_tools_testkit::Provider::Pruned]);
+    assert_eq!(world.write(UNWIND, pair(None)).await["actual"]["verified"], false);
+    world.proxy.heal();
+    assert_eq!(world.loan(None).await.1, U256::ZERO);
 }

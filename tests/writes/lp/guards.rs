@@ -39,7 +39,7 @@ async fn the_contracts_hold_every_step_to_its_floor() {
                 let error = world.commit(&preview).await.unwrap_err();
                 assert_eq!(
                     (error.code(), world.signatures()),
-                    ("EXECUTION_REHEARSAL_REVERTED", start),
+                    ("EXECUTION_PRICE_MOVED", start),
                     "{venue:?} {tool}"
                 );
                 admin.swap_to_price(&pool, fair).await.unwrap();

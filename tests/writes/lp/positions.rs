@@ -208,7 +208,7 @@ async fn positions_are_found_stressed_transferred_and_exited() {
 
     let theirs = world.latest("data_get_positions_by_owner", json!({ "owner": friend })).await;
     assert_eq!(theirs["positions"][0]["position_id"], given["position_id"]);
-    assert_eq!((&theirs["total"], &theirs["v4_logs"]["complete"]), (&json!(1), &json!(true)));
+    assert_eq!((&theirs["total"], theirs.get("v4_logs")), (&json!(1), None), "it is recorded");
     let hints = json!({ "v4_ids": [given["position_id"], kept["position_id"]] });
     let ours = world.latest("data_get_positions_by_owner", hints).await;
     assert_eq!((&ours["total"], &ours["v4_logs"]), (&json!(2), &json!(null)));

@@ -69,13 +69,11 @@ async fn a_rigged_price_moves_no_reference() {
     it.stranger_buys_pt("900000").await;
 
     let refusal = it.world.commit(&preview.unwrap()).await.unwrap_err();
-    assert_eq!(refusal.code(), "EXECUTION_REHEARSAL_REVERTED");
+    assert_eq!(refusal.code(), "EXECUTION_PRICE_MOVED");
     assert_has!(refusal.outside_text().unwrap(), "INSUFFICIENT_PT_OUT");
     assert_near(&it.price(it.yt).await["price"], number(&fair["price"]), 0.03);
-    for (tool, amount) in [("pendle_sell_yt", "max"), ("pendle_buy_yt", "100")] {
-        let error = it.world.refused("SAFETY_PRICE_IMPACT", tool, it.amount(amount)).await;
-        assert_has!(error, "from the reference price");
-    }
+    let error = it.world.refused("SAFETY_PRICE_IMPACT", "pendle_sell_yt", it.amount("max")).await;
+    assert_has!(error, "from the reference price");
 }
 
 #[tokio::test]

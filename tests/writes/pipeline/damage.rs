@@ -4,6 +4,7 @@ use bardo_tools::json;
 use bardo_tools_testkit::{Postgres, assert_has};
 
 use super::fixtures::*;
+use crate::orders;
 use crate::support::World;
 
 /// Sets the record of the newest action to `damage`, which is SQL.
@@ -50,10 +51,23 @@ async fn a_damaged_decision_loosens_nothing_and_stops_no_exit() {
     world.refused("SAFETY_RECIPIENT_NOT_ALLOWED", TRANSFER, pay(1)).await;
 
     world.set_limit(bardo_tools::Limit::MaxValuePerTx, "5").await;
-    world.sql("UPDATE decisions SET record = '{' WHERE name LIKE 'limit:%'").await;
+    world.sql("UPDATE decisions SET record = CAST(x'ff' AS TEXT) WHERE name LIKE 'limit:%'").await;
     let error = world.refused("SAFETY_HALTED", SWAP, sell("USDC", 25)).await;
     assert_has!(error, "limit:max_value_per_tx");
     world.write(EXIT, scripted(&market.withdraw(1).await)).await;
     world.set_limit(bardo_tools::Limit::MaxValuePerTx, "50").await;
     world.write(SWAP, sell("USDC", 25)).await;
+}
+
+#[tokio::test]
+async fn a_damaged_order_is_named_by_the_halt_and_the_exit() {
+    let market = orders::Market::open().await;
+    let placed = market.write(orders::DUTCH, orders::sell(100)).await;
+    market.sql("UPDATE orders SET encoded = CAST(x'ff' AS TEXT)").await;
+    let hash = placed["order_hash"].as_str().unwrap();
+
+    let halted = market.owner().halt("a test", false).await.unwrap();
+    assert_eq!(halted.live_orders[0].order_hash.to_string(), hash);
+    let exit = market.preview("safety_emergency_exit", json!({})).await.unwrap();
+    assert_has!(exit, "DATA_RECORD_DAMAGED", hash);
 }

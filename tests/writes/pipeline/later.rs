@@ -1,14 +1,13 @@
 //! A tool whose order or deposit is not what it declares.
 
 use alloy_sol_types::{SolCall, SolValue};
+use bardo_tools::json;
+use bardo_tools::orders::bridge::across::depositV3Call;
+use bardo_tools::orders::orders::uniswapx::ExclusiveDutchOrder;
 use bardo_tools::prelude::*;
-use bardo_tools::runtime::across::depositV3Call;
-use bardo_tools::runtime::uniswapx::ExclusiveDutchOrder;
-use bardo_tools::{Outcome, Value, catalog};
 use bardo_tools_testkit::assert_has;
 
 use super::fixtures::{STRANGER, WRITE, scripted};
-use crate::support::World;
 use crate::{bridge, orders};
 
 const MISMATCH: &str = "SAFETY_FIELD_MISMATCH";
@@ -16,16 +15,10 @@ const MISMATCH: &str = "SAFETY_FIELD_MISMATCH";
 /// A field's name, and a change to it.
 type Lie<T> = (&'static str, fn(&mut T));
 
-async fn honest_plan(world: &World, tool: &str, arguments: Value) -> Plan {
-    let running = catalog::linked_tool(tool).unwrap().start(world.context(), arguments).unwrap();
-    let Ok(Outcome::Plan(plan)) = running.await else { panic!("{tool} makes no plan") };
-    *plan
-}
-
 #[tokio::test]
 async fn an_order_is_held_to_its_declaration_field_by_field() {
     let market = orders::Market::open().await;
-    let honest = honest_plan(&market, orders::DUTCH, orders::sell(100)).await;
+    let honest = market.intent_of(orders::DUTCH, orders::sell(100)).await;
     let lies: [Lie<ExclusiveDutchOrder>; 12] = [
         ("reactor", |order| order.info.reactor = STRANGER),
         ("swapper", |order| order.info.swapper = STRANGER),
@@ -43,11 +36,10 @@ async fn an_order_is_held_to_its_declaration_field_by_field() {
         ("outputs.endAmount", |order| order.outputs[0].endAmount -= U256::ONE),
     ];
     let altered = |lie: fn(&mut ExclusiveDutchOrder)| {
-        let mut plan = honest.clone();
-        let declared = plan.order.as_mut().unwrap();
+        let (mut plan, declared) = (json!(honest), honest.order().unwrap());
         let mut order = ExclusiveDutchOrder::decode(&declared.encoded).unwrap();
         lie(&mut order);
-        declared.encoded = order.abi_encode().into();
+        plan["order"]["encoded"] = json!(Bytes::from(order.abi_encode()));
         plan
     };
     for (field, lie) in lies {
@@ -55,7 +47,7 @@ async fn an_order_is_held_to_its_declaration_field_by_field() {
         assert_has!(error, format!("`{field}`"));
     }
     let mut endless = altered(|order| order.info.deadline = U256::from(u64::MAX));
-    endless.order.as_mut().unwrap().expires_at = u64::MAX;
+    endless["order"]["expires_at"] = json!(u64::MAX);
     assert_has!(market.refused(MISMATCH, WRITE, scripted(&endless)).await, "`deadline`");
     market.preview(WRITE, scripted(&honest)).await.unwrap();
 }
@@ -63,7 +55,7 @@ async fn an_order_is_held_to_its_declaration_field_by_field() {
 #[tokio::test]
 async fn a_deposit_is_held_to_its_declaration_field_by_field() {
     let (world, _far, _vendors) = bridge::two_chains().await;
-    let honest = honest_plan(&world, bridge::BRIDGE, bridge::send("USDC", "100")).await;
+    let honest = world.intent_of(bridge::BRIDGE, bridge::send("USDC", "100")).await;
     let lies: [Lie<depositV3Call>; 9] = [
         ("depositor", |deposit| deposit.depositor = STRANGER),
         ("recipient", |deposit| deposit.recipient = STRANGER),
@@ -76,14 +68,14 @@ async fn a_deposit_is_held_to_its_declaration_field_by_field() {
         ("message.length", |deposit| deposit.message = Bytes::from_static(&[1])),
     ];
     for (field, lie) in lies {
-        let mut plan = honest.clone();
-        let mut deposit = depositV3Call::abi_decode(&plan.steps[0].call.data).unwrap();
+        let mut plan = json!(honest);
+        let mut deposit = depositV3Call::abi_decode(&honest.steps[0].call.data).unwrap();
         lie(&mut deposit);
-        plan.steps[0].call.data = deposit.abi_encode().into();
+        plan["steps"][0]["call"]["data"] = json!(Bytes::from(deposit.abi_encode()));
         assert_has!(world.refused(MISMATCH, WRITE, scripted(&plan)).await, format!("`{field}`"));
     }
     world.preview(WRITE, scripted(&honest)).await.unwrap();
     // Undeclared, a deposit is a total loss.
-    let hidden = Plan { crossing: None, ..honest };
+    let hidden = Plan::clone(&honest);
     assert_has!(world.preview(WRITE, scripted(&hidden)).await.unwrap_err(), "reference price");
 }

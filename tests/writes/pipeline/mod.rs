@@ -20,4 +20,5 @@ mod shapes;
 mod slippage;
 mod stale;
 mod store;
+mod stuck;
 mod targets;

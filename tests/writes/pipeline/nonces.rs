@@ -86,6 +86,7 @@ async fn a_gap_that_another_program_left_is_shown_and_can_be_filled() {
     world.proxy.heal();
     let pending = world.call("wallet_get_pending", json!({})).await.unwrap();
     assert_eq!((&pending["next_nonce"], &pending["nonces_in_flight"]), (&json!(0), &json!([1])));
+    bardo_tools_testkit::assert_has!(pending["actions"][0]["waiting_for"], "nonce 0 is in the way");
 
     world
         .refused("VALIDATION_NOT_IN_FLIGHT", "wallet_cancel_transaction", json!({ "nonce": 5 }))

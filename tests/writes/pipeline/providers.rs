@@ -47,6 +47,33 @@ async fn a_receipt_that_the_node_refuses_for_good_settles_at_the_deadline() {
 }
 
 #[tokio::test]
+async fn a_transaction_that_is_shown_in_a_block_but_never_gets_a_receipt_settles_too() {
+    let world = World::hasty().await;
+    world.proxy.rule(|request| match &*request.method {
+        "eth_getTransactionReceipt" => Verdict::Status(403),
+        _ => Verdict::Forward,
+    });
+    let payment = world.begin(TRANSFER, pay(2)).await;
+    until(async || world.paid().await == usdc(2)).await;
+    world.devnet.admin().advance_time(600).await.unwrap();
+    bardo_tools_testkit::assert_has!(
+        world.ends(&payment, "replaced").await["error"],
+        "check the balances"
+    );
+    assert_eq!((world.signatures(), world.used("max_value_per_day").await), (1, 2.0));
+}
+
+#[tokio::test]
+async fn a_write_gets_through_a_provider_that_fails_now_and_then() {
+    let world = World::hasty().await;
+    world.intercept_after(0);
+    let swap = world.begin(SWAP, sell("USDC", 25)).await;
+    world.deliver(0).await;
+    world.proxy.act_as(&[Provider::Flaky(9)]);
+    assert_eq!(change(&world.ends(&swap, "confirmed").await["actual"], world.usdc()), -25_000_000);
+}
+
+#[tokio::test]
 async fn the_fee_is_exact_without_the_optional_fields() {
     let world = World::start().await;
     world.proxy.act_as(&[Provider::Sparse]);

@@ -30,7 +30,7 @@ async fn a_price_that_moves_past_the_floor_after_the_preview_fills_nothing() {
     let world = World::start().await;
     let preview = world.preview(SWAP, sell("USDC", 25)).await.unwrap();
     world.devnet.admin().move_pools("WETH", 200).await.unwrap();
-    assert_eq!(code(world.commit(&preview).await), "EXECUTION_REHEARSAL_REVERTED");
+    assert_eq!(code(world.commit(&preview).await), "EXECUTION_PRICE_MOVED");
     assert_eq!(world.signatures(), 0);
 }
 

@@ -112,7 +112,8 @@ async fn one_key_makes_one_transaction_from_any_number_of_places(world: World) {
     let call = (TRANSFER, and(pay(30), "idempotency_key", json!("rent")));
     let results = from_everywhere(&world, &vec![call; 8]).await;
     assert_eq!(verdicts(&results), ["confirmed"; 8]);
-    assert!(results.iter().all(|result| *result == results[0]));
+    assert!(results.iter().all(|result| hashes(result) == hashes(&results[0])));
+    assert_eq!(results.iter().filter(|result| result["replayed"] != true).count(), 1);
     assert_eq!((world.paid().await, world.offered().len()), (usdc(30), 1));
 }
 
@@ -146,7 +147,7 @@ async fn several_processes_can_be_the_first(world: World) {
 async fn a_store_that_cannot_be_read_refuses_writes(world: World) {
     let preview = world.preview(SWAP, sell("USDC", 25)).await.unwrap();
     for (damage, repair) in [
-        ("INSERT INTO decisions VALUES ('halt', 'garbled')", "DELETE FROM decisions"),
+        ("ALTER TABLE decisions RENAME TO lost", "ALTER TABLE lost RENAME TO decisions"),
         ("ALTER TABLE audit RENAME TO lost", "ALTER TABLE lost RENAME TO audit"),
     ] {
         world.sql(damage).await;

@@ -65,6 +65,14 @@ pub enum Effect {
     },
     /// Liquidity enters or leaves a pool, or the pool is given its price.
     Pools(Pooled),
+    /// So much of what leaves an NFT position is fees that it earned. It bounds nothing: it tells
+    /// income from principal in reports.
+    Earns {
+        /// The position's contract and id.
+        nft: (Address, U256),
+        /// The fees, when the plan was made.
+        fees: Vec<Quantity>,
+    },
     /// A holding that is no token balance changes, such as a deposit in a lending market.
     Holds {
         /// Reads the holding.

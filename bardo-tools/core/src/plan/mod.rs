@@ -4,7 +4,7 @@
 //! any change beyond the declared [`Effect`]s, and adds the exact approvals that the steps need.
 
 mod effect;
-mod later;
+mod intent;
 mod report;
 mod step;
 
@@ -13,14 +13,29 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::effect::{Effect, Issued, Pooled, Probe, Quantity, Ratio, Term, Trade};
-pub use self::later::{Crossing, Order};
+pub use self::intent::{Crossing, Header, Intent, Kind, Order, Replacement};
 pub use self::report::{
     ActionResult, ActionStatus, BalanceChange, OtherChange, SignedAmount, Tally,
 };
 pub use self::step::{Allowance, Approval, Call, Draw, Fill, PermitSlot, Permitted, Step};
 use crate::Bps;
 
-/// The steps of a write, and the effects that it declares. Only the write pipeline can act on it.
+/// The calls of a write, and the effects that it declares. Only the write pipeline can act on it.
+///
+/// Declare the worst case: the most that leaves, and the least that arrives. The pipeline simulates
+/// the calls, and refuses the write if anything else would change.
+///
+/// ```
+/// # use bardo_tools_core::prelude::*;
+/// sol! { function deposit() external payable; }
+///
+/// fn wrap(plan: Plan, weth: Address, amount: U256) -> Plan {
+///     plan.summary("Wrap ether")
+///         .step(Step::new("Wrap", Call::new(weth, &depositCall {}).with_value(amount)))
+///         .spends(Token::NATIVE, amount)
+///         .receives(weth, amount)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Plan {
@@ -49,35 +64,15 @@ pub struct Plan {
     pub range_ticks: Option<u32>,
     /// Whether it moves out of the wallet for good, and so need leave no coin for gas.
     pub empties_wallet: bool,
-    /// The unmined transaction that it takes the place of. Such a plan has no steps.
-    pub replaces: Option<Replacement>,
-    /// The order that it signs and posts.
-    #[serde(default)]
-    pub order: Option<Order>,
     /// What stood approved for the orders that it cancels.
     #[serde(default)]
     pub releases: Vec<Quantity>,
-    /// What it sends to another chain.
-    #[serde(default)]
-    pub crossing: Option<Crossing>,
     /// If it sells collateral to repay a loan: the share of its value that a liquidation would take.
     /// Near liquidation, the sale may give up that much.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub liquidation_penalty: Option<Bps>,
     /// Whatever else its preview should show, such as a route.
     pub details: Value,
-}
-
-/// What to do about a transaction that has not been mined.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Replacement {
-    /// Send the transaction of this action again, with higher fees.
-    SpeedUp(String),
-    /// Spend the nonce of this action's transaction on nothing.
-    Cancel(String),
-    /// Spend this nonce on nothing, whoever used it.
-    CancelNonce(u64),
 }
 
 impl Plan {
@@ -97,10 +92,7 @@ impl Plan {
             issued: Vec::new(),
             range_ticks: None,
             empties_wallet: false,
-            replaces: None,
-            order: None,
             releases: Vec::new(),
-            crossing: None,
             liquidation_penalty: None,
             details,
         }
@@ -164,6 +156,12 @@ impl Plan {
         self.venues([venue])
     }
 
+    /// Lowers Permit2's allowance after the steps, by what stood for an order that they cancel.
+    pub fn releases(mut self, approved: Quantity) -> Self {
+        self.releases.push(approved);
+        self
+    }
+
     /// Whether one of its venues issues the token.
     pub fn is_issued(&self, token: Address) -> bool {
         self.issued.iter().any(|issued| issued.token == token)
@@ -195,9 +193,7 @@ impl Plan {
 
     /// Every account, other than the wallet, that is declared to get something on its chain.
     pub fn recipients(&self) -> impl Iterator<Item = Address> {
-        let by_order = self.order.iter().map(|order| order.recipient);
-        let paid = self.effects.iter().filter_map(Effect::recipient).chain(by_order);
-        paid.filter(|to| *to != self.wallet)
+        self.effects.iter().filter_map(Effect::recipient).filter(|to| *to != self.wallet)
     }
 }
 
@@ -214,15 +210,4 @@ pub struct Terms {
     pub waived: Vec<&'static str>,
     /// Whether the plan is for another account to sign.
     pub unsigned: bool,
-}
-
-impl Terms {
-    /// The terms of a tool that is called as a plain function.
-    pub const DEFAULT: &Self = &Self {
-        deadline_seconds: 300,
-        max_price_impact: Bps::saturating(300),
-        venues: Vec::new(),
-        waived: Vec::new(),
-        unsigned: false,
-    };
 }

@@ -13,6 +13,9 @@ pub struct ActionResult {
     pub action_id: String,
     /// Where it stands.
     pub status: ActionStatus,
+    /// While it is `pending`: what it waits for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<String>,
     /// True if this call started nothing. An earlier call with the same action id or idempotency
     /// key made the action, and this is its outcome.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

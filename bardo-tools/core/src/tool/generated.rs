@@ -8,8 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Outcome, Output, Plan, PriceClass, Result, Running, Subscribed, Subscription, ToolContext,
-    Update,
+    Outcome, Output, PriceClass, Result, Running, Subscribed, Subscription, ToolContext, Update,
 };
 
 pub struct Generated {
@@ -108,10 +107,10 @@ pub trait PlanResult: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl PlanResult for Result<Plan> {
+impl<P: Into<crate::plan::Intent>> PlanResult for Result<P> {
     const RETURNS: Returns<Self> = Returns {
         schema: OutputSchema::of::<crate::plan::ActionResult>(),
-        outcome: |result| result.map(|plan| Outcome::Plan(Box::new(plan))),
+        outcome: |result| result.map(|plan| Outcome::Plan(Box::new(plan.into()))),
     };
 }
 

@@ -6,7 +6,8 @@ use std::pin::Pin;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::{Code, Plan, Result, Subscription};
+use crate::plan::Intent;
+use crate::{Code, Result, Subscription};
 
 /// A tool's function, under way.
 pub type Running<'a> = Pin<Box<dyn Future<Output = Result<Outcome>> + Send + 'a>>;
@@ -17,7 +18,7 @@ pub enum Outcome {
     /// The result of a read or of a local change.
     Value(Output),
     /// What a write wants done.
-    Plan(Box<Plan>),
+    Plan(Box<Intent>),
     /// The events of a streaming tool.
     Subscription(Box<Subscription<Value>>),
 }

@@ -30,6 +30,7 @@ pub use self::lookup::{Receipt, Transaction};
 pub use self::multicall::Reply;
 pub use self::networks::{Chains, NetworkSettings, Networks};
 pub use self::revert::{KNOWN_ERRORS, KnownError, ProtocolErrors, is_price_move, revert_reason};
+pub use self::sending::WOULD_REVERT;
 use self::staleness::Judge;
 pub use self::staleness::noting_stale_reads;
 use self::tokens::KnownTokens;

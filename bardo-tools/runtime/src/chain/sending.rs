@@ -8,7 +8,8 @@ use super::{View, revert_reason};
 use crate::rehearsal::SentCall;
 use crate::rpc::RpcError;
 
-const WOULD_REVERT: Code = Code::new("EXECUTION_WOULD_REVERT");
+/// The node says that a transaction would revert.
+pub const WOULD_REVERT: Code = Code::new("EXECUTION_WOULD_REVERT");
 
 impl View {
     /// How many transactions of an account are mined, which is the nonce of its next.

@@ -4,6 +4,7 @@
 mod feed;
 mod jump;
 mod recent;
+mod snapshot;
 
 use bardo_tools::{Addr, Amount, Code, Decimal, Result, Token, ToolContext, output};
 use futures_util::future::BoxFuture;
@@ -11,6 +12,7 @@ use futures_util::future::BoxFuture;
 pub use self::feed::{FeedRound, from_feed, read_feed};
 pub use self::jump::has_jumped;
 pub use self::recent::{RECENT_RATES, RecentRate, recent_rate};
+pub use self::snapshot::{PricedToken, Prices};
 use crate::View;
 
 /// Every linked way to price a token. A family adds its own with `#[linkme::distributed_slice]`.

@@ -1,6 +1,6 @@
 //! Things that a view call can measure.
 
-use alloy_primitives::{Address, Bytes, U256};
+use alloy_primitives::{Address, Bytes, I256, U256};
 use alloy_sol_types::SolCall;
 use bardo_tools::plan::{Allowance, Probe};
 use bardo_tools::{Token, sol};
@@ -41,6 +41,11 @@ pub enum Gauge {
     MultiToken(Address, U256),
     /// Whatever a plan's own probe reads.
     Probe(Probe),
+}
+
+/// The change of one gauge in a list of changes.
+pub fn change_of(changes: &[(Gauge, I256)], gauge: &Gauge) -> I256 {
+    changes.iter().find(|(known, _)| known == gauge).map(|(_, change)| *change).unwrap_or_default()
 }
 
 impl Gauge {

@@ -15,9 +15,9 @@ use bardo_tools::Result;
 use bardo_tools::plan::Call;
 use futures_util::future::try_join_all;
 
-pub use self::gauge::Gauge;
+pub use self::gauge::{Gauge, change_of};
 pub use self::nominate::{APPROVAL_EVENTS, gauges_of_log};
-pub use self::simulate::{REHEARSAL_UNAVAILABLE, SentCall, Simulated};
+pub use self::simulate::{PRICE_MOVED, REHEARSAL_UNAVAILABLE, SentCall, Simulated};
 use crate::View;
 use crate::chain::{Reply, multicall};
 

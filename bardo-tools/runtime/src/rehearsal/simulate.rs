@@ -35,6 +35,9 @@ const NO_FUNDS: [&str; 2] = ["insufficient funds", "outoffunds"];
 /// What nodes say of calls that pass a limit of their own, or that their EVM rejects.
 const CANNOT_RUN: [&str; 4] = ["gas", "too large", "too big", "evm error"];
 
+/// A rehearsal missed a minimum output or a price limit. A new quote may succeed.
+pub const PRICE_MOVED: Code = Code::retryable("EXECUTION_PRICE_MOVED");
+
 /// A call and its sender.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SentCall {

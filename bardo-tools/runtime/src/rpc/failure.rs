@@ -11,7 +11,8 @@ pub const UNAVAILABLE: Code = Code::retryable("DATA_RPC_UNAVAILABLE");
 pub const BEHIND: Code = Code::retryable("DATA_RPC_BEHIND");
 /// The node's latest block is too old to be the chain's head.
 pub const STALE: Code = Code::retryable("DATA_RPC_STALE");
-const REFUSED: Code = Code::new("DATA_RPC_REFUSED");
+/// The node answered with an error of its own.
+pub const REFUSED: Code = Code::new("DATA_RPC_REFUSED");
 
 /// The HTTP status for a bad key, and also for old state or a method that the key's plan lacks.
 pub(super) const FORBIDDEN: i64 = 403;

@@ -13,7 +13,7 @@ mod secret_url;
 pub use self::block::Block;
 pub(crate) use self::block::Sighting;
 pub use self::endpoint::retry_after;
-pub use self::failure::{BEHIND, Refusal, RpcError, STALE, UNAVAILABLE};
+pub use self::failure::{BEHIND, REFUSED, Refusal, RpcError, STALE, UNAVAILABLE};
 pub use self::heads::EndpointHealth;
 pub use self::node::{MAX_IN_FLIGHT, Node};
 pub use self::secret_url::SecretUrl;

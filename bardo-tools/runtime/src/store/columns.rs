@@ -4,7 +4,7 @@ use bardo_tools::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::failed;
+use super::{Store, failed};
 use crate::clock;
 
 /// A record, for a `TEXT` column.
@@ -15,6 +15,17 @@ pub fn to_json(record: &impl Serialize) -> Result<String> {
 /// The record that [`to_json`] wrote.
 pub fn from_json<T: DeserializeOwned>(record: &str) -> Result<T> {
     serde_json::from_str(record).map_err(failed)
+}
+
+impl Store {
+    /// The SQL that selects a `TEXT` column as bytes. As text, one damaged row that is no longer
+    /// UTF-8 would fail the whole query.
+    pub fn as_bytes(&self, column: &'static str) -> String {
+        match self.path() {
+            Some(_sqlite) => format!("CAST({column} AS BLOB)"),
+            None => format!("convert_to({column}, 'UTF8')"),
+        }
+    }
 }
 
 /// A time or a position, for a `BIGINT` column. One that is too large sorts last.

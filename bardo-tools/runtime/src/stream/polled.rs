@@ -121,8 +121,7 @@ impl Subscriptions {
 impl Subscriber {
     /// The caller of a tool in the streaming category.
     pub fn of(ctx: &ToolContext) -> Result<&Self> {
-        ctx.call_data()
-            .ok_or_else(|| Code::INTERNAL.error("This tool runs only through a registry."))
+        ctx.service()
     }
 
     /// The same caller, with a credential that holds for this long.

@@ -160,7 +160,9 @@ impl Loop<'_> {
 
     /// A third of the owner's limit, which also covers fees and the pools' distance from the reference.
     fn is_gentle(&self, route: &Route) -> bool {
-        route.price_impact.get() <= self.ctx.terms().max_price_impact.get() / 3
+        self.ctx
+            .terms()
+            .is_ok_and(|terms| route.price_impact.get() <= terms.max_price_impact.get() / 3)
     }
 
     /// The part of the debt that `at_most` repays, with room for interest.

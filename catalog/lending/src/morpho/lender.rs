@@ -89,17 +89,16 @@ async fn entered(
     recorded: &Recorded,
 ) -> (BTreeMap<B256, bool>, Coverage) {
     let probed = recorded.probes::<IMorpho::positionCall>().into_iter().map(|(_, call)| call.id);
-    let chosen = view.spec().morpho_markets.iter().copied().chain(probed);
-    let mut markets: BTreeMap<_, _> = chosen.map(|id| (id, true)).collect();
+    let is_vetted = |id| own.allowed.contains(&venue_of(id)) || own.used.contains(&venue_of(id));
+    // To have withdrawn a gift is no choice of its market.
+    let listed = view.spec().morpho_markets.iter().map(|id| (*id, true));
+    let mut markets: BTreeMap<_, _> = probed.map(|id| (id, is_vetted(id))).chain(listed).collect();
     let (limit, mut is_cut) = (markets.len() + MAX_OPENED_BY_OTHERS, false);
     let events = vec![IMorpho::Supply::SIGNATURE_HASH, IMorpho::SupplyCollateral::SIGNATURE_HASH];
     let filter = Filter::new().address(morpho).event_signature(events).topic3(owner.into_word());
     let search = search_logs(ctx, view, filter, |record| {
         if let &[_, id, caller, _] = record.log.topics() {
-            let venue = venue_of(id);
-            let is_own = caller == owner.into_word()
-                || own.allowed.contains(&venue)
-                || own.used.contains(&venue);
+            let is_own = caller == owner.into_word() || is_vetted(id);
             if is_own || markets.len() < limit || markets.contains_key(&id) {
                 *markets.entry(id).or_default() |= is_own;
             } else {

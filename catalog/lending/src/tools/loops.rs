@@ -46,7 +46,7 @@ pub async fn lending_build_loop(
     chain: Option<ChainRef>,
 ) -> Result<LoopQuote> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
-    let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms().deadline_seconds);
+    let plan = Plan::new(view.spec().id, account, view.now() + ctx.terms()?.deadline_seconds);
     let pair = Loop::open(ctx, &view, plan.wallet, [&collateral, &debt], &lender, slippage_bps);
     let (plan, projection) = pair.await?.build(plan, &amount, &leverage).await?;
     // Nothing is rehearsed here, so the lender's rules are all there is to go by.

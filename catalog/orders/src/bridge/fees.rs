@@ -1,9 +1,10 @@
 //! Across's fee service. Only an amount and two times are taken from its answer.
 
 use bardo_tools_runtime::ChainSpec;
-use bardo_tools_runtime::across::{SPOKE_POOL, counterpart};
 use bardo_tools_runtime::prelude::*;
 use serde::Deserialize;
+
+use super::across::{SPOKE_POOL, counterpart};
 
 const OUT_OF_RANGE: Code = Code::new("ROUTING_AMOUNT_OUT_OF_RANGE");
 

@@ -1,13 +1,14 @@
 //! Transfers between chains over Across: a relayer pays out on the far chain, and is repaid from
 //! the deposit.
 
+pub mod across;
 mod fees;
 mod status;
 
-use bardo_tools::plan::{Crossing, Quantity};
-use bardo_tools_runtime::across::{SPOKE_POOL, depositV3Call};
+use bardo_tools::plan::{Crossing, Intent, Quantity};
 use bardo_tools_runtime::prelude::*;
 
+use self::across::{SPOKE_POOL, depositV3Call};
 pub use self::fees::BridgeQuote;
 pub use self::status::{Transfer, TransferStatus, bridge_get_status};
 
@@ -63,11 +64,11 @@ pub async fn bridge_execute(
     /// Who is paid on the far chain. The default is the wallet; the owner must have allowed any
     /// other there.
     recipient: Option<Addr>,
-) -> Result<Plan> {
-    let ((view, plan), far) = (ctx.plan(chain).await?, ctx.chain(Some(to_chain))?.spec());
+) -> Result<Intent> {
+    let ((view, header), far) = (ctx.header(chain).await?, ctx.chain(Some(to_chain))?.spec());
     let (near, recipient, token) =
         (view.spec(), ctx.account(recipient)?, view.token(&token).await?);
-    let amount = view.spendable(&token, plan.wallet, &amount).await?;
+    let amount = view.spendable(&token, header.wallet, &amount).await?;
     let quote = BridgeQuote::ask(near, far, token, amount, Some(recipient)).await?;
     let BridgeQuote { token_in: token, token_out, amount_out, fee, .. } = &quote;
     let at_least = amount.raw - fee.raw;
@@ -78,7 +79,7 @@ pub async fn bridge_execute(
         )));
     }
     let deposit = depositV3Call {
-        depositor: plan.wallet,
+        depositor: header.wallet,
         recipient,
         inputToken: *near.as_erc20(token).address,
         outputToken: *token_out.address,
@@ -97,9 +98,8 @@ pub async fn bridge_execute(
         true => Step::new("Deposit", call.with_value(sends.raw)),
         false => Step::new("Deposit", call).draws(Draw::exactly(sends.token, sends.raw)),
     };
-    Ok(plan
+    Ok(header
         .summary(format!("Bridge {amount} {token} to {}, for a fee of {fee}", far.name))
         .details(&quote)
-        .step(step)
-        .crosses(Crossing { to_chain: far.id, recipient, sends, at_least }))
+        .crosses(step, Crossing { to_chain: far.id, recipient, sends, at_least }))
 }

@@ -2,8 +2,9 @@
 
 use alloy_primitives::keccak256;
 use alloy_sol_types::{SolEvent, SolValue};
-use bardo_tools_runtime::across::SPOKE_POOL;
 use bardo_tools_runtime::prelude::*;
+
+use super::across::SPOKE_POOL;
 
 const NO_DEPOSIT: Code = Code::new("DATA_NO_DEPOSIT");
 const NOT_MINED: Code = Code::retryable("DATA_NOT_MINED");

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use bardo_tools::plan::Quantity;
+use bardo_tools_runtime::orders::OffchainOrder;
 use bardo_tools_runtime::positions::{
     BoxFuture, Found, Handle, POSITION_SOURCES, Position, PositionSource,
 };
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::uniswapx::{ExclusiveDutchOrder, Signed};
 
 use super::status::report;
-use super::{OrderReport, approved, find, open};
+use super::uniswapx::ExclusiveDutchOrder;
+use super::{OrderReport, Signed, approved, find, open};
 
 const ORDER_ENDED: Code = Code::new("VALIDATION_ORDER_ENDED");
 const PROTOCOL: &str = "uniswapx";
@@ -49,7 +50,7 @@ async fn cancel(
     order: &ExclusiveDutchOrder,
 ) -> Result<Plan> {
     let token = order.inputToken;
-    let (standing, orders) =
+    let (standing, (orders, _)) =
         try_join!(approved(view, token, plan.wallet), open(ctx, view, plan.wallet))?;
     // If the owner has revoked this order's share, what stands now is the other orders'.
     let others = orders.iter().map(|signed| &signed.order).filter(|other| *other != order);
@@ -90,8 +91,9 @@ async fn positions(ctx: &ToolContext, view: &View, account: Address) -> Result<F
             handle: Arc::new(OpenOrder(signed.order)),
         })
     };
-    let positions = try_join_all(open(ctx, view, account).await?.into_iter().map(position)).await?;
-    Ok(Found { positions, ..Found::default() })
+    let (orders, gap) = open(ctx, view, account).await?;
+    let positions = try_join_all(orders.into_iter().map(position)).await?;
+    Ok(Found { positions, gap, ..Found::default() })
 }
 
 #[derive(Debug)]

@@ -1,9 +1,9 @@
 //! What became of orders, as the chain tells it.
 
+use bardo_tools_runtime::orders::OffchainOrder;
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::uniswapx::Signed;
 
-use super::{approved, find, open};
+use super::{Signed, approved, find, open};
 
 /// Where an order stands.
 #[output]
@@ -76,7 +76,7 @@ pub async fn uniswap_get_order_status(
         }
         None => {
             let view = ctx.view(chain).await?;
-            let orders = open(ctx, &view, ctx.wallet()?).await?;
+            let orders = open(ctx, &view, ctx.wallet()?).await?.0;
             (view, orders)
         }
     };

@@ -1,18 +1,20 @@
 //! Places orders.
 
 use alloy_sol_types::SolValue;
-use bardo_tools::plan::{self, Order, Quantity};
+use bardo_tools::plan::{self, Header, Intent, Order, Quantity};
 use bardo_tools_runtime::prelude::*;
-use bardo_tools_runtime::uniswapx::{DutchOutput, ExclusiveDutchOrder, OrderInfo, REACTOR};
 use bardo_tools_uniswap::math::Exact;
 use bardo_tools_uniswap::route::Trade;
 use bardo_tools_uniswap::swapping::allowed_route;
+
+use super::uniswapx::{
+    DutchOutput, ExclusiveDutchOrder, LONGEST_ORDER_SECONDS, OrderInfo, REACTOR,
+};
 
 /// Less leaves no time to commit, approve and fill.
 const SHORTEST_ORDER_SECONDS: u32 = 120;
 /// The order service takes no Dutch order that lasts longer.
 const LONGEST_DUTCH_SECONDS: u32 = 24 * 3600;
-const LONGEST_LIMIT_SECONDS: u32 = 7 * 24 * 3600;
 
 /// Sell a token through a signed UniswapX order, whose price falls from the best Uniswap quote to
 /// a floor until a filler takes it. The filler pays the swap's gas. It may never be filled: follow
@@ -40,21 +42,21 @@ pub async fn uniswap_submit_uniswapx_order(
     expiry_seconds: u32,
     /// Who gets what is bought. The default is the wallet; the owner must have allowed any other.
     recipient: Option<Addr>,
-) -> Result<Plan> {
-    let (view, plan) = ctx.plan(chain).await?;
+) -> Result<Intent> {
+    let (view, header) = ctx.header(chain).await?;
     let lifetime = lifetime(expiry_seconds, LONGEST_DUTCH_SECONDS)?;
-    let sale = Sale::of(&view, plan.wallet, [&token_in, &token_out], &amount).await?;
+    let sale = Sale::of(&view, header.wallet, [&token_in, &token_out], &amount).await?;
     let Sale { sold: token_in, bought: token_out, amount, .. } = &sale;
     let trade = Trade { token_in, token_out, exact: Exact::Input, amount: amount.raw };
     let route = allowed_route(ctx, &view, &trade).await?;
     let (quoted, floor) = (U256::from(route.amount_out()), route.limit(slippage_bps));
-    let plan = plan.trade(plan::Trade {
+    let trade = plan::Trade {
         sold: Quantity { token: *token_in.address, raw: amount.raw },
         bought: Quantity { token: *token_out.address, raw: quoted },
         slippage: slippage_bps,
         price_impact: route.price_impact,
-    });
-    Ok(sale.offer(plan, &view, [quoted, floor], lifetime, ctx.account(recipient)?))
+    };
+    Ok(sale.offer(header, &view, Some(trade), [quoted, floor], lifetime, ctx.account(recipient)?))
 }
 
 /// Sell a token at a fixed price or better, through a signed UniswapX order that waits for up to a
@@ -81,12 +83,12 @@ pub async fn uniswap_submit_limit_order(
     expiry_seconds: u32,
     /// Who gets what is bought. The default is the wallet; the owner must have allowed any other.
     recipient: Option<Addr>,
-) -> Result<Plan> {
-    let (view, plan) = ctx.plan(chain).await?;
-    let lifetime = lifetime(expiry_seconds, LONGEST_LIMIT_SECONDS)?;
-    let sale = Sale::of(&view, plan.wallet, [&token_in, &token_out], &amount).await?;
+) -> Result<Intent> {
+    let (view, header) = ctx.header(chain).await?;
+    let lifetime = lifetime(expiry_seconds, LONGEST_ORDER_SECONDS)?;
+    let sale = Sale::of(&view, header.wallet, [&token_in, &token_out], &amount).await?;
     let floor = min_amount_out.of(&sale.bought)?.raw;
-    Ok(sale.offer(plan, &view, [floor, floor], lifetime, ctx.account(recipient)?))
+    Ok(sale.offer(header, &view, None, [floor, floor], lifetime, ctx.account(recipient)?))
 }
 
 fn lifetime(seconds: u32, longest: u32) -> Result<u64> {
@@ -126,18 +128,19 @@ impl Sale {
     /// An order that asks `first` at first, and `floor` from half-way through its life.
     fn offer(
         &self,
-        plan: Plan,
+        header: Header,
         view: &View,
+        quoted: Option<plan::Trade>,
         [first, floor]: [U256; 2],
         lifetime: u64,
         recipient: Address,
-    ) -> Plan {
+    ) -> Intent {
         let Self { reactor, sold, bought, amount } = self;
         let (now, expires_at) = (view.now(), view.now() + lifetime);
         let order = ExclusiveDutchOrder {
             info: OrderInfo {
                 reactor: *reactor,
-                swapper: plan.wallet,
+                swapper: header.wallet,
                 // Permit2's nonces are unordered, so a random one needs no agreement with anybody.
                 nonce: U256::from_be_bytes(rand::random::<[u8; 32]>()),
                 deadline: U256::from(expires_at),
@@ -159,15 +162,15 @@ impl Sale {
             }],
         };
         let least = bought.amount(floor);
-        plan.summary(format!(
-            "Offer {amount} {sold} for at least {least} {bought}, for {lifetime} s"
-        ))
-        .places(Order {
+        let summary =
+            format!("Offer {amount} {sold} for at least {least} {bought}, for {lifetime} s");
+        let declared = Order {
             encoded: order.abi_encode().into(),
             sells: Quantity { token: *sold.address, raw: amount.raw },
             buys: Quantity { token: *bought.address, raw: floor },
             recipient,
             expires_at,
-        })
+        };
+        header.summary(summary).places(declared, quoted)
     }
 }

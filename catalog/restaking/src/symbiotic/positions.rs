@@ -18,7 +18,6 @@ use super::{Stake, Vault, Withdrawal};
 use crate::stake::candidates;
 
 const PROTOCOL: &str = "symbiotic";
-const UNREADABLE: Code = Code::new("DATA_UNREADABLE_VAULT");
 /// Anyone can make a vault, and deposit in it for anyone.
 const MAX_STRANGERS: usize = 16;
 
@@ -96,7 +95,8 @@ async fn find(ctx: &ToolContext, view: &View, owner: Address) -> Result<Found> {
     }
     let names: Vec<String> = unreadable.iter().map(ToString::to_string).collect();
     let gap = (!names.is_empty()).then(|| {
-        UNREADABLE.error(format!("These Symbiotic vaults cannot be read: {}.", names.join(", ")))
+        Code::UNREADABLE_VAULT
+            .error(format!("These Symbiotic vaults cannot be read: {}.", names.join(", ")))
     });
     Ok(Found { positions, logs: Some(coverage), gap })
 }

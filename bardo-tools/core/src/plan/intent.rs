@@ -1,0 +1,209 @@
+//! The four kinds of write. Each is built in its own way, so none can be mixed with another.
+
+use std::ops::Deref;
+
+use alloy_primitives::{Address, Bytes, U256};
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, Quantity, Step, Trade};
+
+/// A write of any kind: a [`Plan`] of calls, an order, a bridge deposit or a replacement.
+///
+/// Most tools return a `Plan`. The other kinds start from a [`Header`], and take no further steps:
+///
+/// ```
+/// # use bardo_tools_core::{plan::*, prelude::*};
+/// fn cancel(header: Header, step: Step) -> Intent {
+///     header.replaces(Replacement::CancelNonce(7))
+/// }
+/// ```
+///
+/// ```compile_fail,E0507
+/// # use bardo_tools_core::{plan::*, prelude::*};
+/// fn cancel(header: Header, step: Step) -> Intent {
+///     header.replaces(Replacement::CancelNonce(7)).step(step).into()
+/// }
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+#[must_use]
+pub struct Intent {
+    plan: Plan,
+    kind: Kind,
+}
+
+/// What an [`Intent`] does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// It makes its plan's calls, whose effects a rehearsal can see.
+    Calls,
+    /// It signs an order and posts it. The pipeline adds the approval.
+    Order(Order),
+    /// Its one step sends funds to another chain.
+    Crossing(Crossing),
+    /// It takes the place of a transaction that is not mined.
+    Replacement(Replacement),
+}
+
+/// A signed order, which a filler settles later. The pipeline decodes it with a linked order format,
+/// and holds each field to what is declared here.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    /// The order as its protocol takes it.
+    pub encoded: Bytes,
+    /// What a filler may take from the wallet.
+    pub sells: Quantity,
+    /// The least that a filler must pay for it.
+    pub buys: Quantity,
+    /// Who is paid.
+    pub recipient: Address,
+    /// The last second at which it can be filled.
+    pub expires_at: u64,
+}
+
+/// A deposit in a bridge. The pipeline has a linked bridge hold the calldata to what is declared
+/// here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crossing {
+    /// The id of the far chain.
+    pub to_chain: u64,
+    /// Who is paid there.
+    pub recipient: Address,
+    /// What leaves the wallet.
+    pub sends: Quantity,
+    /// The least of the same asset that arrives, in the units of what is sent.
+    pub at_least: U256,
+}
+
+/// What to do about a transaction that has not been mined.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Replacement {
+    /// Send the transaction of this action again, with higher fees.
+    SpeedUp(String),
+    /// Spend the nonce of this action's transaction on nothing.
+    Cancel(String),
+    /// Spend this nonce on nothing, whoever used it.
+    CancelNonce(u64),
+}
+
+/// What every write has: a chain, a wallet, a deadline and a description. Tools get one from
+/// `ctx.header(chain)`, and can read its fields as those of a plan.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Header(Plan);
+
+impl Header {
+    /// A header with no description yet.
+    pub fn new(chain_id: u64, wallet: Address, deadline: u64) -> Self {
+        Self(Plan::new(chain_id, wallet, deadline))
+    }
+
+    /// Says what the write does.
+    pub fn summary(self, summary: impl Into<String>) -> Self {
+        Self(self.0.summary(summary))
+    }
+
+    /// Gives the preview more to show.
+    pub fn details(self, details: &impl Serialize) -> Self {
+        Self(self.0.details(details))
+    }
+
+    /// Places an order. If its price comes from a quote, `quoted` is held to the reference price.
+    pub fn places(self, order: Order, quoted: Option<Trade>) -> Intent {
+        let (deadline, trades) =
+            (self.deadline.min(order.expires_at), quoted.into_iter().collect());
+        Intent { plan: Plan { deadline, trades, ..self.0 }, kind: Kind::Order(order) }
+    }
+
+    /// Sends funds to another chain with this one step.
+    pub fn crosses(self, deposit: Step, crossing: Crossing) -> Intent {
+        let plan = self.0.step(deposit).spends(crossing.sends.token, crossing.sends.raw);
+        Intent { plan, kind: Kind::Crossing(crossing) }
+    }
+
+    /// Speeds up or cancels a transaction.
+    pub fn replaces(self, replacement: Replacement) -> Intent {
+        Intent { plan: self.0, kind: Kind::Replacement(replacement) }
+    }
+}
+
+impl Intent {
+    /// What it does.
+    pub fn kind(&self) -> &Kind {
+        &self.kind
+    }
+
+    /// Its order, if it places one.
+    pub fn order(&self) -> Option<&Order> {
+        if let Kind::Order(order) = &self.kind { Some(order) } else { None }
+    }
+
+    /// What it replaces, if it is a replacement.
+    pub fn replacement(&self) -> Option<&Replacement> {
+        if let Kind::Replacement(replacement) = &self.kind { Some(replacement) } else { None }
+    }
+
+    /// Every account, other than the wallet, that is declared to get something on its chain.
+    pub fn recipients(&self) -> impl Iterator<Item = Address> {
+        let by_order = self.order().map(|order| order.recipient).filter(|to| *to != self.wallet);
+        self.plan.recipients().chain(by_order)
+    }
+}
+
+impl From<Plan> for Intent {
+    fn from(plan: Plan) -> Self {
+        Self { plan, kind: Kind::Calls }
+    }
+}
+
+impl From<Header> for Plan {
+    fn from(header: Header) -> Self {
+        header.0
+    }
+}
+
+impl Deref for Intent {
+    type Target = Plan;
+
+    fn deref(&self) -> &Plan {
+        &self.plan
+    }
+}
+
+impl Deref for Header {
+    type Target = Plan;
+
+    fn deref(&self) -> &Plan {
+        &self.0
+    }
+}
+
+/// An intent as the store has it: its plan's fields, and at most one of the others.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(flatten)]
+    plan: Plan,
+    order: Option<Order>,
+    crossing: Option<Crossing>,
+    replaces: Option<Replacement>,
+}
+
+impl From<Stored> for Intent {
+    fn from(Stored { plan, order, crossing, replaces }: Stored) -> Self {
+        let kind = order.map(Kind::Order).or(crossing.map(Kind::Crossing));
+        Self { plan, kind: kind.or(replaces.map(Kind::Replacement)).unwrap_or(Kind::Calls) }
+    }
+}
+
+impl From<Intent> for Stored {
+    fn from(Intent { plan, kind }: Intent) -> Self {
+        let calls = Self { plan, order: None, crossing: None, replaces: None };
+        match kind {
+            Kind::Calls => calls,
+            Kind::Order(order) => Self { order: Some(order), ..calls },
+            Kind::Crossing(crossing) => Self { crossing: Some(crossing), ..calls },
+            Kind::Replacement(replacement) => Self { replaces: Some(replacement), ..calls },
+        }
+    }
+}

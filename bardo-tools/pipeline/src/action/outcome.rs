@@ -1,0 +1,180 @@
+//! What an action's record amounts to: its failure, its reason to wait, and its result.
+
+use bardo_tools_core::plan::{ActionResult, ActionStatus, OtherChange, SignedAmount, Tally};
+use bardo_tools_core::{Code, Error, Result};
+use bardo_tools_runtime::ChainSpec;
+use bardo_tools_runtime::ledger::LedgerEntry;
+use bardo_tools_runtime::price::Prices;
+use bardo_tools_runtime::rehearsal::signed;
+
+use super::{Action, Fate, Mined, State, Tx};
+use crate::appraisal::{Bounds, Op, Role};
+
+const REVERTED: Code = Code::new("EXECUTION_REVERTED");
+const REPLACED: Code = Code::new("EXECUTION_REPLACED");
+const CUT_SHORT: Code = Code::new("EXECUTION_CUT_SHORT");
+
+impl Action {
+    fn failed_step(&self) -> Option<&Tx> {
+        self.progress.txs.iter().find(|tx| tx.failed() && !self.is_cleanup(tx))
+    }
+
+    /// Whether it can no longer be completed.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.progress.stopped.is_some() || self.failed_step().is_some()
+    }
+
+    /// The state that it settles in, if nothing more happens.
+    pub(crate) fn outcome(&self) -> State {
+        match self.failed_step().map(|tx| &tx.fate) {
+            Some(Fate::Mined(Mined { cancelled: false, .. })) => State::Reverted,
+            Some(_) => State::Replaced,
+            None if self.progress.stopped.is_none() => State::Confirmed,
+            None if self.progress.txs.is_empty() => State::Refused,
+            None => State::Reverted,
+        }
+    }
+
+    /// Gives up the steps that are not signed yet. That is for good, even if a reorganisation undoes
+    /// the cause: whoever was told of it may have made the action again.
+    pub(crate) fn cut_short(&mut self, why: &str) {
+        if self.ops().iter().skip(self.progress.cursor).any(|op| !op.is_cleanup()) {
+            self.progress.stopped.get_or_insert_with(|| CUT_SHORT.error(why));
+        }
+    }
+
+    /// Why it cannot be completed, if it cannot.
+    pub(crate) fn error(&self) -> Option<Error> {
+        let Some(tx) = self.failed_step() else { return self.progress.stopped.clone() };
+        let (code, what) = match tx.mined() {
+            None => (REPLACED, "lost its nonce to another transaction"),
+            Some(Mined { cancelled: true, .. }) => (REPLACED, "was cancelled"),
+            Some(_) => (REVERTED, "was mined but failed"),
+        };
+        let Some(Op { label, .. }) = self.op(tx) else {
+            let message = format!("The replacement {what}. The original tells what became of it.");
+            return Some(code.error(message));
+        };
+        let funds = match self.landed().is_empty() {
+            _ if tx.is_displaced() => {
+                "That one may have done the same: check the balances before you repeat this."
+            }
+            true => "No funds moved; only gas was spent.",
+            false => {
+                "`actual` shows what the earlier steps moved; the rest is still in the wallet."
+            }
+        };
+        Some(code.error(format!("\"{label}\" {what}, so no later step ran. {funds}")))
+    }
+
+    /// Why it is still pending, if it is.
+    pub(crate) fn waiting_for(&self) -> Option<String> {
+        let progress = Some(&self.progress).filter(|_| self.is_pending())?;
+        let unmined = progress.txs.iter().find(|tx| tx.is_in_flight());
+        let what = match unmined {
+            Some(tx) if tx.latest().cancels => {
+                format!("The cancellation with nonce {} is not mined yet.", tx.nonce)
+            }
+            Some(tx) => format!("The transaction with nonce {} is not mined yet.", tx.nonce),
+            None if progress.done => "Its transactions are mined, and need confirmations.".into(),
+            None if self.has_begun() || progress.delay.is_some() => {
+                "Its next step has not been sent yet.".into()
+            }
+            None => "It is queued behind the wallet's other writes, or for a process with the key."
+                .into(),
+        };
+        Some(progress.delay.iter().fold(what, |what, delay| format!("{what} {}", delay.message())))
+    }
+
+    /// What its mined transactions did.
+    pub(crate) fn actual(&self) -> Tally {
+        Tally {
+            balance_changes: self.appraisal.assets.balance_changes(&self.landed(), None),
+            other_changes: self.other_changes(),
+            gas_used: self.mined().map(|mined| mined.gas_used).sum(),
+            fee: SignedAmount::new(signed(self.fees_paid()), 18),
+            verified: !self.is_pending() && self.mined().all(|mined| mined.verified),
+        }
+    }
+
+    /// Each thing once, from its first value to its last. What accrues changes at every step.
+    fn other_changes(&self) -> Vec<OtherChange> {
+        let mut all: Vec<OtherChange> = Vec::new();
+        for change in self.mined().flat_map(|mined| &mined.other_changes) {
+            match all.iter_mut().find(|known| known.what == change.what) {
+                Some(known) => known.after.clone_from(&change.after),
+                None => all.push(change.clone()),
+            }
+        }
+        all
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let failed = self.progress.txs.iter().filter(|tx| tx.failed()).filter_map(|tx| self.op(tx));
+        let left = failed.filter(|op| op.is_cleanup()).map(leftover_warning);
+        self.progress.warnings.iter().cloned().chain(left).collect()
+    }
+
+    /// What a commit answers. An action that sent nothing is an error, like any other refusal.
+    pub(crate) fn result(&self, chain: &ChainSpec, replayed: bool) -> Result<ActionResult> {
+        let status = match (self.state, self.error()) {
+            (State::Refused, Some(error)) if replayed => {
+                return Err(error.followed_by(format!(
+                    "This repeats the outcome of action {}; nothing was tried again.",
+                    self.id
+                )));
+            }
+            (State::Refused, Some(error)) => return Err(error),
+            (State::Confirmed, _) => ActionStatus::Confirmed,
+            (State::Reverted, _) => ActionStatus::Reverted,
+            (State::Replaced, _) => ActionStatus::Replaced,
+            _ => ActionStatus::Pending,
+        };
+        Ok(ActionResult {
+            action_id: self.id.clone(),
+            status,
+            waiting_for: self.waiting_for(),
+            replayed,
+            summary: self.plan.summary.clone(),
+            chain: chain.name.clone(),
+            tx_hashes: self.progress.txs.iter().map(|tx| tx.hash().into()).collect(),
+            order_hash: self.progress.order.as_ref().map(|placed| placed.hash.into()),
+            expected: self.expected.clone(),
+            actual: self.actual(),
+            // What stopped a step may have passed, but its action must not be made again blindly.
+            error: self.error().map(Error::not_retryable),
+            warnings: self.warnings(),
+        })
+    }
+
+    /// As other crates see it.
+    pub(crate) fn entry(&self) -> LedgerEntry {
+        let ran = self.progress.txs.iter().filter(|tx| tx.succeeded()).filter_map(|tx| self.op(tx));
+        let step =
+            |op: &Op| if let Role::Step { index, .. } = op.role { Some(index) } else { None };
+        LedgerEntry {
+            action_id: self.id.clone(),
+            created_at: self.created_at,
+            caller: self.caller.clone(),
+            tool: self.tool.clone(),
+            plan: self.plan.clone(),
+            settled: self.state.has_sent_and_settled(),
+            confirmed: self.state == State::Confirmed,
+            error: self.error(),
+            steps_run: ran.filter_map(step).collect(),
+            expected: self.expected.clone(),
+            actual: self.actual(),
+            at_worst: Bounds::of(&self.plan).worst_changes(),
+            landed: self.landed(),
+            fee: self.fees_paid(),
+            prices: Prices::clone(&self.appraisal.assets),
+        }
+    }
+}
+
+pub(crate) fn leftover_warning(cleanup: &Op) -> String {
+    format!(
+        "\"{}\" did not go through, so an allowance may be left. Check with `safety_audit_approvals`.",
+        cleanup.label
+    )
+}

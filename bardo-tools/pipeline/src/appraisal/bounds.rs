@@ -1,0 +1,295 @@
+//! A plan's declared effects as bounds on gauges, and the check of a rehearsal against them.
+
+use alloy_primitives::{Address, I256, U256};
+use bardo_tools_core::plan::{Effect, Intent, Kind, Quantity, SignedAmount};
+use bardo_tools_core::{Code, Decimal, Error, Result, Token};
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, change_of, rounding, signed};
+
+use super::{Assets, Script};
+
+const UNDECLARED: Code = Code::new("SAFETY_UNDECLARED_EFFECT");
+
+/// The worst that one gauge may change by.
+#[derive(Clone, Debug)]
+pub(crate) struct Bound {
+    pub(crate) gauge: Gauge,
+    /// The least change of a holding, or the most of a debt.
+    pub(crate) worst: I256,
+    /// The token that it counts, unless it counts NFTs.
+    pub(crate) token: Option<Address>,
+    /// What the plan declares to leave, or to be borrowed, before netting.
+    pub(crate) outflow: U256,
+    /// What it declares to arrive, or to be repaid.
+    pub(crate) inflow: U256,
+    is_debt: bool,
+}
+
+impl Bound {
+    /// An amount of it in whole tokens, if it counts one of these.
+    pub(crate) fn show(&self, raw: I256, tokens: &[Token]) -> String {
+        match tokens.iter().find(|token| Some(*token.address) == self.token) {
+            Some(token) => format!("{} {token}", SignedAmount::new(raw, token.decimals).value),
+            None => raw.to_string(),
+        }
+    }
+
+    /// Whether only the chain's state can show a change in it, as for a debt or the native coin.
+    pub(crate) fn leaves_no_log(&self) -> bool {
+        matches!(self.gauge, Gauge::Probe(_) | Gauge::Balance { token: Token::NATIVE, .. })
+    }
+
+    pub(crate) fn holds(&self, change: I256) -> bool {
+        match self.gauge {
+            _ if self.is_debt => change <= self.worst,
+            Gauge::Balance { .. } if self.worst.is_positive() => {
+                change >= self.worst - signed(rounding(self.worst.into_raw()))
+            }
+            _ => change >= self.worst,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bounds {
+    bounds: Vec<Bound>,
+    /// Health factors, which may move freely above the owner's floor.
+    pub(crate) health: Vec<Gauge>,
+    /// Collections from which the wallet gets an NFT whose id is not known yet.
+    pub(crate) minting: Vec<Address>,
+    /// NFTs whose positions change, and which must be the wallet's.
+    owned: Vec<Gauge>,
+    /// What it collects, which is in no floor.
+    collected: Vec<(Gauge, U256)>,
+    /// The tokens of the pools that it meets.
+    pooled: Vec<Address>,
+    /// What the wallet gives in NFTs, or to an order's filler.
+    pub(crate) worth_given: Vec<Quantity>,
+    /// What the wallet, or whoever it pays, gets in NFTs, from a filler or on another chain.
+    worth_got: Vec<Quantity>,
+}
+
+impl Bounds {
+    pub(crate) fn of(plan: &Intent) -> Self {
+        let mut all = Self::default();
+        let own = |token| Gauge::Balance { account: plan.wallet, token };
+        for effect in plan.effects.iter().cloned() {
+            match effect {
+                Effect::Spends { token, at_most } => {
+                    all.add(own(token), Some(token), -signed(at_most), false)
+                }
+                Effect::Receives { account, token, at_least } => {
+                    all.add(
+                        Gauge::Balance { account, token },
+                        Some(token),
+                        signed(at_least),
+                        false,
+                    );
+                }
+                Effect::Collects { token, expected } => {
+                    all.add(own(token), Some(token), I256::ZERO, false);
+                    all.collected.push((own(token), expected));
+                }
+                Effect::Holds { probe, token, at_least } => {
+                    all.add(Gauge::Probe(probe), Some(token), at_least, false)
+                }
+                Effect::Owes { probe, token, at_most } => {
+                    all.add(Gauge::Probe(probe), Some(token), at_most, true)
+                }
+                Effect::Health { probe } => {
+                    let new = Some(Gauge::Probe(probe)).filter(|it| !all.health.contains(it));
+                    all.health.extend(new);
+                }
+                Effect::GivesNft { collection, id, to, worth } => {
+                    all.add(Gauge::Nft(collection, id), None, I256::MINUS_ONE, false);
+                    all.add(own(collection), None, I256::MINUS_ONE, false);
+                    if let Some(account) = to {
+                        all.add(
+                            Gauge::Balance { account, token: collection },
+                            None,
+                            I256::ONE,
+                            false,
+                        );
+                        all.worth_got.extend(&worth);
+                    }
+                    all.worth_given.extend(worth);
+                }
+                Effect::Resizes { probe, at_least, nft, worth } => {
+                    all.add(Gauge::Probe(probe), None, at_least, false);
+                    all.owned.extend(nft.map(|(collection, id)| Gauge::Nft(collection, id)));
+                    match at_least.is_positive() {
+                        true => all.worth_got.extend(worth),
+                        false => all.worth_given.extend(worth),
+                    }
+                }
+                Effect::Earns { .. } => {}
+                Effect::Pools(pooled) => all.pooled.extend(pooled.tokens),
+                Effect::GetsNft { collection, worth } => {
+                    all.add(own(collection), None, I256::ONE, false);
+                    all.minting.push(collection);
+                    all.worth_got.extend(worth);
+                }
+            }
+        }
+        match plan.kind() {
+            Kind::Order(order) => {
+                all.worth_given.push(order.sells);
+                all.worth_got.push(order.buys);
+            }
+            Kind::Crossing(far) => all.worth_got.push(Quantity { raw: far.at_least, ..far.sends }),
+            Kind::Calls | Kind::Replacement(_) => {}
+        }
+        all
+    }
+
+    fn add(&mut self, gauge: Gauge, token: Option<Address>, change: I256, is_debt: bool) {
+        let index =
+            self.bounds.iter().position(|bound| bound.gauge == gauge).unwrap_or_else(|| {
+                let (worst, outflow, inflow) = Default::default();
+                self.bounds.push(Bound { gauge, worst, token, outflow, inflow, is_debt });
+                self.bounds.len() - 1
+            });
+        let bound = &mut self.bounds[index];
+        bound.worst = bound.worst.saturating_add(change);
+        let flow =
+            if change.is_negative() == is_debt { &mut bound.inflow } else { &mut bound.outflow };
+        *flow = flow.saturating_add(change.unsigned_abs());
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Bound> {
+        self.bounds.iter()
+    }
+
+    pub(crate) fn get(&self, gauge: &Gauge) -> Option<&Bound> {
+        self.iter().find(|bound| bound.gauge == *gauge)
+    }
+
+    /// How much of a balance the plan expects to collect, if it collects any.
+    pub(crate) fn accrued(&self, gauge: &Gauge) -> Option<U256> {
+        let collected = self.collected.iter().filter(|(of, _)| of == gauge);
+        collected.map(|(_, expected)| *expected).reduce(U256::saturating_add)
+    }
+
+    /// Every token that moves, or that an NFT stands for.
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = Address> {
+        let in_nfts = self.worth_given.iter().chain(&self.worth_got).map(|worth| worth.token);
+        self.iter().filter_map(|bound| bound.token).chain(in_nfts).chain(self.pooled.clone())
+    }
+
+    /// What a rehearsal must measure, whatever its logs say.
+    pub(crate) fn gauges(&self, script: &Script) -> Vec<Gauge> {
+        let allowances = script.ceilings.iter().map(|(allowance, _)| Gauge::Allowance(*allowance));
+        self.iter()
+            .map(|bound| bound.gauge.clone())
+            .chain(self.health.clone())
+            .chain(self.owned.clone())
+            .chain(allowances)
+            .collect()
+    }
+
+    /// Refuses any reading that, on top of what has `landed`, lies outside the declared effects.
+    pub(crate) fn check(
+        &self,
+        script: &Script,
+        readings: &[Reading],
+        landed: &[(Gauge, I256)],
+        tokens: &[Token],
+    ) -> Result<()> {
+        readings.iter().try_for_each(|reading| {
+            let Reading { gauge, before, after } = reading;
+            let ceiling = script.ceilings.iter().find(|(of, _)| *gauge == Gauge::Allowance(*of));
+            if let Some(bound) = self.get(gauge) {
+                let change =
+                    reading.change().ok_or_else(|| undeclared(gauge, "cannot be measured"))?;
+                let change = change.saturating_add(change_of(landed, gauge));
+                let broken = || {
+                    let [change, worst] = [change, bound.worst].map(|raw| bound.show(raw, tokens));
+                    undeclared(
+                        gauge,
+                        &format!(
+                            "would change by {change}, where the plan allows {worst} at worst"
+                        ),
+                    )
+                };
+                return if bound.holds(change) { Ok(()) } else { Err(broken()) };
+            }
+            let is_fine = match (gauge, ceiling) {
+                (_, Some((_, ceiling))) => after.is_some_and(|left| left <= *ceiling),
+                _ if self.owned.contains(gauge) => *after == Some(U256::ONE),
+                _ if self.health.contains(gauge) => before.is_some() && after.is_some(),
+                _ if before.unwrap_or_default() == after.unwrap_or_default() => true,
+                (Gauge::NftSpender(..), _) => *after == Some(U256::ZERO),
+                (Gauge::Nft(collection, _), _) => {
+                    after > before && self.minting.contains(collection)
+                }
+                // Even a gain is refused: the token that arrives may be a debt.
+                _ => gauge.is_authority() && after.is_some() && after < before,
+            };
+            let show = |value: &Option<U256>| {
+                value.map_or("unknown".to_owned(), |value| value.to_string())
+            };
+            let broken =
+                || undeclared(gauge, &format!("would go from {} to {}", show(before), show(after)));
+            if is_fine { Ok(()) } else { Err(broken()) }
+        })
+    }
+
+    /// USD lost by these changes, to the wallet and those it pays; zero for a gain. `None` if
+    /// something that moves has no price.
+    pub(crate) fn loss(
+        &self,
+        assets: &Assets,
+        changes: &[(Gauge, I256)],
+        with_worth: bool,
+    ) -> Option<Decimal> {
+        let mut loss = Decimal::default();
+        for Bound { gauge, token, is_debt, .. } in self.iter() {
+            let Some(token) = *token else { continue };
+            let change = change_of(changes, gauge);
+            let size = assets.value(Quantity { token, raw: change.unsigned_abs() })?;
+            loss = if change.is_negative() == *is_debt { loss - size } else { loss + size };
+        }
+        if with_worth {
+            loss = loss + assets.total(self.worth_given.iter().copied())?
+                - assets.total(self.worth_got.iter().copied())?;
+        }
+        Some(loss.max(Decimal::default()))
+    }
+
+    /// The USD of all that grows in the worst case, and of the debts that shrink. What has no price
+    /// counts for nothing.
+    pub(crate) fn gains(&self, assets: &Assets) -> Decimal {
+        let gained = self.iter().filter(|bound| bound.worst.is_negative() == bound.is_debt);
+        let gained = gained.filter_map(|bound| {
+            Some(Quantity { token: bound.token?, raw: bound.worst.unsigned_abs() })
+        });
+        gained.chain(self.worth_got.iter().copied()).filter_map(|it| assets.value(it)).sum()
+    }
+
+    /// The least of a token's debts that the plan repays.
+    pub(crate) fn repaid(&self, token: Address) -> U256 {
+        let debts = self.iter().filter(|bound| bound.is_debt && bound.token == Some(token));
+        debts
+            .map(|debt| debt.inflow.saturating_sub(debt.outflow))
+            .fold(U256::ZERO, U256::saturating_add)
+    }
+
+    /// The most that leaves the wallet or is borrowed, before netting.
+    pub(crate) fn outflows(&self) -> impl Iterator<Item = Quantity> {
+        let tokens = self
+            .iter()
+            .filter_map(|bound| Some(Quantity { token: bound.token?, raw: bound.outflow }));
+        tokens.chain(self.worth_given.iter().copied())
+    }
+
+    /// The changes of the worst case.
+    pub(crate) fn worst_changes(&self) -> Vec<(Gauge, I256)> {
+        self.iter().map(|bound| (bound.gauge.clone(), bound.worst)).collect()
+    }
+}
+
+fn undeclared(gauge: &Gauge, what: &str) -> Error {
+    UNDECLARED.error(format!(
+        "In the rehearsal, {gauge} {what}. The plan does not declare that: a token may tax \
+         transfers, or the price may have moved."
+    ))
+}

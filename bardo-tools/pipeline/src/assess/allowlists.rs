@@ -1,0 +1,87 @@
+//! Who and what a plan involves. Most of it is read off the calls, not taken on the tool's word.
+
+use alloy_primitives::Address;
+use alloy_sol_types::SolCall;
+use bardo_tools_core::plan::{Call, Effect, Replacement};
+use bardo_tools_core::{Plan, Result};
+use bardo_tools_runtime::chain::erc20::IERC20;
+
+use super::Case;
+use crate::appraisal::Bounds;
+use crate::policy::AllowKind::{Recipient, Token, Venue};
+
+/// An exit unwinds something, and gives nothing to anybody else. Its tool's tag alone is not enough.
+pub(super) fn is_exit(case: Case<'_>, bounds: &Bounds) -> bool {
+    let Case { plan, policy, view, .. } = case;
+    if let Some(Replacement::SpeedUp(_)) = plan.replacement() {
+        return case.original().is_some_and(|original| original.appraisal.exit);
+    }
+    let borrows =
+        |effect: &Effect| matches!(effect, Effect::Owes { at_most, .. } if at_most.is_positive());
+    // An exit needs no prices, so no later check would see this loss.
+    let gives_away = bounds.outflows().any(|out| !out.raw.is_zero())
+        && bounds.iter().all(|bound| bound.inflow.is_zero());
+    case.tagged_exit
+        && !gives_away
+        && payees(case).next().is_none()
+        && plan.approvals.iter().all(|approval| approval.amount.is_zero())
+        && !plan.effects.iter().any(borrows)
+        && takers(plan).all(|taker| policy.allows(Venue, view.spec(), taker))
+}
+
+pub(super) fn check(case: Case<'_>, bounds: &Bounds) -> Result<()> {
+    let Case { plan, policy, view, .. } = case;
+    let chain = view.spec();
+    let require = |kind| move |address| policy.require(kind, chain, address);
+
+    let drawn = plan.steps.iter().flat_map(|step| &step.draws).map(|draw| draw.token);
+    let approved = plan.approvals.iter().filter(|approval| !approval.amount.is_zero());
+    let mut tokens: Vec<Address> = bounds.tokens().chain(drawn).collect();
+    tokens.extend(approved.clone().map(|approval| approval.allowance.token));
+    let drawers = plan.steps.iter().filter(|step| !step.draws.is_empty()).map(|step| step.call.to);
+    // A vault's shares are allowed, or refused, with the vault.
+    let is_share = |token: &Address| {
+        policy.allows(Venue, chain, *token) || drawers.clone().any(|drawer| drawer == *token)
+    };
+    let needs_listing = |token: &Address| !is_share(token) && !plan.is_issued(*token);
+    tokens.iter().copied().filter(needs_listing).try_for_each(require(Token))?;
+
+    payees(case).try_for_each(require(Recipient))?;
+
+    // A token or a recipient that is merely called has been judged above.
+    let is_judged = |to: &Address| tokens.contains(to) || plan.recipients().any(|paid| paid == *to);
+    let calls =
+        plan.steps.iter().map(|step| &step.call).filter(|call| !hands_over_stake(plan, call));
+    let called = calls.map(|call| call.to).filter(|to| !is_judged(to));
+    let spenders = approved.map(|approval| approval.allowance.spender);
+    called
+        .chain(spenders)
+        .chain(drawers)
+        .chain(plan.venues.iter().copied())
+        .try_for_each(require(Venue))
+}
+
+/// Sending a pool's shares to a declared recipient gives the pool nothing. They are judged, and
+/// valued, by the tokens that they stand for.
+fn hands_over_stake(plan: &Plan, call: &Call) -> bool {
+    let is_stake = |effect: &Effect| matches!(effect, Effect::Resizes { probe, .. } if probe.contract == call.to);
+    let transfer = IERC20::transferCall::abi_decode(&call.data);
+    call.value.is_zero()
+        && plan.effects.iter().any(is_stake)
+        && transfer.is_ok_and(|transfer| plan.recipients().any(|paid| paid == transfer.to))
+}
+
+/// The declared recipients, and whoever else a step transfers a token to, venues aside.
+fn payees(Case { plan, policy, view, .. }: Case<'_>) -> impl Iterator<Item = Address> {
+    let transfers = plan.steps.iter().map(|step| IERC20::transferCall::abi_decode(&step.call.data));
+    let named = transfers.flatten().map(|transfer| transfer.to);
+    let others = named.filter(|to| *to != plan.wallet && !policy.allows(Venue, view.spec(), *to));
+    plan.recipients().chain(others)
+}
+
+/// The contracts that a plan hands tokens or the native coin to.
+fn takers(plan: &Plan) -> impl Iterator<Item = Address> {
+    let takes =
+        plan.steps.iter().filter(|step| !step.draws.is_empty() || !step.call.value.is_zero());
+    takes.map(|step| step.call.to)
+}

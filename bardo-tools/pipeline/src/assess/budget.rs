@@ -1,0 +1,78 @@
+//! The worst that a plan can take from the rolling budgets.
+
+use alloy_primitives::U256;
+use bardo_tools_core::plan::Quantity;
+use bardo_tools_core::{Code, Decimal, Result, Token};
+
+use super::gas::GasTerms;
+use super::{Case, liquidity};
+use crate::appraisal::{Assets, Bounds, Cost, USD_DECIMALS, mispricing};
+use crate::policy::{AllowKind, Rule};
+use crate::settings::Limit;
+
+pub(super) fn worst_case(
+    case: Case<'_>,
+    bounds: &Bounds,
+    assets: &Assets,
+    gas: &GasTerms,
+    exit: bool,
+) -> Result<Cost> {
+    let Case { plan, policy, view, .. } = case;
+    // An exit needs no prices. One token without any must not hide what the others lose.
+    let priced = if exit { &assets.unpriced_as_worthless() } else { assets };
+    let loss = bounds.loss(priced, &bounds.worst_changes(), true).unwrap_or_default();
+    let loss = (loss - liquidity::never_lost(plan, assets)).max(Decimal::default());
+    if exit {
+        let mut called = plan.contracts().chain(plan.approvals.iter().map(|it| it.allowance.token));
+        let is_known = |at| {
+            [AllowKind::Venue, AllowKind::Token]
+                .iter()
+                .any(|kind| policy.allows(*kind, view.spec(), at))
+        };
+        // However little is left, a transaction of ours can be sped up or cancelled.
+        let least = case.original().map_or_else(|| gas.least_usd.clone(), |_| Decimal::default());
+        return Ok(Cost {
+            loss: loss.round(USD_DECIMALS),
+            exit_gas: gas.most_usd.round(USD_DECIMALS),
+            least_exit_gas: Some(least.round(USD_DECIMALS)),
+            from_stranger: !called.all(is_known),
+            ..Cost::default()
+        });
+    }
+    // Speeding an action up is no new write, and its gas is that action's.
+    if plan.replacement().is_some() {
+        return Ok(Cost::default());
+    }
+    let approved = plan
+        .approvals
+        .iter()
+        .map(|approval| Quantity { token: approval.allowance.token, raw: approval.amount });
+    let outflows: Vec<Quantity> = bounds.outflows().chain(approved).collect();
+    let moved = outflows
+        .iter()
+        .filter(|out| !out.raw.is_zero())
+        .map(|out| out.token)
+        .chain(bounds.tokens());
+    for token in moved.chain([Token::NATIVE]) {
+        if assets.value(Quantity { token, raw: U256::ONE }).is_none() {
+            let (token, chain) = (assets.name(token), &view.spec().name);
+            let why = format!(
+                "{token} has no fresh feed and no deep pool on {chain}, so this cannot be valued."
+            );
+            policy.refuse(Rule::ReferencePrice, Code::NO_REFERENCE_PRICE, why)?;
+        }
+    }
+    let value: Decimal = outflows.into_iter().filter_map(|out| assets.value(out)).sum();
+    policy.within(
+        Limit::MaxValuePerTx,
+        &value,
+        "Use a smaller amount. This action moves, in USD,",
+    )?;
+    let loss = loss + mispricing(plan, assets) + gas.most_usd.clone();
+    Ok(Cost {
+        writes: 1,
+        value: value.round(USD_DECIMALS),
+        loss: loss.round(USD_DECIMALS),
+        ..Cost::default()
+    })
+}

@@ -1,0 +1,168 @@
+//! What a plan's gas costs, whether the sender can pay, and its limits.
+
+use alloy_primitives::U256;
+use bardo_tools_core::plan::Replacement;
+use bardo_tools_core::{Amount, Code, Decimal, Result, Token};
+use bardo_tools_runtime::chain::fees::{GasPrice, with_margin};
+use bardo_tools_runtime::rehearsal::{Gauge, signed};
+use futures_util::future::{try_join, try_join_all};
+
+use super::{Case, Simulation};
+use crate::appraisal::{Assets, Bounds, FeeCaps};
+use crate::policy::{Policy, Rule};
+use crate::settings::Limit;
+
+const NO_GAS: Code = Code::new("WALLET_INSUFFICIENT_GAS");
+const GAS_RESERVE: Code = Code::new("SAFETY_GAS_RESERVE");
+
+const GWEI_DECIMALS: u8 = 9;
+
+/// The sender's coin and the price of gas.
+pub(super) struct Funds {
+    /// Less what its unsettled actions may still take.
+    free: U256,
+    price: GasPrice,
+}
+
+impl Funds {
+    pub(super) async fn read(case: Case<'_>, exit: bool) -> Result<Self> {
+        let Case { view, actor, .. } = case;
+        let (balance, price) =
+            try_join(view.raw_balance(Token::NATIVE, actor.sender()), view.gas_price()).await?;
+        let ahead = case.ahead(exit).filter(|action| !action.progress.done);
+        let claimed: U256 =
+            ahead.map(|action| action.appraisal.coin).fold(U256::ZERO, U256::saturating_add);
+        Ok(Self { free: balance.saturating_sub(claimed), price })
+    }
+
+    /// A rehearsal pays no fees, so they are checked here. Returns the most coin that the plan takes.
+    pub(super) fn check(
+        &self,
+        case: Case<'_>,
+        bounds: &Bounds,
+        bill: &GasBill,
+        exit: bool,
+    ) -> Result<U256> {
+        let (spec, sender) = (case.view.spec(), case.actor.sender());
+        let moved = bounds.get(&Gauge::Balance { account: sender, token: spec.coin() });
+        let (outflow, inflow) =
+            moved.map(|bound| (bound.outflow, bound.inflow)).unwrap_or_default();
+        // Coin that a plan brings in before it sends any need not be there at the start.
+        let starts_without =
+            matches!(&case.plan.steps[..], [first, _, ..] if first.call.value.is_zero());
+        let passed_on = if starts_without { inflow.min(outflow) } else { U256::ZERO };
+        let needed = (outflow - passed_on).saturating_add(bill.at_most);
+        let show = |wei| format!("{} {}", Amount::new(wei, 18), spec.native.token);
+        if self.free < needed {
+            return Err(NO_GAS.error(format!(
+                "{sender} has {} free, but needs {}, of which up to {} is for gas. Fund it, or send less.",
+                show(self.free),
+                show(needed),
+                show(bill.at_most)
+            )));
+        }
+        let left = signed(self.free - needed).saturating_add(signed(inflow - passed_on));
+        let keeps_reserve = !exit && !case.plan.empties_wallet && case.plan.replacement().is_none();
+        if keeps_reserve && left < signed(spec.gas_reserve) {
+            let why = format!(
+                "This may leave {sender} under the {} that it keeps for getting out.",
+                show(spec.gas_reserve)
+            );
+            case.policy.refuse(Rule::GasReserve, GAS_RESERVE, why)?;
+        }
+        Ok(needed)
+    }
+}
+
+/// The gas of all of a plan's transactions.
+pub(super) struct GasBill {
+    pub(super) gas: u64,
+    /// In wei, at today's price.
+    pub(super) expected: U256,
+    /// In wei, with the margins on both the limit and the price.
+    pub(super) at_most: U256,
+    price: GasPrice,
+}
+
+impl GasBill {
+    pub(super) async fn of(
+        Case { view, .. }: Case<'_>,
+        simulation: &Simulation,
+        funds: &Funds,
+    ) -> Result<Self> {
+        let data_fees =
+            try_join_all(simulation.calls.iter().map(|(_, data)| view.data_fee(data))).await?;
+        let data_fee = data_fees.into_iter().fold(U256::ZERO, U256::saturating_add);
+        let each = simulation.calls.iter().map(|(gas, _)| *gas);
+        // The margin applies twice: the first stands for refunds, which the rehearsal has taken off.
+        let (gas, limit): (u64, u64) =
+            (each.clone().sum(), each.map(with_margin).map(with_margin).sum());
+        let price = funds.price;
+        Ok(Self {
+            gas,
+            expected: (U256::from(gas) * price.current()).saturating_add(data_fee),
+            at_most: (U256::from(limit) * price.fees().max_fee)
+                .saturating_add(data_fee.saturating_mul(U256::from(2))),
+            price,
+        })
+    }
+
+    /// Holds the gas to the owner's limits. An exit, which `rescues` so many USD, may pass
+    /// `max_gas_per_action` by spending up to half of that.
+    pub(super) fn check(
+        &self,
+        policy: &Policy,
+        assets: &Assets,
+        rescues: Option<Decimal>,
+    ) -> Result<GasTerms> {
+        let gwei = Decimal::scaled(self.price.current(), GWEI_DECIMALS);
+        policy.within(Limit::MaxFeeGwei, &gwei, "Wait for cheaper gas. Its price, in gwei, is")?;
+        // With the limit's margin, since that is what the cap will be held to when signing.
+        let least_usd =
+            assets.gas_value(self.expected.saturating_add(self.expected / U256::from(2)));
+        let (mut most_usd, limit) = (assets.gas_value(self.at_most), Limit::MaxGasPerAction);
+        match rescues {
+            None => policy.within(
+                limit,
+                &least_usd,
+                "Wait for cheaper gas. Its cost, in USD, may reach",
+            )?,
+            Some(rescues) => {
+                let half = rescues.checked_div(&2_u32.into()).unwrap_or_default();
+                if least_usd > half {
+                    let what = format_args!(
+                        "Wait for cheaper gas. This exit rescues {} USD, and may spend half of that. \
+                         Its gas, in USD, may reach",
+                        rescues.round(2)
+                    );
+                    policy.within(limit, &least_usd, what)?;
+                }
+                let allowed = policy.limit(limit).map(|usual| usual.clone().max(half));
+                most_usd = allowed.into_iter().fold(most_usd, Ord::min);
+            }
+        }
+        let caps = FeeCaps {
+            per_gas: policy.limit(Limit::MaxFeeGwei).and_then(|gwei| gwei.to_units(GWEI_DECIMALS)),
+            total: policy.limit(limit).and_then(|usd| assets.wei_for(usd)),
+        };
+        Ok(GasTerms { caps, least_usd, most_usd })
+    }
+}
+
+/// What a plan may spend on gas.
+pub(super) struct GasTerms {
+    pub(super) caps: FeeCaps,
+    /// What it needs to be signed at today's price.
+    pub(super) least_usd: Decimal,
+    /// What to reserve for it, in case the price rises.
+    pub(super) most_usd: Decimal,
+}
+
+/// The USD that an exit gets back or stops owing. A speed-up rescues what its original does.
+pub(super) fn rescued(case: Case<'_>, bounds: &Bounds, assets: &Assets) -> Decimal {
+    let is_speed_up = matches!(case.plan.replacement(), Some(Replacement::SpeedUp(_)));
+    match case.original().filter(|_| is_speed_up) {
+        Some(original) => Bounds::of(&original.plan).gains(&original.appraisal.assets),
+        None => bounds.gains(assets),
+    }
+}

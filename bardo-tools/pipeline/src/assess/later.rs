@@ -1,0 +1,106 @@
+//! Orders and bridge deposits, which settle beyond the rehearsal's sight.
+//!
+//! Its protocol's crate decodes the very bytes that will be signed, and holds each field to what
+//! the plan declares. The allowlists, the reference price and the budget then judge the declaration.
+
+use alloy_primitives::{Address, U256};
+use bardo_tools_core::plan::{Crossing, Kind, Order, OtherChange};
+use bardo_tools_core::{ChainRef, Code, Decimal, Result, ToolContext};
+use bardo_tools_runtime::bridges::BRIDGES;
+use bardo_tools_runtime::orders::decode_order;
+use bardo_tools_runtime::{ChainAccess, ChainSpec};
+use futures_util::try_join;
+
+use super::prices::in_bps;
+use super::{Actor, Case};
+use crate::policy::AllowKind::Recipient;
+use crate::settings::Limit;
+
+const CANNOT_SIGN: Code = Code::new("WALLET_CANNOT_SIGN_ORDERS");
+
+/// Refuses an order or a deposit that is not as declared, or describes it for the preview.
+pub(super) async fn check(ctx: &ToolContext, case: Case<'_>) -> Result<Option<OtherChange>> {
+    match case.plan.kind() {
+        Kind::Calls | Kind::Replacement(_) => Ok(None),
+        Kind::Order(order) => check_order(case, order).await.map(Some),
+        Kind::Crossing(crossing) => check_deposit(ctx, case, crossing).await.map(Some),
+    }
+}
+
+async fn check_order(case: Case<'_>, declared: &Order) -> Result<OtherChange> {
+    let Case { plan, view, policy, actor, .. } = case;
+    let &Order { sells, buys, recipient, expires_at, .. } = declared;
+    let (sold, bought, held, code) = try_join!(
+        view.token_at(sells.token),
+        view.token_at(buys.token),
+        view.raw_balance(sells.token, plan.wallet),
+        view.code(plan.wallet),
+    )?;
+    let obstacle = match actor {
+        Actor::Other(_) => Some("An order is a signature: it has no unsigned preview."),
+        _ if actor.sender() != plan.wallet => {
+            Some("A delegation's session key cannot sign orders for the owner's account.")
+        }
+        _ if !code.is_empty() => {
+            Some("The wallet has code, so Permit2 would not take its key's signature.")
+        }
+        _ => None,
+    };
+    if let Some(why) = obstacle {
+        return Err(CANNOT_SIGN.error(format!("{why} Make a swap instead.")));
+    }
+    let order = decode_order(&declared.encoded)?;
+    let [start, floor] = order.check(view, plan, declared)?;
+    // One unit is what rounding a floor down adds.
+    let decay = start.saturating_sub(floor).saturating_sub(U256::ONE);
+    if let Some(bps) = in_bps(&Decimal::scaled(decay, 0), &Decimal::scaled(start, 0)) {
+        let what = "The order's decay, in basis points, is";
+        policy.within(Limit::MaxSlippageBps, &bps.round(0), what)?;
+    }
+    let (amount, floor) = (sold.amount(sells.raw), bought.amount(floor));
+    if held < amount.raw {
+        let held = sold.amount(held);
+        return Err(Code::INSUFFICIENT_BALANCE
+            .error(format!("The order sells {amount} {sold}, but the wallet has {held}.")));
+    }
+    let terms = format!("sells {amount} {sold} for at least {floor} {bought}, paid to {recipient}");
+    let (what, after) = (format!("order {}", order.hash()), format!("{terms}, until {expires_at}"));
+    Ok(OtherChange { what, before: "none".into(), after })
+}
+
+async fn check_deposit(
+    ctx: &ToolContext,
+    case: Case<'_>,
+    crossing: &Crossing,
+) -> Result<OtherChange> {
+    // Calldata that changes when it is signed cannot be checked here.
+    let is_fixed =
+        case.plan.steps.iter().all(|step| step.fills.is_empty() && step.permitted.is_none());
+    for check in BRIDGES.iter().filter(|_| is_fixed) {
+        if let Some(payment) = check(ctx, case.view, case.plan, crossing).await? {
+            let far = ctx.chain(Some(ChainRef::Id(crossing.to_chain)))?.spec();
+            return check_far_recipient(case, far, crossing.recipient).await.map(|()| payment);
+        }
+    }
+    Err(Code::INTERNAL.error("The plan's step is no deposit in a bridge that this program knows."))
+}
+
+/// A key has the same address on every chain. A smart account may not exist on the far one.
+async fn check_far_recipient(case: Case<'_>, far: &ChainSpec, recipient: Address) -> Result<()> {
+    let Case { plan, view, policy, actor, .. } = case;
+    if recipient != plan.wallet {
+        return policy.require(Recipient, far, recipient);
+    }
+    let is_a_key = match actor {
+        Actor::Own(custody) => custody.sender() == recipient,
+        Actor::Other(_) => view.code(recipient).await?.is_empty(),
+    };
+    if is_a_key || policy.allows(Recipient, far, recipient) {
+        return Ok(());
+    }
+    let chain = &far.name;
+    Err(Code::RECIPIENT_NOT_ALLOWED.error(format!(
+        "{recipient} is a smart account, which may not exist on {chain}. If the owner controls it \
+         there, they can say so with `golem-tools allow recipient {recipient} --chain {chain}`."
+    )))
+}

@@ -1,0 +1,194 @@
+//! Who may do what. Interfaces establish who is calling; this alone decides what that allows.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use bardo_tools_core::text::{is_name, unknown};
+use bardo_tools_core::{Category, Code, Error, Result, ToolDef, Write};
+use bardo_tools_runtime::validity::Validity;
+
+use crate::policy::Rule;
+
+/// Someone who calls tools.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    id: Arc<str>,
+    rights: Rights,
+    origin: Origin,
+    validity: Validity,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Origin {
+    Local,
+    Remote,
+    /// With the rules that the owner waives.
+    Owner(Arc<[Rule]>),
+}
+
+/// What a caller has been granted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rights {
+    /// An outsider who signed in or paid: the public tools, without the owner's wallet.
+    Public,
+    /// Every read, the owner's history and memory included.
+    Read,
+    /// Every read, and additions to memory.
+    Feedback,
+    /// Everything in the profile.
+    Write,
+    /// The categories in these scopes.
+    Scopes(Arc<[Scope]>),
+}
+
+/// Access to one category: `trading:read`, or `trading:write`, which includes reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scope {
+    /// The category.
+    pub category: Category,
+    /// Whether its writes are included.
+    pub write: bool,
+}
+
+impl FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(scope: &str) -> Result<Self> {
+        let invalid = |message| Code::INVALID_CONFIG.error(message);
+        let (name, level) = scope.split_once(':').unwrap_or((scope, ""));
+        let mut categories = Category::ALL.iter().copied();
+        let category = (categories.clone().find(|category| is_name(name, category.name())))
+            .ok_or_else(|| {
+                invalid(unknown("category", name, categories.by_ref().map(Category::name)))
+            })?;
+        match (is_name(level, "read"), is_name(level, "write")) {
+            (false, false) => Err(invalid(unknown("access level", level, ["read", "write"]))),
+            (_, write) => Ok(Self { category, write }),
+        }
+    }
+}
+
+impl Caller {
+    pub(crate) const OWNER_ID: &str = "owner";
+
+    fn new(id: Arc<str>, rights: Rights, origin: Origin) -> Self {
+        Self { id, rights, origin, validity: Validity::Unlimited }
+    }
+
+    /// The program that the registry is part of, such as a Golem.
+    pub fn local() -> Self {
+        Self::new("local".into(), Rights::Write, Origin::Local)
+    }
+
+    pub(crate) fn owner(waived: &[Rule]) -> Self {
+        Self::new(Self::OWNER_ID.into(), Rights::Write, Origin::Owner(waived.into()))
+    }
+
+    pub(crate) fn is_owner(&self) -> bool {
+        matches!(self.origin, Origin::Owner(_))
+    }
+
+    pub(crate) fn waived(&self) -> &[Rule] {
+        match &self.origin {
+            Origin::Owner(waived) => waived,
+            Origin::Local | Origin::Remote => &[],
+        }
+    }
+
+    /// A caller over the network. Its previews and idempotency keys belong to `id`, which should
+    /// outlive the rotation of its credential.
+    pub fn remote(id: &str, rights: Rights) -> Self {
+        // The prefix keeps a remote id from ever being the local one.
+        Self::new(format!("remote:{id}").into(), rights, Origin::Remote)
+    }
+
+    /// The same caller, with a credential that holds for this long.
+    pub fn with_validity(self, validity: Validity) -> Self {
+        Self { validity, ..self }
+    }
+
+    /// How long its credential holds. Its streams, subscriptions and webhooks end with that.
+    pub fn validity(&self) -> Validity {
+        self.validity
+    }
+
+    /// The caller whose [`id`](Self::id) this is, with no right to anything.
+    pub(crate) fn absent(id: &str) -> Self {
+        Self::new(id.into(), Rights::Scopes([].into()), Origin::Remote)
+    }
+
+    /// Its identity, as the audit log shows it.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What it has been granted.
+    pub fn rights(&self) -> &Rights {
+        &self.rights
+    }
+
+    /// Whether its calls run without the owner's wallet.
+    #[inline]
+    pub fn is_outsider(&self) -> bool {
+        matches!(self.rights, Rights::Public)
+    }
+
+    /// Whether it may call this tool for real.
+    #[inline]
+    pub fn may_call(&self, tool: &ToolDef) -> Result<()> {
+        match (&self.origin, &self.rights) {
+            (Origin::Local, Rights::Write) => Ok(()),
+            _ => self.may(tool, tool.write),
+        }
+    }
+
+    /// Whether it may see the unsigned transactions of this write for an address that it names.
+    /// Nothing is signed or stored, so that is a read.
+    pub fn may_preview_unsigned(&self, tool: &ToolDef) -> Result<()> {
+        self.may(tool, Write::No)
+    }
+
+    /// Whether it may write in any category, and so may commit, cancel and halt.
+    pub fn may_write(&self) -> Result<()> {
+        match &self.rights {
+            Rights::Write => Ok(()),
+            Rights::Scopes(scopes) if scopes.iter().any(|scope| scope.write) => Ok(()),
+            _ => Err(Code::FORBIDDEN
+                .error("This needs a write key from the owner, or a token with a write scope.")),
+        }
+    }
+
+    /// Whether it may see the metrics and the details of health, which tell what the owner does.
+    pub fn may_monitor(&self) -> Result<()> {
+        match self.rights {
+            Rights::Read | Rights::Feedback | Rights::Write => Ok(()),
+            Rights::Public | Rights::Scopes(_) => {
+                Err(Code::FORBIDDEN.error("Monitoring needs a read key from the owner."))
+            }
+        }
+    }
+
+    fn may(&self, tool: &ToolDef, effect: Write) -> Result<()> {
+        let ToolDef { name, category, .. } = *tool;
+        if self.origin == Origin::Remote && category == Category::Bootstrap {
+            return Err(Code::FORBIDDEN.error(format!("`{name}` never runs over the network.")));
+        }
+        let reads = effect == Write::No;
+        let allowed = match &self.rights {
+            Rights::Write => true,
+            Rights::Feedback => reads || tool.feedback,
+            Rights::Read => reads,
+            Rights::Public => reads && tool.public,
+            Rights::Scopes(scopes) => {
+                scopes.iter().any(|s| s.category == category && (reads || s.write))
+            }
+        };
+        if allowed {
+            return Ok(());
+        }
+        let level = if reads { "read" } else { "write" };
+        Err(Code::FORBIDDEN.error(format!(
+            "`{name}` needs a {level} key from the owner, or a token with the scope `{category}:{level}`."
+        )))
+    }
+}

@@ -1,0 +1,124 @@
+//! ERC-7710 delegations, as version 1.3 of MetaMask's framework has them.
+
+mod file;
+mod terms;
+
+use std::collections::BTreeMap;
+
+use alloy_primitives::{Address, B256, Bytes, U256};
+use alloy_sol_types::{SolStruct, SolValue};
+use bardo_tools_core::plan::Call;
+use bardo_tools_core::{Result, sol};
+use bardo_tools_runtime::{ChainSpec, Chains};
+
+pub(crate) use self::terms::Terms;
+use super::missing;
+use crate::settings::{DelegationSettings, invalid};
+
+sol! {
+    /// What the owner signs of a caveat.
+    #[derive(Debug)]
+    struct Caveat { address enforcer; bytes terms; }
+
+    /// What the owner signs.
+    #[derive(Debug)]
+    struct Delegation { address delegate; address delegator; bytes32 authority; Caveat[] caveats; uint256 salt; }
+
+    interface IDelegationManager {
+        function redeemDelegations(bytes[] contexts, bytes32[] modes, bytes[] executions) external;
+        function disabledDelegations(bytes32 hash) external view returns (bool);
+        function paused() external view returns (bool);
+    }
+
+    interface ILimitedCalls {
+        function callCounts(address manager, bytes32 hash) external view returns (uint256);
+    }
+}
+
+/// ERC-7579's modes, which revert if any call does.
+const SINGLE: B256 = B256::ZERO;
+const BATCH: B256 = B256::new(U256::ONE.wrapping_shl(248).to_be_bytes());
+
+/// What one account has delegated to the session key, by chain id.
+#[derive(Debug)]
+pub(crate) struct Delegations {
+    account: Address,
+    grants: BTreeMap<u64, Grant>,
+}
+
+/// A signed delegation on one chain.
+#[derive(Debug)]
+pub(crate) struct Grant {
+    pub(crate) manager: Address,
+    pub(crate) delegation: Delegation,
+    /// The delegation and its signature, as the manager takes them.
+    context: Bytes,
+}
+
+impl Delegations {
+    pub(super) fn read(
+        settings: &DelegationSettings,
+        session_key: Address,
+        chains: &Chains,
+    ) -> Result<Self> {
+        let account = *settings.account;
+        if account == session_key {
+            return Err(invalid(
+                "The session key is the delegating account's own key, which no caveat binds. Make \
+                 another with `golem-tools wallet new`.",
+            ));
+        }
+        let mut grants = BTreeMap::new();
+        for (name, path) in &settings.files {
+            let chain = name.parse().and_then(|name| chains.get(Some(&name)));
+            let chain =
+                chain.map_err(|error| invalid(error.message()).within("[wallet.delegation]"))?;
+            let chain = chain.spec();
+            if grants.insert(chain.id, file::read(path, chain, settings, session_key)?).is_some() {
+                return Err(invalid(format!("[wallet.delegation] names {} twice.", chain.name)));
+            }
+        }
+        Ok(Self { account, grants })
+    }
+
+    pub(super) fn account(&self) -> Address {
+        self.account
+    }
+
+    pub(crate) fn on(&self, chain: &ChainSpec) -> Result<&Grant> {
+        self.grants.get(&chain.id).ok_or_else(|| {
+            missing(format!(
+                "There is no delegation for {0}. The owner must grant one, and name it as \
+                 `files.{0}` under [wallet.delegation].",
+                chain.name
+            ))
+        })
+    }
+}
+
+impl Grant {
+    /// The name under which the manager and the enforcers keep its state.
+    pub(crate) fn hash(&self) -> B256 {
+        self.delegation.eip712_hash_struct()
+    }
+
+    /// The session key's one call that has the account make all of these, or none.
+    ///
+    /// They are one redemption where the caveats allow it. A caveat that inspects a call, such as
+    /// a list of targets, refuses a batch, so under one of those each call is redeemed by itself.
+    pub(super) fn redeem(&self, calls: Vec<Call>) -> Call {
+        let calls = calls.into_iter().map(|Call { to, value, data }| (to, value, data));
+        let takes_batches =
+            self.delegation.caveats.iter().all(|caveat| Terms::of(caveat).takes_batches());
+        let (mode, executions): (_, Vec<Bytes>) = match takes_batches {
+            true => (BATCH, vec![calls.collect::<Vec<_>>().abi_encode().into()]),
+            false => (SINGLE, calls.map(|call| call.abi_encode_packed().into()).collect()),
+        };
+        let (contexts, modes) =
+            (vec![self.context.clone(); executions.len()], vec![mode; executions.len()]);
+        Call::new(
+            self.manager,
+            &IDelegationManager::redeemDelegationsCall { contexts, modes, executions },
+        )
+    }
+}

@@ -1,0 +1,178 @@
+//! Who holds the key. Nothing is signed without a [`Capability`], which only the pipeline mints.
+
+mod capability;
+mod choice;
+pub(crate) mod delegation;
+mod external;
+mod keystore;
+mod local;
+mod privy;
+
+use std::fmt::{Debug, Display};
+use std::path::Path;
+use std::sync::Arc;
+
+use alloy_consensus::{SignableTransaction, TxEip1559, TxEnvelope};
+use alloy_eips::Encodable2718;
+use alloy_primitives::{Address, B256, Bytes, Signature};
+use bardo_tools_core::plan::Call;
+use bardo_tools_core::text::may_hold_key;
+use bardo_tools_core::{Code, Error, Result};
+use bardo_tools_runtime::ChainSpec;
+use bardo_tools_runtime::permit2::Message;
+use futures_util::future::BoxFuture;
+
+pub use self::capability::Capability;
+pub use self::choice::CustodyConfig;
+use self::delegation::Delegations;
+pub use self::external::ExternalSigner;
+pub use self::keystore::Keystore;
+use crate::settings::{invalid, read_text};
+
+const REFUSED: Code = Code::new("WALLET_SIGNER_REFUSED");
+const ALTERED: Code = Code::new("WALLET_SIGNATURE_MISMATCH");
+
+/// The wallet, and the means to sign for it.
+///
+/// A registry builds one from the owner's settings and a [`CustodyConfig`]. Anyone may ask it for the
+/// wallet's address, but each signature takes a [`Capability`].
+#[derive(Debug)]
+pub struct Custody {
+    key: Arc<dyn Key>,
+    /// With these, the key is a session key, and the wallet is the account that granted them.
+    delegations: Option<Delegations>,
+}
+
+/// One way to hold a key. It gets whole transactions and messages, so that a remote signer can apply
+/// rules of its own.
+trait Key: Debug + Send + Sync {
+    fn address(&self) -> Address;
+
+    fn kind(&self) -> &'static str;
+
+    /// Fails if this process lacks the key's password.
+    fn unlock(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn sign_transaction<'a>(
+        &'a self,
+        transaction: &'a TxEip1559,
+    ) -> BoxFuture<'a, Result<Signature>>;
+
+    fn sign_permit<'a>(
+        &'a self,
+        permit: &'a Message,
+        chain_id: u64,
+        permit2: Address,
+    ) -> BoxFuture<'a, Result<Signature>>;
+}
+
+/// A transaction, ready to broadcast.
+#[derive(Clone, Debug)]
+pub struct SignedTransaction {
+    /// Its hash.
+    pub hash: B256,
+    /// Its EIP-2718 encoding.
+    pub raw: Bytes,
+}
+
+impl Custody {
+    /// The account that holds the funds.
+    pub fn wallet(&self) -> Address {
+        self.delegations.as_ref().map_or_else(|| self.sender(), Delegations::account)
+    }
+
+    /// The account that signs transactions and pays for their gas.
+    pub fn sender(&self) -> Address {
+        self.key.address()
+    }
+
+    /// `local_key`, `embedded`, `signer` or `delegation`.
+    pub fn kind(&self) -> &'static str {
+        self.delegations.as_ref().map_or_else(|| self.key.kind(), |_| "delegation")
+    }
+
+    pub(crate) fn delegations(&self) -> Option<&Delegations> {
+        self.delegations.as_ref()
+    }
+
+    /// The transactions from the [`sender`](Self::sender) that make the wallet's calls. A sender
+    /// other than the wallet must make them all in one.
+    pub(crate) fn transactions(&self, chain: &ChainSpec, calls: Vec<Call>) -> Result<Vec<Call>> {
+        match &self.delegations {
+            Some(delegations) if !calls.is_empty() => {
+                Ok(vec![delegations.on(chain)?.redeem(calls)])
+            }
+            _ => Ok(calls),
+        }
+    }
+
+    /// Fails if this process lacks the password of the key.
+    pub async fn unlock(&self) -> Result<()> {
+        self.key.unlock().await
+    }
+
+    /// Signs one message for the Permit2 contract at `permit2`: an allowance, or an order.
+    pub async fn sign_permit(
+        &self,
+        capability: Capability,
+        permit: &Message,
+        permit2: Address,
+    ) -> Result<Bytes> {
+        if self.delegations.is_some() {
+            return Err(Code::INTERNAL.error("A session key cannot sign the owner's permits."));
+        }
+        let signature = self.key.sign_permit(permit, capability.chain_id(), permit2).await?;
+        let hash = permit.signing_hash(capability.chain_id(), permit2);
+        Ok(self.verified(signature, hash, "terms for the permit")?.as_bytes().into())
+    }
+
+    /// Signs one transaction, for the capability's chain.
+    pub async fn sign_transaction(
+        &self,
+        capability: Capability,
+        transaction: TxEip1559,
+    ) -> Result<SignedTransaction> {
+        let transaction = TxEip1559 { chain_id: capability.chain_id(), ..transaction };
+        let signature = self.key.sign_transaction(&transaction).await?;
+        let signature =
+            self.verified(signature, transaction.signature_hash(), "fields for the transaction")?;
+        let signed = TxEnvelope::from(transaction.into_signed(signature));
+        Ok(SignedTransaction { hash: *signed.tx_hash(), raw: signed.encoded_2718().into() })
+    }
+
+    /// A signature, if it is this key's for `hash`. Nodes accept only the lower of its two forms.
+    fn verified(&self, signature: Signature, hash: B256, what: &str) -> Result<Signature> {
+        let (signature, signer) = (signature.normalized_s(), self.sender());
+        match signature.recover_address_from_prehash(&hash) {
+            Ok(recovered) if recovered == signer => Ok(signature),
+            _ => Err(altered(&format!("other {what}, or as another `signer` than {signer}"))),
+        }
+    }
+}
+
+fn altered(what: &str) -> Error {
+    ALTERED.error(format!(
+        "The signer signed {what}. That was discarded, not sent. The owner must check the wallet's \
+         id and address, and otherwise treat the signer as compromised."
+    ))
+}
+
+/// Something that the owner has yet to set up. It stops writes, but not the start.
+fn missing(what: impl Display) -> Error {
+    Code::WALLET_NOT_CONFIGURED.error(format!(
+        "Nothing can be signed. {what} For unsigned transactions, call `preview_action` with `from`."
+    ))
+}
+
+/// The text of a file that the settings name, which the owner may have yet to make.
+fn read_named(path: &Path, remedy: &str) -> Result<String> {
+    let name = path.to_string_lossy();
+    if !path.exists() && may_hold_key(&name) {
+        return Err(invalid("[wallet] seems to have a key where it needs a file's path."));
+    } else if matches!(path.try_exists(), Ok(false)) {
+        return Err(missing(format!("{name} does not exist. {remedy}")));
+    }
+    Ok(read_text(path)?.trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,50 @@
+//! Holds a remote signer to what it was asked to sign.
+
+use alloy_consensus::{TxEip1559, TxEnvelope};
+use alloy_eips::Decodable2718;
+use alloy_primitives::{Signature, keccak256};
+use bardo_tools_core::Result;
+
+use crate::custody::altered;
+
+/// The leading words of the commonest calls, to say which one was changed.
+const ARGUMENTS: [(&str, &[&str]); 4] = [
+    ("approve(address,uint256)", &["spender", "amount"]),
+    ("transfer(address,uint256)", &["recipient", "amount"]),
+    ("approve(address,address,uint160,uint48)", &["token", "spender", "amount", "deadline"]),
+    ("execute(bytes,bytes[],uint256)", &["data", "data", "deadline"]),
+];
+
+/// The signature in `raw`, if that is the transaction `asked`.
+pub(super) fn transaction(asked: &TxEip1559, raw: &[u8]) -> Result<Signature> {
+    let Ok(TxEnvelope::Eip1559(signed)) = TxEnvelope::decode_2718_exact(raw) else {
+        return Err(altered("a transaction of another `type`"));
+    };
+    let got = signed.tx();
+    let fees = |tx: &TxEip1559| (tx.max_fee_per_gas, tx.max_priority_fee_per_gas);
+    let fields = [
+        ("chain", got.chain_id == asked.chain_id),
+        ("nonce", got.nonce == asked.nonce),
+        ("recipient", got.to == asked.to),
+        ("value", got.value == asked.value),
+        (changed_argument(&asked.input, &got.input), got.input == asked.input),
+        ("gas limit", got.gas_limit == asked.gas_limit),
+        ("fees", fees(got) == fees(asked)),
+        ("access list", got.access_list == asked.access_list),
+    ];
+    let changed = fields.iter().filter(|(_, same)| !same).map(|(name, _)| format!("`{name}`"));
+    let changed = changed.collect::<Vec<_>>().join(", ");
+    if !changed.is_empty() {
+        return Err(altered(&format!("a transaction that differs in {changed}")));
+    }
+    Ok(*signed.signature())
+}
+
+fn changed_argument(asked: &[u8], got: &[u8]) -> &'static str {
+    let named = || {
+        let word = asked.iter().zip(got).position(|(a, b)| a != b)?.checked_sub(4)? / 32;
+        let is_called = |function: &str| asked.starts_with(&keccak256(function)[..4]);
+        ARGUMENTS.iter().find(|(function, _)| is_called(function))?.1.get(word).copied()
+    };
+    named().unwrap_or("data")
+}

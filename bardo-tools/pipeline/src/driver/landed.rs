@@ -1,0 +1,243 @@
+//! Measures what a mined transaction did, from its logs and from the state on either side of its block.
+
+use alloy_primitives::{Address, B256, I256, Log, U64, U256};
+use alloy_sol_types::SolEvent;
+use bardo_tools_core::{Result, Token, sol};
+use bardo_tools_runtime::chain::erc20::IERC20;
+use bardo_tools_runtime::rehearsal::{Gauge, Reading, change_of, gauges_of_log, rounding, signed};
+use bardo_tools_runtime::rpc::UNAVAILABLE;
+use bardo_tools_runtime::{View, clock};
+use futures_util::FutureExt;
+use futures_util::future::try_join;
+use serde::Deserialize;
+
+use super::shared_block::Share;
+use crate::action::{Action, Mined};
+use crate::appraisal::{Bounds, Role};
+
+/// For this many seconds after a transaction is signed, a node that gives no answer about its block
+/// is waited for. After that the receipt alone settles it.
+const STATE_PATIENCE: u64 = 120;
+
+sol! {
+    /// WETH9 emits these two in place of `Transfer`.
+    event Deposit(address indexed to, uint256 value);
+    event Withdrawal(address indexed from, uint256 value);
+}
+
+/// Only the fields that every chain has, and the OP Stack's data fee.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Receipt {
+    pub(super) transaction_hash: B256,
+    pub(super) block_number: U64,
+    pub(super) block_hash: B256,
+    status: U64,
+    gas_used: U64,
+    /// Some chains leave it out. The lane then works it out, before anything reads the fee.
+    pub(super) effective_gas_price: Option<U256>,
+    l1_fee: Option<U256>,
+    logs: Vec<Log>,
+}
+
+impl Receipt {
+    pub(super) fn succeeded(&self) -> bool {
+        !self.status.is_zero()
+    }
+
+    pub(super) fn fee(&self) -> U256 {
+        let gas =
+            U256::from(self.gas_used).saturating_mul(self.effective_gas_price.unwrap_or_default());
+        gas.saturating_add(self.l1_fee.unwrap_or_default())
+    }
+}
+
+/// What transaction number `index` of an action did. `shares` has the lane's mined transactions.
+pub(super) async fn measure(
+    action: &Action,
+    index: usize,
+    view: &View,
+    receipt: &Receipt,
+    shares: &[Share],
+) -> Result<Mined> {
+    let tx = &action.progress.txs[index];
+    let mut mined = Mined {
+        hash: receipt.transaction_hash,
+        block: receipt.block_number.to(),
+        block_hash: receipt.block_hash,
+        gas_used: receipt.gas_used.to(),
+        fee: receipt.fee(),
+        cancelled: tx.attempt(receipt.transaction_hash).is_some_and(|attempt| attempt.cancels),
+        success: receipt.succeeded(),
+        verified: true,
+        ..Mined::default()
+    };
+    let bounds = Bounds::of(&action.plan);
+    let role = action.op(tx).map(|op| &op.role).filter(|_| mined.success && !mined.cancelled);
+    let gauges = match role {
+        Some(Role::Step { .. }) => {
+            // Only the receipt has the id of a new NFT.
+            let logs = receipt.logs.iter().filter(|log| bounds.minting.contains(&log.address));
+            let minted = logs
+                .flat_map(|log| gauges_of_log(view.spec(), action.plan.wallet, log))
+                .filter(|gauge| matches!(gauge, Gauge::Nft(..)) && bounds.get(gauge).is_none());
+            bounds.iter().map(|bound| bound.gauge.clone()).chain(minted).collect()
+        }
+        Some(Role::Approve(approval)) => vec![Gauge::Allowance(approval.allowance)],
+        _ => return Ok(mined),
+    };
+    let may_wait = clock::now() < tx.latest().signed_at + STATE_PATIENCE;
+    let mut readings = around(view, mined.block, action.plan.wallet, gauges, may_wait).await?;
+    // Later steps are held to what this one did, so they cannot go on without a figure.
+    if matches!(role, Some(Role::Step { .. })) && view.now() <= action.plan.deadline {
+        mined.verified = !estimate(view, action, &tx.baseline, &bounds, &mut readings).await?;
+    }
+    mined.other_changes =
+        readings.iter().filter_map(|r| action.appraisal.assets.other_change(r, &bounds)).collect();
+    let did_nothing = readings.iter().all(|reading| reading.change() == Some(I256::ZERO));
+
+    if let Some(Role::Approve(approval)) = role {
+        mined.success = !did_nothing || readings[0].after == Some(approval.amount);
+        return Ok(mined);
+    }
+    let share = Share::of(action, tx, receipt);
+    let senders_coin = Gauge::Balance { account: action.sender, token: view.spec().coin() };
+    for reading in &readings {
+        let (in_state, is_own) = match reading.change() {
+            // The coin leaves no log.
+            None if reading.gauge
+                == (Gauge::Balance { account: action.sender, token: Token::NATIVE }) =>
+            {
+                (Some(share.declared()), false)
+            }
+            Some(of_block) if reading.gauge == senders_coin => {
+                let (part, is_certain) = share.part(of_block, shares);
+                (Some(part), is_certain)
+            }
+            other => (other, true),
+        };
+        let (change, verified) = change(&reading.gauge, in_state, receipt, action.plan.wallet);
+        mined.verified &= verified && is_own;
+        mined.changes.extend(
+            change.filter(|change| !change.is_zero()).map(|change| (reading.gauge.clone(), change)),
+        );
+    }
+    if matches!(role, Some(Role::Step { index, .. }) if index + 1 == action.plan.steps.len()) {
+        let earlier: Vec<_> =
+            action.progress.txs[..index].iter().filter_map(|tx| tx.mined()).collect();
+        let total = |gauge| {
+            earlier
+                .iter()
+                .copied()
+                .chain([&mined])
+                .map(|m| change_of(&m.changes, gauge))
+                .fold(I256::ZERO, I256::saturating_add)
+        };
+        if !bounds.iter().all(|bound| bound.holds(total(&bound.gauge))) {
+            // A token that returns false leaves status 1 and no trace. Anything else did happen.
+            let inert = mined.changes.is_empty()
+                && readings.iter().all(|reading| reading.change().is_some());
+            (mined.success, mined.verified) = (!inert, inert);
+        }
+    }
+    Ok(mined)
+}
+
+/// The gauges before and after a block. A node that has dropped that state leaves them unknown.
+async fn around(
+    view: &View,
+    block: u64,
+    wallet: Address,
+    gauges: Vec<Gauge>,
+    may_wait: bool,
+) -> Result<Vec<Reading>> {
+    let unless_dropped = |values: Result<Vec<_>>| match values {
+        Err(error) if !(may_wait && error.is(UNAVAILABLE)) => Ok(vec![None; gauges.len()]),
+        values => values,
+    };
+    let at = |block| view.measure_at(block, wallet, &gauges).map(unless_dropped);
+    let (before, after) = try_join(at(block.saturating_sub(1)), at(block)).await?;
+    let values = before.into_iter().zip(after);
+    Ok(gauges
+        .into_iter()
+        .zip(values)
+        .map(|(gauge, (before, after))| Reading { gauge, before, after })
+        .collect())
+}
+
+/// Where the node has dropped the state and no log tells, takes the change from when the
+/// transaction was signed until now. True if it did so.
+async fn estimate(
+    view: &View,
+    action: &Action,
+    baseline: &[Option<U256>],
+    bounds: &Bounds,
+    readings: &mut [Reading],
+) -> Result<bool> {
+    let all = readings.iter_mut().zip(bounds.iter().zip(baseline));
+    let unknown: Vec<_> =
+        all.filter(|(it, (bound, _))| bound.leaves_no_log() && it.change().is_none()).collect();
+    let gauges: Vec<_> = unknown.iter().map(|(reading, _)| reading.gauge.clone()).collect();
+    if gauges.is_empty() {
+        return Ok(false);
+    }
+    let latest = view.measure_at(view.block().number, action.plan.wallet, &gauges).await?;
+    for ((reading, (_, before)), after) in unknown.into_iter().zip(latest) {
+        (reading.before, reading.after) = (*before, after);
+    }
+    Ok(true)
+}
+
+/// One gauge's change, and whether it is certain. State covers the whole block and logs can lie, so
+/// a token's figure is certain only if the two do not disagree.
+fn change(
+    gauge: &Gauge,
+    in_state: Option<I256>,
+    receipt: &Receipt,
+    wallet: Address,
+) -> (Option<I256>, bool) {
+    let (account, token) = match *gauge {
+        Gauge::Balance { account, token } if token != Token::NATIVE => (account, token),
+        Gauge::Nft(collection, id) if in_state.is_none() => {
+            let id = B256::from(id);
+            let logs = receipt.logs.iter().filter(|log| log.address == collection);
+            let of_nft = logs.filter(|log| log.topics().get(3) == Some(&id));
+            return (
+                of_nft.filter_map(|log| logged(log, wallet)).reduce(I256::saturating_add),
+                false,
+            );
+        }
+        _ => return (in_state, in_state.is_some()),
+    };
+    let in_logs = receipt.logs.iter().filter(|log| log.address == token);
+    let in_logs: Vec<_> = in_logs.filter_map(|log| logged(log, account)).collect();
+    // A rebasing token logs what was asked for, and moves a little less.
+    let slack: U256 = in_logs.iter().map(|change| rounding(change.unsigned_abs())).sum();
+    match (in_logs.into_iter().reduce(I256::saturating_add), in_state) {
+        (Some(logged), Some(measured))
+            if logged.saturating_sub(measured).unsigned_abs() > slack =>
+        {
+            (Some(logged), false)
+        }
+        (Some(logged), _) => (in_state.or(Some(logged)), true),
+        (None, _) => (in_state, in_state.is_none_or(|measured| measured.is_zero())),
+    }
+}
+
+/// What one log of a token says that `account` gained.
+fn logged(log: &Log, account: Address) -> Option<I256> {
+    let value = log.data.data.get(..32).map_or(U256::ONE, U256::from_be_slice);
+    let (from, to) = match *log.topics() {
+        // With a fourth topic and no data it is one NFT.
+        [IERC20::Transfer::SIGNATURE_HASH, from, to, ..] => (Some(from), Some(to)),
+        [Deposit::SIGNATURE_HASH, to] => (None, Some(to)),
+        [Withdrawal::SIGNATURE_HASH, from] => (Some(from), None),
+        _ => return None,
+    };
+    let is_ours = |side| side == Some(account.into_word());
+    match (is_ours(from), is_ours(to)) {
+        (false, true) => Some(signed(value)),
+        (true, false) => Some(-signed(value)),
+        _ => None,
+    }
+}

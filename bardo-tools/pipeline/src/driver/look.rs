@@ -1,0 +1,125 @@
+//! Asks the node what became of a lane's transactions.
+
+use std::collections::HashMap;
+
+use alloy_primitives::{B256, U64, U256};
+use bardo_tools_core::Result;
+use bardo_tools_runtime::rehearsal::Gauge;
+use bardo_tools_runtime::rpc::RpcError;
+use futures_util::future::try_join_all;
+use futures_util::try_join;
+use serde_json::Value;
+
+use super::Driver;
+use super::landed::{self, Receipt};
+use super::shared_block::Share;
+use crate::action::{Attempt, Mined, Tx};
+use crate::lane::{Observation, Position};
+
+impl Driver<'_> {
+    pub(super) async fn look(&mut self) -> Result<Observation> {
+        let watched = self.lane.watched().flat_map(|(action, tx)| {
+            let may_wait = action.is_pending() && self.view.now() <= action.plan.deadline;
+            tx.attempts.iter().map(move |attempt| (attempt.hash, (attempt, may_wait)))
+        });
+        let watched: HashMap<_, _> = watched.collect();
+        let receipts =
+            watched.into_values().map(|(attempt, may_wait)| self.receipt(attempt, may_wait));
+        let (next_nonce, receipts, moved, ()) = try_join!(
+            self.view.nonce(self.lane.id.sender),
+            try_join_all(receipts),
+            self.unless_in_place(self.lane.newest_settled()),
+            self.read_ahead()
+        )?;
+        self.receipts = receipts.into_iter().flatten().collect();
+
+        let missing = self.lane.watched().filter(|(action, tx)| {
+            action.is_pending() && tx.nonce < next_nonce && self.receipt_of(tx).is_none()
+        });
+        let shown = missing
+            .flat_map(|(_, tx)| tx.attempts.iter().map(|it| self.if_in_a_block(tx, it.hash)));
+        let in_a_block =
+            try_join_all(shown.collect::<Vec<_>>()).await?.into_iter().flatten().collect();
+        let receipts =
+            self.receipts.iter().map(|it| (it.transaction_hash, it.block_hash)).collect();
+        Ok(Observation { next_nonce, receipts, in_a_block, moved })
+    }
+
+    pub(super) async fn measure(&self, at: Position) -> Result<Mined> {
+        let shares = self.lane.txs().filter_map(|(_, action, tx)| match self.receipt_of(tx) {
+            Some(receipt) => Some(Share::of(action, tx, receipt)),
+            None => tx.mined().map(|mined| Share::of_mined(action, tx, mined)),
+        });
+        let mut shares: Vec<_> = shares.collect();
+        // A replacement has the nonce and the receipt of its original, which comes first.
+        shares.sort_by_key(|share| share.nonce);
+        shares.dedup_by_key(|share| share.nonce);
+        let receipt =
+            self.receipt_of(&self.lane[at]).expect("the lane measures what has a receipt");
+        self.backend.chain(self.lane.id.chain_id)?.wrote_in(receipt.block_number.to());
+        landed::measure(&self.lane[at.action], at.tx, &self.view, receipt, &shares).await
+    }
+
+    fn receipt_of(&self, tx: &Tx) -> Option<&Receipt> {
+        self.receipts.iter().find(|receipt| tx.attempt(receipt.transaction_hash).is_some())
+    }
+
+    /// A node that refuses to look one up, as for an old block, is waited for only while `may_wait`.
+    async fn receipt(&self, attempt: &Attempt, may_wait: bool) -> Result<Option<Receipt>> {
+        let mut receipt = match self.ask_receipt(attempt.hash).await? {
+            Err(RpcError::Refused(_)) if !may_wait => None,
+            receipt => receipt?,
+        };
+        if let Some(Receipt { effective_gas_price: price @ None, block_number, .. }) = &mut receipt
+        {
+            *price = Some(match self.view.block_at(block_number.to()).await {
+                Ok(block) => attempt.fees.paid_at(U256::from(block.base_fee)),
+                Err(error) if may_wait => return Err(error),
+                Err(_) => attempt.fees.max_fee,
+            });
+        }
+        Ok(receipt)
+    }
+
+    /// The hash of a settled transaction, if the node says that it has left its block.
+    async fn unless_in_place(&self, mined: Option<&Mined>) -> Result<Option<B256>> {
+        let Some(&Mined { hash, block_hash, .. }) = mined else { return Ok(None) };
+        match self.ask_receipt(hash).await? {
+            Err(RpcError::Refused(_)) => Ok(None),
+            receipt => Ok(receipt?.is_none_or(|it| it.block_hash != block_hash).then_some(hash)),
+        }
+    }
+
+    /// A receipt from beyond the view is left for the next turn, so that all facts are of one block.
+    async fn ask_receipt(&self, hash: B256) -> Result<Result<Option<Receipt>, RpcError>> {
+        let (node, height) =
+            (self.backend.networks.node(self.lane.id.chain_id)?, self.view.block().number);
+        let receipt =
+            node.request_at_height::<Option<Receipt>>("eth_getTransactionReceipt", [hash], height);
+        Ok(receipt.await.map(|it| it.filter(|it| it.block_number <= U64::from(height))))
+    }
+
+    /// The hash of an attempt, if the node has it in a block, whatever it says of its receipt.
+    async fn if_in_a_block(&self, tx: &Tx, hash: B256) -> Result<Option<B256>> {
+        let node = self.backend.networks.node(self.lane.id.chain_id)?;
+        let is_shown = match node.request::<Value>("eth_getTransactionByHash", [hash]).await {
+            Err(RpcError::Refused(_)) => tx.mined().is_some(),
+            found => found?["blockNumber"].is_string(),
+        };
+        Ok(is_shown.then_some(hash))
+    }
+
+    /// Reads the allowances that the next op will ask for. The view keeps them, which saves a round
+    /// trip.
+    async fn read_ahead(&self) -> Result<()> {
+        let Some((_, next)) = self.lane.pending().find(|(_, it)| !it.progress.done) else {
+            return Ok(());
+        };
+        let reads = next.appraisal.script.ceilings.iter().map(|(of, _)| {
+            let (contract, question) =
+                Gauge::Allowance(*of).question(self.view.spec(), next.plan.wallet);
+            self.view.read_raw(contract, question)
+        });
+        try_join_all(reads).await.map(drop)
+    }
+}

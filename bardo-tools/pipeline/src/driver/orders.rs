@@ -1,0 +1,47 @@
+//! Signs and posts an action's order, whatever its protocol.
+
+use bardo_tools_core::{Code, Error, Result};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::orders::{OffchainOrder, decode_order};
+
+use super::Driver;
+use crate::action::{Action, Placement};
+
+const ORDER_REJECTED: Code = Code::new("EXECUTION_ORDER_REJECTED");
+
+pub(super) fn of(action: &Action) -> Result<Box<dyn OffchainOrder>> {
+    let declared =
+        action.plan.order().ok_or_else(|| Code::INTERNAL.error("The plan has no order."))?;
+    decode_order(&declared.encoded)
+}
+
+impl Driver<'_> {
+    pub(super) async fn sign_order(&self, by: usize) -> Result<Placement> {
+        let (order, permit2) = (of(&self.lane[by])?, self.view.spec().contract("permit2")?);
+        let capability = self.capability(by, false).await?;
+        let signature =
+            self.backend.custody()?.sign_permit(capability, &order.permit(), permit2).await?;
+        let (block, posted_at) = (self.view.block().number, clock::now());
+        Ok(Placement { hash: order.hash(), signature, block, posted_at, lapsed: false })
+    }
+
+    pub(super) async fn post(&self, action: &Action) -> Result<()> {
+        self.backend.policy(&[]).await?.check_halt(
+            &action.plan,
+            action.appraisal.exit,
+            action.by_owner,
+        )?;
+        let placed =
+            action.progress.order.as_ref().expect("an order is stored before it is posted");
+        match of(action)?.post(self.view.spec(), &placed.signature).await {
+            Err(error) if !error.retryable() => {
+                let rejection = ORDER_REJECTED.error(format!(
+                    "{} So the order is cancelled on chain, unless it was filled first.",
+                    error.message()
+                ));
+                Err(error.outside_text().into_iter().fold(rejection, Error::with_outside_text))
+            }
+            posted => posted,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Transactions that take the place of another: at a caller's request, or by the lane's own rules.
+
+use std::sync::Arc;
+
+use alloy_primitives::{U256, address};
+use bardo_tools_core::plan::{Call, Replacement};
+use bardo_tools_core::{Code, Result};
+use bardo_tools_runtime::chain::WOULD_REVERT;
+use bardo_tools_runtime::chain::fees::Fees;
+use bardo_tools_runtime::rehearsal::PRICE_MOVED;
+
+use super::advance::{FOR_AN_EXIT, too_late};
+use super::{Cargo, Command, Job, Lane, Now, Parcel, Position, Signed, Turn, txs};
+use crate::action::{Action, Attempt, Tx};
+
+const NOT_IN_FLIGHT: Code = Code::new("VALIDATION_NOT_IN_FLIGHT");
+
+/// What a cancellation does. It is not to the sender: private endpoints take that for a request to
+/// drop the original, and never mine it, and an account with code may refuse it.
+pub(super) fn nothing() -> Call {
+    Call::payment(address!("0x000000000000000000000000000000000000dEaD"), U256::ZERO)
+}
+
+/// A transaction for a nonce that is in use.
+#[derive(Debug)]
+pub(crate) struct Reissue {
+    pub(crate) call: Call,
+    pub(crate) nonce: u64,
+    /// The fees to outbid. Another program's are not known, but were less than today's.
+    pub(crate) outbid: Option<Fees>,
+    /// The original's gas limit, if this makes the same call. Only the original was rehearsed.
+    pub(crate) least_gas: u64,
+    /// Whether it undoes the op that the original was for.
+    pub(crate) cancels: bool,
+    /// Whether it is a revocation or a cancellation, which passes a halt.
+    pub(crate) unwinds: bool,
+    /// The original, if it is ours.
+    pub(super) target: Option<Position>,
+}
+
+impl Reissue {
+    /// The latest attempt of a transaction with higher fees, or else its cancellation.
+    pub(super) fn of(at: Position, action: &Action, tx: &Tx, cancel: bool) -> Self {
+        let Attempt { call, fees, gas_limit, cancels, .. } = tx.latest();
+        let (call, least_gas) = if cancel { (nothing(), 0) } else { (call.clone(), *gas_limit) };
+        Self {
+            unwinds: call == nothing() || action.is_cleanup(tx),
+            call,
+            nonce: tx.nonce,
+            outbid: Some(*fees),
+            least_gas,
+            cancels: cancel || *cancels,
+            target: Some(at),
+        }
+    }
+
+    /// What a caller asked for, when the chain's time is `time` and it waits for `next_nonce`.
+    pub(crate) fn requested(
+        replacement: &Replacement,
+        lane: &[Arc<Action>],
+        time: u64,
+        next_nonce: u64,
+    ) -> Result<Self> {
+        match (original(replacement, lane), replacement) {
+            (Some((at, action, tx)), _) => {
+                let cancel = tx.abandoned || !matches!(replacement, Replacement::SpeedUp(_));
+                let reissue = Self::of(at, action, tx, cancel);
+                let is_late = !reissue.unwinds && time > action.plan.deadline;
+                if is_late { Err(too_late()) } else { Ok(reissue) }
+            }
+            // A later nonce would wait behind the gap for ever, and hold up the lane.
+            (None, &Replacement::CancelNonce(nonce)) if nonce == next_nonce => {
+                let earlier = txs(lane).filter(|(.., tx)| tx.nonce == nonce).last();
+                let outbid = earlier.map(|(.., tx)| tx.latest().fees);
+                let (call, least_gas, target) = (nothing(), 0, None);
+                Ok(Self { call, nonce, outbid, least_gas, cancels: true, unwinds: true, target })
+            }
+            (None, _) => Err(NOT_IN_FLIGHT.error(
+                "No such transaction is waiting to be mined. `wallet_get_pending` lists those \
+                 that are, and the next nonce.",
+            )),
+        }
+    }
+}
+
+/// The unmined transaction of ours that a replacement names.
+pub(crate) fn original<'a>(
+    replacement: &Replacement,
+    lane: &'a [Arc<Action>],
+) -> Option<(Position, &'a Action, &'a Tx)> {
+    let mut unmined = txs(lane).filter(|(_, of, tx)| tx.is_in_flight() && !of.is_replacement());
+    unmined.find(|(_, action, tx)| match replacement {
+        Replacement::SpeedUp(id) | Replacement::Cancel(id) => action.id == *id,
+        Replacement::CancelNonce(nonce) => tx.nonce == *nonce,
+    })
+}
+
+impl Turn {
+    /// Sends the one transaction of each speed-up or cancellation. They go ahead of the queue.
+    pub(super) fn replace(&mut self, lane: &mut Lane, now: &Now) -> Option<Command> {
+        for by in 0..lane.actions.len() {
+            let action = &lane[by];
+            let open = action.plan.replacement().filter(|_| !action.progress.done);
+            let Some(replacement) = open else { continue };
+            let is_over =
+                action.has_failed() || action.progress.txs.iter().any(|tx| !tx.is_in_flight());
+            if is_over {
+                lane[by].progress.done = true;
+            } else if !action.has_begun()
+                && !now.is_late(action)
+                && now.can_sign(action)
+                && !self.delayed.contains(&by)
+            {
+                match Reissue::requested(replacement, &lane.actions, now.time, self.next_nonce?) {
+                    Ok(reissue) => return Some(Command::Sign { by, job: Job::Reissue(reissue) }),
+                    Err(error) => {
+                        let progress = &mut lane[by].progress;
+                        (progress.stopped, progress.done) = (Some(error), true);
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    pub(super) fn reissue_signed(
+        &mut self,
+        lane: &mut Lane,
+        now: &Now,
+        by: usize,
+        reissue: &Reissue,
+        signed: Result<Signed>,
+    ) {
+        let is_requested = lane[by].is_replacement() && !lane[by].has_begun();
+        let attempt = match (signed, reissue.target.filter(|_| !is_requested)) {
+            (Ok(Signed::Tx { attempt, .. }), _) => attempt,
+            (Ok(Signed::Order(_)), _) => unreachable!("a reissue is a transaction"),
+            (Err(error), None) => return self.op_failed(lane, now, by, None, error),
+            (Err(error), Some(at)) => {
+                // Higher fees would only pay for a revert.
+                lane[at].abandoned |= error.is(WOULD_REVERT) || error.is(PRICE_MOVED);
+                return self.delay(lane, at.action, error);
+            }
+        };
+        if let Some(at) = reissue.target {
+            let (tx, is_for_exit) = (&lane[at], !is_requested && by != at.action);
+            if reissue.cancels && !tx.latest().cancels && !lane[at.action].is_cleanup(tx) {
+                let original = &mut lane[at.action];
+                if is_for_exit {
+                    original.progress.warnings.push(FOR_AN_EXIT.into());
+                }
+                if !now.is_late(original) {
+                    original.cut_short("It was cancelled, so no later step ran.");
+                }
+            }
+            lane[at.action].progress.delay = None;
+            lane[at].attempts.push(attempt.clone());
+            lane[at].broadcast_at = now.clock;
+            self.outbox = Some(Parcel { by, cargo: Cargo::Again(at) });
+        }
+        if is_requested {
+            // For its own action, a cancellation that is mined is a success.
+            self.launch(lane, now, by, reissue.nonce, Attempt { cancels: false, ..attempt });
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What happens to a transaction that is not mined: it is sent again, repriced or cancelled.
+
+use bardo_tools_core::Code;
+
+use super::advance::is_passing;
+use super::reissue::nothing;
+use super::{Cargo, Command, Job, Lane, Now, Parcel, Position, Reissue, Turn, Wait};
+use crate::action::{Action, Tx};
+
+const NONCE_BLOCKED: Code = Code::new("EXECUTION_NONCE_BLOCKED");
+
+/// A transaction is stuck after this many blocks, or this many seconds if that is longer.
+const STUCK_AFTER: u64 = 3;
+/// Seconds after which a transaction gets higher fees, even if it pays the base fee.
+const REPRICE_AFTER: u64 = 60;
+
+impl Now {
+    fn stuck_after(&self) -> u64 {
+        STUCK_AFTER * self.block_seconds.max(1)
+    }
+
+    /// When a transaction is sent again. Each repeat waits longer than the last.
+    fn repeat_of(&self, tx: &Tx) -> u64 {
+        tx.broadcast_at + (self.stuck_after() * u64::from(tx.broadcasts)).min(REPRICE_AFTER)
+    }
+}
+
+impl Turn {
+    pub(super) fn tend(&mut self, lane: &mut Lane, now: &Now) -> Option<Command> {
+        let next_nonce = self.next_nonce?;
+        // An action looks after the transactions of its own speed-ups and cancellations.
+        let has_original = |nonce| {
+            lane.watched()
+                .any(|(of, tx)| tx.nonce == nonce && of.is_pending() && !of.is_replacement())
+        };
+        let unmined = lane.txs().filter(|(_, action, tx)| {
+            (tx.is_in_flight() && tx.nonce >= next_nonce && now.can_sign(action))
+                && !(action.is_replacement() && has_original(tx.nonce))
+        });
+        for at in unmined.map(|(at, ..)| at).collect::<Vec<_>>() {
+            let command = self.tend_one(lane, now, at, next_nonce);
+            if command.is_some() || self.outbox.is_some() {
+                return command;
+            }
+        }
+        None
+    }
+
+    fn tend_one(
+        &mut self,
+        lane: &mut Lane,
+        now: &Now,
+        at: Position,
+        next_nonce: u64,
+    ) -> Option<Command> {
+        let (action, tx) = (&lane[at.action], &lane[at]);
+        let (latest, is_next) = (tx.latest(), tx.nonce == next_nonce);
+        let is_underpriced = latest.fees.max_fee < now.base_fee;
+        let is_stuck = is_underpriced || now.clock >= tx.attempts[0].signed_at + now.stuck_after();
+        // A waiting exit lends its rights and its fee limits to whatever clears the way.
+        let exit = lane.exit_ahead_of(action, now).filter(|_| is_stuck && is_next);
+        let by = exit.unwrap_or(at.action);
+
+        let unwinds = latest.call == nothing() || action.is_cleanup(tx);
+        let must_cancel = !unwinds && (tx.abandoned || now.is_late(action) || exit.is_some());
+        let is_due = now.clock >= now.repeat_of(tx);
+        // A limit that has refused higher fees is asked again only at the next repeat.
+        let may_ask = is_due || action.progress.delay.as_ref().is_none_or(is_passing);
+        let is_cheap = is_underpriced || now.clock >= latest.signed_at + REPRICE_AFTER;
+        if (must_cancel || is_cheap && is_next && may_ask) && !self.delayed.contains(&at.action) {
+            let job = Job::Reissue(Reissue::of(at, action, tx, must_cancel));
+            return Some(Command::Sign { by, job });
+        }
+
+        let is_blocked = !lane.txs().any(|(.., tx)| tx.nonce == next_nonce && tx.is_in_flight());
+        if is_blocked {
+            let cause = NONCE_BLOCKED.error(format!(
+                "Another program's transaction with nonce {next_nonce} is in the way. \
+                 `wallet_cancel_transaction` can cancel that nonce."
+            ));
+            self.delay(lane, at.action, cause);
+        } else if !is_cheap && !must_cancel && action.progress.delay.is_some() {
+            lane[at.action].progress.delay = None;
+        }
+        // One that is to be cancelled is never sent again.
+        if is_due && !must_cancel {
+            let tx = &mut lane[at];
+            (tx.broadcasts, tx.broadcast_at) = (tx.broadcasts + 1, now.clock);
+            self.outbox = Some(Parcel { by, cargo: Cargo::Again(at) });
+        }
+        None
+    }
+}
+
+impl Lane {
+    /// A waiting exit that may stop this action. Only the owner's exit stops the owner's write.
+    pub(super) fn exit_ahead_of(&self, action: &Action, now: &Now) -> Option<usize> {
+        let exits = self.pending().filter(|(_, exit)| {
+            (exit.appraisal.exit && !exit.is_replacement() && !action.appraisal.exit)
+                && (!exit.has_begun() && !exit.has_failed() && !now.is_late(exit))
+                && (now.can_sign(exit) && (exit.by_owner || !action.by_owner))
+        });
+        exits.min_by_key(|(_, exit)| !exit.by_owner).map(|(index, _)| index)
+    }
+
+    pub(super) fn wait(&self, now: &Now) -> Wait {
+        let pending = self.pending().map(|(_, action)| action);
+        let unmined =
+            pending.clone().flat_map(|it| &it.progress.txs).filter(|tx| tx.is_in_flight());
+        let deadlines = pending.clone().filter_map(|it| it.plan.deadline.checked_sub(now.time));
+        let deadlines = deadlines.map(|seconds| now.clock + seconds + 1);
+        match unmined.map(|tx| now.repeat_of(tx)).min() {
+            _ if pending.clone().next().is_none() => Wait::Nothing,
+            _ if pending.clone().any(|action| action.progress.done) => Wait::Block,
+            Some(repeat) => Wait::Mining { until: deadlines.fold(repeat, u64::min) },
+            None => Wait::Retry,
+        }
+    }
+}

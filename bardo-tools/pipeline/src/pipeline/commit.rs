@@ -1,0 +1,199 @@
+//! Step 5: rehearses again, reserves the budget, and hands the action to its lane.
+
+use std::sync::Arc;
+
+use bardo_tools_core::plan::ActionResult;
+use bardo_tools_core::text::echo;
+use bardo_tools_core::{Code, Error, Result, ToolContext};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::metrics::Sample;
+use bardo_tools_runtime::spec::rpc_variable;
+use bardo_tools_runtime::task::detached;
+
+use super::{Pipeline, once};
+use crate::action::{Action, Proposal, Record};
+use crate::assess::{Actor, Case, assess};
+use crate::backend::Backend;
+use crate::caller::Caller;
+use crate::custody::Custody;
+use crate::driver::Driver;
+use crate::lane::too_late;
+use crate::ledger::RACED;
+use crate::settings::Limit;
+
+const CANCELLED: Code = Code::new("VALIDATION_ACTION_CANCELLED");
+const NOT_CANCELLABLE: Code = Code::new("VALIDATION_ALREADY_COMMITTED");
+const PUBLIC_ENDPOINT: Code = Code::new("CONFIG_OWN_ENDPOINT_REQUIRED");
+const QUEUE_FULL: Code = Code::retryable("CAP_PENDING_ACTIONS");
+
+/// The most actions that may wait in one lane, exits and replacements aside.
+const MAX_QUEUE: usize = 64;
+/// Every lost race means that another process got on, so a few dozen are plenty.
+const MAX_RACES: usize = 50;
+
+impl Pipeline {
+    /// Commits a preview, or returns the outcome of one that is committed.
+    pub async fn commit(
+        &self,
+        ctx: &ToolContext,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<ActionResult> {
+        let record = record_of(self, caller, id).await?;
+        if let Record::Committed(action) = record {
+            return self.answer(self.followers.refreshed(action).await, true).await;
+        }
+        // From here on the work goes on even if the caller hangs up.
+        let (backend, followers) = (Arc::clone(&self.backend), Arc::clone(&self.followers));
+        let (ctx, caller) = (ctx.clone(), caller.clone());
+        let (action, replayed) = detached(Box::pin(async move {
+            let proposal = Arc::clone(record.proposal());
+            let guard = followers.lock(proposal.lane()).await;
+            let accepted = accept(&backend, &ctx, &caller, record).await;
+            followers.follow(guard);
+            match accepted {
+                Err(error) => {
+                    Err(backend.refused(&caller, &proposal.tool, Some(&proposal.id), error).await)
+                }
+                accepted => accepted,
+            }
+        }))
+        .await?;
+        self.answer(action, replayed).await
+    }
+
+    /// Drops a preview. Dropping it again changes nothing.
+    pub async fn cancel(&self, caller: &Caller, id: &str) -> Result<()> {
+        match record_of(self, caller, id).await? {
+            Record::Cancelled(_) => Ok(()),
+            Record::Previewed(proposal) if self.ledger.cancel_preview(&proposal).await? => Ok(()),
+            _ => Err(NOT_CANCELLABLE.error(
+                "This action is committed, and was not stopped. While its transaction is unmined, \
+                 `wallet_cancel_transaction` can try to replace it.",
+            )),
+        }
+    }
+
+    /// The name of the tool that planned one of a caller's actions.
+    pub async fn tool_of(&self, caller: &Caller, id: &str) -> Result<String> {
+        Ok(record_of(self, caller, id).await?.proposal().tool.clone())
+    }
+}
+
+/// Any caller's write.
+pub(crate) async fn find(backend: &Backend, id: &str) -> Result<Record> {
+    let id = id.trim().to_lowercase();
+    let well_formed = id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_graphic());
+    let record = if well_formed { backend.ledger.record(&id).await? } else { None };
+    record.ok_or_else(|| unknown_action(&id))
+}
+
+/// Another caller's write gets the same answer as none at all.
+pub(super) async fn record_of(backend: &Backend, caller: &Caller, id: &str) -> Result<Record> {
+    let record = find(backend, id).await?;
+    let Proposal { id, tool, caller: author, .. } = &**record.proposal();
+    if author != caller.id() {
+        return Err(backend.refused(caller, tool, Some(id), unknown_action(id)).await);
+    }
+    Ok(record)
+}
+
+/// The action once it is in its lane, and whether another call put it there.
+async fn accept(
+    backend: &Backend,
+    ctx: &ToolContext,
+    caller: &Caller,
+    mut record: Record,
+) -> Result<(Action, bool)> {
+    let (mut races, mut refusal) = (0, None::<Error>);
+    loop {
+        let proposal = match (record, refusal) {
+            (Record::Committed(action), _) => return Ok((action, true)),
+            (Record::Cancelled(_), _) => {
+                return Err(CANCELLED.error("This preview was cancelled. Make a new one."));
+            }
+            (_, Some(refusal)) if !refusal.is(RACED) || races == MAX_RACES => return Err(refusal),
+            (Record::Previewed(proposal), _) => proposal,
+        };
+        match try_to_accept(backend, ctx, caller, &proposal).await {
+            Ok(action) => return Ok((action, false)),
+            Err(error) => (races, refusal) = (races + 1, Some(error)),
+        }
+        // A refusal may be due to another process having just committed this very action.
+        record = find(backend, &proposal.id).await.unwrap_or(Record::Previewed(proposal));
+    }
+}
+
+async fn try_to_accept(
+    backend: &Backend,
+    ctx: &ToolContext,
+    caller: &Caller,
+    proposal: &Proposal,
+) -> Result<Action> {
+    let custody = check_committable(backend, proposal)?;
+    custody.unlock().await?;
+    let mut driver = Driver::new(backend, backend.ledger.lane(proposal.lane()).await?).await?;
+    driver.observe().await?;
+    let Driver { lane, view, .. } = &mut driver;
+    if lane.actions().iter().any(|other| other.id == proposal.id)
+        || once::earlier(backend, caller, proposal.once.as_ref()).await?.is_some()
+    {
+        return Err(once::taken());
+    }
+    once::refuse_twin(lane, &proposal.tool, &proposal.plan)?;
+    if view.now() > proposal.plan.deadline {
+        return Err(too_late());
+    }
+
+    let policy = backend.policy(&proposal.waived).await?;
+    let case =
+        Case { lane: lane.actions(), ..Case::of(proposal, view, &policy, Actor::Own(custody)) };
+    let (appraisal, _) = Box::pin(assess(ctx, case)).await?;
+    if lane.pending().count() >= MAX_QUEUE && !appraisal.exit && !proposal.is_replacement() {
+        let message = format!("{MAX_QUEUE} actions are waiting. See `wallet_get_pending`.");
+        return Err(QUEUE_FULL.error(message));
+    }
+    let spending = Sample::Spending(view.chain_name(), appraisal.reserved.value.to_f64());
+    backend.ledger.reserve(lane, Proposal { appraisal, ..proposal.clone() }, &policy).await?;
+    backend.metrics.record(spending);
+
+    // The view is fresh, so the first transaction can go at once. If not, the follower sends it.
+    let index = lane.actions().len() - 1;
+    if let Err(error) = driver.run().await {
+        tracing::debug!(%error, action = proposal.id, "the first transaction waits");
+    }
+    Ok(Action::clone(&driver.lane.committed(index)))
+}
+
+pub(crate) fn check_committable<'a>(
+    backend: &'a Backend,
+    proposal: &Proposal,
+) -> Result<&'a Custody> {
+    let (custody, chain) = (backend.custody()?, backend.chain(proposal.plan.chain_id)?.spec());
+    if clock::now() > proposal.expires_at {
+        backend.metrics.record(Sample::CapabilityExpired);
+        return Err(Limit::PreviewSeconds
+            .code()
+            .error("This preview has expired. Make a new one, and check its figures."));
+    }
+    if !chain.own_endpoints {
+        return Err(PUBLIC_ENDPOINT.error(format!(
+            "The keyless endpoints of {} serve only reads and previews. The owner must set {}.",
+            chain.name,
+            rpc_variable(&chain.name)
+        )));
+    }
+    let (wallet, ours) = (proposal.plan.wallet, custody.wallet());
+    if backend.signs_for(proposal.lane()) != Some(wallet) {
+        return Err(Code::WALLET_MISMATCH
+            .error(format!("This preview is for the wallet {wallet}, not for {ours}.")));
+    }
+    Ok(custody)
+}
+
+fn unknown_action(id: &str) -> Error {
+    Code::UNKNOWN_ACTION.error(format!(
+        "You have no action {}. Pass the `action_id` of your own preview.",
+        echo(id)
+    ))
+}

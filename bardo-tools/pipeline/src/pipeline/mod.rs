@@ -1,0 +1,172 @@
+//! The way in for every write.
+//!
+//! | Step | Where |
+//! |---|---|
+//! | 1. Policy, 2. rehearse, 3. value | [`assess`](crate::assess) |
+//! | 4. Preview | [`preview`] |
+//! | 5. Commit | [`commit`] |
+//! | 6. Follow | [`lane`](crate::lane), through the [`driver`](crate::driver) |
+//!
+//! All state is in the ledger, so any process that shares the store can finish any action.
+
+mod commit;
+mod once;
+mod orders;
+mod oversight;
+mod owner;
+mod preview;
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bardo_tools_core::plan::ActionResult;
+use bardo_tools_core::{Code, Result, ToolContext, ToolDef};
+use serde_json::Value;
+
+#[cfg(test)]
+pub(crate) use self::commit::check_committable;
+pub(crate) use self::commit::find;
+pub use self::orders::LiveOrder;
+pub(crate) use self::orders::review_orders;
+pub use self::owner::{Halted, Owner};
+pub use self::preview::{Preview, Transaction};
+use crate::action::Action;
+use crate::backend::Backend;
+use crate::caller::Caller;
+use crate::driver::Followers;
+
+/// Checks, signs and follows the writes of one registry. Golems call it through `ToolRegistry`.
+#[derive(Debug)]
+pub struct Pipeline {
+    pub(crate) backend: Arc<Backend>,
+    pub(crate) followers: Arc<Followers>,
+    /// How long a tool may run, unless it has a longer limit of its own.
+    pub tool_timeout: Duration,
+    /// How long a commit waits for its outcome before it answers `pending`.
+    commit_wait: Duration,
+}
+
+/// One call of a write tool.
+#[derive(Debug)]
+pub struct Request<'a> {
+    /// Who calls.
+    pub caller: &'a Caller,
+    /// The tool.
+    pub tool: &'static ToolDef,
+    /// Its arguments.
+    pub arguments: Value,
+}
+
+impl Deref for Pipeline {
+    type Target = Backend;
+
+    #[inline]
+    fn deref(&self) -> &Backend {
+        &self.backend
+    }
+}
+
+impl Pipeline {
+    /// Dials nothing, and starts no task.
+    pub fn new(backend: Backend, tool_timeout: Duration, commit_wait: Duration) -> Arc<Self> {
+        let backend = Arc::new(backend);
+        let followers = Arc::new(Followers::new(Arc::clone(&backend)));
+        Arc::new(Self { backend, followers, tool_timeout, commit_wait })
+    }
+
+    /// All six steps, for a write tool that is called by name. A key among the arguments outranks
+    /// the interface's own, such as a message id.
+    pub async fn execute(
+        &self,
+        ctx: &ToolContext,
+        mut request: Request<'_>,
+        key: Option<&str>,
+    ) -> Result<ActionResult> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = once::identify(&mut request, key)?;
+        if let Some(first) = once::earlier(self, caller, once.as_ref()).await? {
+            return self.commit(ctx, caller, &first.id).await;
+        }
+        let outcome = async {
+            let (id, _) = Box::pin(self.preview_once(ctx, request, once.clone())).await?;
+            self.commit(ctx, caller, &id).await
+        };
+        let refusal = match outcome.await {
+            Err(refusal) => refusal,
+            outcome => return outcome,
+        };
+        // The same call may have won a race with this one.
+        match once::earlier(self, caller, once.as_ref()).await {
+            Ok(Some(first)) => self.commit(ctx, caller, &first.id).await,
+            Err(conflict) if conflict.is(once::KEY_REUSED) => Err(conflict),
+            _ => Err(refusal),
+        }
+    }
+
+    /// The first four steps. An idempotency key among the arguments is taken at the commit.
+    pub async fn preview(&self, ctx: &ToolContext, mut request: Request<'_>) -> Result<Preview> {
+        let caller = request.caller;
+        caller.may_call(request.tool)?;
+        let once = once::identify(&mut request, None)?;
+        if let Some(first) = once::earlier(self, caller, once.as_ref()).await? {
+            return Err(once::TWIN.error(format!(
+                "This idempotency key has already made action {}. Commit that id for its outcome.",
+                first.id
+            )));
+        }
+        Ok(Box::pin(self.preview_once(ctx, request, once)).await?.1)
+    }
+
+    /// The outcome of a call by name whose process died before it could answer. It commits nothing:
+    /// long after the call, the write may no longer be wanted.
+    pub async fn recall(
+        &self,
+        caller_id: &str,
+        tool: &'static ToolDef,
+        arguments: Value,
+        key: Option<&str>,
+    ) -> Result<ActionResult> {
+        let caller = &Caller::absent(caller_id);
+        let once = once::identify(&mut Request { caller, tool, arguments }, key)?;
+        self.first_answer(once::earlier(self, caller, once.as_ref()).await?).await
+    }
+
+    /// The same for a commit of this preview.
+    pub async fn recall_commit(&self, caller_id: &str, id: &str) -> Result<ActionResult> {
+        let record = commit::record_of(self, &Caller::absent(caller_id), id).await?;
+        self.first_answer(record.committed()).await
+    }
+
+    async fn first_answer(&self, action: Option<Action>) -> Result<ActionResult> {
+        let action = action.ok_or_else(|| {
+            Code::INTERRUPTED.error(
+                "The server stopped before it had committed this write. To try again, repeat the \
+                 call with the same idempotency key or message id.",
+            )
+        })?;
+        self.answer(self.followers.refreshed(action).await, false).await
+    }
+
+    /// Waits a while for an action's outcome.
+    async fn answer(&self, action: Action, replayed: bool) -> Result<ActionResult> {
+        let action = self.followers.outcome(action, self.commit_wait).await;
+        action.result(self.chain(action.plan.chain_id)?.spec(), replayed)
+    }
+
+    /// Takes up every pending action in the store, and says how many there are.
+    pub async fn recover(&self) -> Result<usize> {
+        self.followers.recover().await
+    }
+
+    /// Waits, for no longer than a commit does, until nothing is pending. False if something still is.
+    pub async fn drain(&self) -> bool {
+        self.followers.drain(self.commit_wait).await
+    }
+
+    /// The owner's controls.
+    pub fn owner(&self) -> Owner<'_> {
+        Owner(self)
+    }
+}

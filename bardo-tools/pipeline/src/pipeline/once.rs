@@ -1,0 +1,168 @@
+//! Keeps a write from happening twice: by its idempotency key, or by being the twin of one that is
+//! still pending.
+
+use alloy_primitives::{B256, U256, keccak256};
+use bardo_tools_core::plan::Intent;
+use bardo_tools_core::text::{echo, is_name};
+use bardo_tools_core::{Code, Decimal, IDEMPOTENCY_KEY, Result, decode};
+use serde_json::Value;
+
+use super::Request;
+use crate::action::Action;
+use crate::appraisal::{Bound, Bounds};
+use crate::backend::Backend;
+use crate::caller::Caller;
+use crate::lane::Lane;
+
+pub(super) const KEY_REUSED: Code = Code::new("VALIDATION_IDEMPOTENCY_CONFLICT");
+pub(super) const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
+
+const MAX_KEY_LEN: usize = 256;
+/// What clients and models send for "no value", in lower-case letters and digits alone.
+const PLACEHOLDERS: [&str; 22] = [
+    "",
+    "default",
+    "empty",
+    "false",
+    "idempotencykey",
+    "na",
+    "nan",
+    "nil",
+    "none",
+    "notset",
+    "null",
+    "objectobject",
+    "optional",
+    "placeholder",
+    "str",
+    "string",
+    "tbd",
+    "todo",
+    "true",
+    "undefined",
+    "unknown",
+    "uuid",
+];
+
+/// The action that this caller committed with this key, if there is one.
+pub(super) async fn earlier(
+    backend: &Backend,
+    caller: &Caller,
+    once: Option<&(String, B256)>,
+) -> Result<Option<Action>> {
+    let Some(once) = once else { return Ok(None) };
+    match backend.ledger.action_by_key(caller.id(), &once.0).await? {
+        Some(first) if first.once.as_ref() != Some(once) => {
+            let message = format!(
+                "This idempotency key made action {}, with other arguments. Use a new key.",
+                first.id
+            );
+            Err(backend
+                .refused(caller, &first.tool, Some(&first.id), KEY_REUSED.error(message))
+                .await)
+        }
+        first => Ok(first),
+    }
+}
+
+/// Takes the key out of the arguments, and pairs it with a digest of the call.
+pub(super) fn identify(
+    request: &mut Request<'_>,
+    fallback: Option<&str>,
+) -> Result<Option<(String, B256)>> {
+    let named = request.arguments.as_object_mut().and_then(|arguments| {
+        let name = arguments.keys().find(|name| is_name(name, IDEMPOTENCY_KEY))?.clone();
+        arguments.remove(&name)
+    });
+    let named: Option<String> =
+        decode(named.unwrap_or_default()).map_err(|error| error.within("`idempotency_key`"))?;
+    let Some(key) = named.as_deref().or(fallback).map(str::trim) else { return Ok(None) };
+    if key.is_empty() || key.len() > MAX_KEY_LEN || key.contains(char::is_control) {
+        return Err(Code::INVALID_ARGUMENT
+            .error(format!("An idempotency key is one line of 1 to {MAX_KEY_LEN} bytes.")));
+    }
+    if is_placeholder(key) {
+        return Err(Code::INVALID_ARGUMENT.error(format!(
+            "The idempotency key {} is a placeholder, so a later write with it would be taken for a \
+             repeat and not made. Give each write a key of its own, such as a new UUID.",
+            echo(key)
+        )));
+    }
+    Ok(Some((
+        key.to_owned(),
+        keccak256(format!("{}{}", request.tool.name, canonical(&request.arguments))),
+    )))
+}
+
+/// A word for "no value", a template's variable that was never filled in, or the nil UUID.
+fn is_placeholder(key: &str) -> bool {
+    let word: String = key.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    let is_template = [("<", ">"), ("${", "}"), ("{{", "}}")]
+        .iter()
+        .any(|(open, close)| key.starts_with(open) && key.ends_with(close));
+    is_template
+        || PLACEHOLDERS.contains(&&*word)
+        || uuid::Uuid::try_parse(key).is_ok_and(|it| it.is_nil())
+}
+
+/// The same text for arguments that differ only in what the decoder ignores.
+fn canonical(value: &Value) -> String {
+    let word = |text: &str| format!("{:?}", text.trim().to_lowercase());
+    match value {
+        Value::Object(fields) => {
+            let present = fields.iter().filter(|(_, value)| !value.is_null());
+            let mut fields: Vec<_> = present
+                .map(|(name, value)| format!("{}:{}", word(name), canonical(value)))
+                .collect();
+            fields.sort();
+            format!("{{{}}}", fields.join(","))
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(canonical).collect::<Vec<_>>().join(","))
+        }
+        scalar => {
+            let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+            word(&text.parse::<Decimal>().map_or(text, |number| number.to_string()))
+        }
+    }
+}
+
+/// Refuses a write that repeats a pending one.
+pub(super) fn refuse_twin(lane: &Lane, tool: &str, plan: &Intent) -> Result<()> {
+    // A second speed-up is no repeat: it outbids the first.
+    let twin = lane.pending().find(|(_, first)| {
+        plan.replacement().is_none() && first.tool == tool && are_twins(&first.plan, plan)
+    });
+    twin.map_or(Ok(()), |(_, first)| {
+        let id = &first.id;
+        Err(TWIN.error(format!(
+            "The same write is pending as action {id}, and may still happen. Follow it with \
+             `safety_get_action_status`; do not repeat it."
+        )))
+    })
+}
+
+/// The caller fixed one side of a trade. The other moves with the price, so it need not match.
+fn are_twins(first: &Intent, second: &Intent) -> bool {
+    let approvals =
+        |plan: &Intent| plan.approvals.iter().map(|a| (a.allowance, a.amount)).collect::<Vec<_>>();
+    let (one, other) = (Bounds::of(first), Bounds::of(second));
+    let pairs = || one.iter().zip(other.iter());
+    let same_side = |side: fn(&Bound) -> U256| {
+        pairs().all(|(a, b)| side(a) == side(b)) && pairs().any(|(a, _)| !side(a).is_zero())
+    };
+    let same_amounts = match one.iter().next() {
+        Some(_) => same_side(|bound| bound.outflow) || same_side(|bound| bound.inflow),
+        None => first.steps == second.steps,
+    };
+    let order = |plan: &Intent| plan.order().map(|order| (order.sells, order.buys.token));
+    approvals(first) == approvals(second)
+        && order(first) == order(second)
+        && one.iter().map(|bound| &bound.gauge).eq(other.iter().map(|bound| &bound.gauge))
+        && same_amounts
+}
+
+/// The refusal of a commit whose action, or whose key, got into the lane by another way.
+pub(super) fn taken() -> bardo_tools_core::Error {
+    TWIN.error("This write's idempotency key has already made an action. Call the tool by name for its outcome.")
+}

@@ -1,0 +1,96 @@
+//! Orders outlive the actions that place them. This finds out which have ended.
+//!
+//! Until an order is seen to end, it counts as if it were filled in its last second. So a review
+//! can only free budget, and one that fails or never runs is safe.
+
+use std::time::Duration;
+
+use bardo_tools_core::{Hash32, Result, output};
+use bardo_tools_runtime::clock;
+use bardo_tools_runtime::orders::{StoredOrder, decode_order};
+use bardo_tools_runtime::purse::Purse;
+use bardo_tools_runtime::rehearsal::Gauge;
+use futures_util::future::{join_all, try_join};
+use tokio::time::timeout;
+
+use super::find;
+use crate::appraisal::Cost;
+use crate::backend::Backend;
+use crate::policy::Policy;
+
+/// How long a halt or a refusal waits for the chains.
+const REVIEW_WAIT: Duration = Duration::from_secs(10);
+
+/// A signed order that a filler may still take.
+#[output]
+pub struct LiveOrder {
+    /// The hash to give `uniswap_cancel_order`.
+    pub order_hash: Hash32,
+    /// The id of its chain.
+    pub chain_id: u64,
+    /// The last second at which it can be filled.
+    pub expires_at: u64,
+}
+
+/// The orders that are not known to have ended.
+pub(super) async fn live_orders(backend: &Backend) -> Result<Vec<LiveOrder>> {
+    review_orders(backend).await?;
+    let live = |StoredOrder { hash, chain_id, expires_at, .. }| LiveOrder {
+        order_hash: hash.into(),
+        chain_id,
+        expires_at,
+    };
+    Ok(backend.ledger.orders().unclosed(clock::now()).await?.into_iter().map(live).collect())
+}
+
+/// Refuses a cost that the budget has no room for, even without the orders that have ended.
+pub(super) async fn check_budget(
+    backend: &Backend,
+    chain_id: u64,
+    cost: &Cost,
+    policy: &Policy,
+) -> Result<()> {
+    let purse = Purse::of(chain_id);
+    if cost.admitted(&backend.ledger.spent(purse).await?, policy).is_ok() {
+        return Ok(());
+    }
+    review_orders(backend).await?;
+    cost.admitted(&backend.ledger.spent(purse).await?, policy).map(drop)
+}
+
+/// Closes the orders that have ended, as far as their chains answer.
+pub(crate) async fn review_orders(backend: &Backend) -> Result<()> {
+    let orders = backend.ledger.budgeted_orders().await?;
+    let reviews = orders.iter().map(|stored| async move {
+        if let Ok(Err(error)) = timeout(REVIEW_WAIT, review(backend, stored)).await {
+            tracing::debug!(%error, action = stored.action_id, "its order still counts");
+        }
+    });
+    join_all(reviews).await;
+    Ok(())
+}
+
+async fn review(backend: &Backend, stored: &StoredOrder) -> Result<()> {
+    let action = find(backend, &stored.action_id).await?.committed();
+    let Some(mut action) = action.filter(|action| !action.is_pending()) else { return Ok(()) };
+    let (order, view) =
+        (decode_order(&stored.encoded)?, backend.chain(stored.chain_id)?.current_view().await?);
+    // A cancellation that may yet be rolled back ends nothing.
+    let confirmed = (view.block().number + 1).saturating_sub(view.spec().confirmations);
+    let (word, bit) = order.nonce_bit(view.spec().contract("permit2")?);
+    let nonce = [Gauge::Probe(word)];
+    let (words, then) =
+        try_join(view.measure_at(confirmed, action.plan.wallet, &nonce), view.block_at(confirmed))
+            .await?;
+    let Some(is_spent) = words[0].map(|word| word.bit(bit)) else { return Ok(()) };
+    if !is_spent && then.timestamp <= stored.expires_at {
+        return Ok(());
+    }
+    // Closed first, so that a search of the logs that is too slow is not tried at every review.
+    backend.ledger.close_order(stored.hash).await?;
+    if !is_spent || order.fill(&view, stored.block).await?.is_none() {
+        action.progress.order.iter_mut().for_each(|placed| placed.lapsed = true);
+        backend.ledger.recount(&action).await?;
+    }
+    Ok(())
+}

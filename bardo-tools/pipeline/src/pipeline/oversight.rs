@@ -1,0 +1,113 @@
+//! Answers what tools ask about the owner's venues and tokens, about past writes, and
+//! about plans that they are still making.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::Address;
+use bardo_tools_core::{Decimal, Plan, Result, ToolContext};
+use bardo_tools_runtime::ledger::{LedgerEntry, ReadJournal, Rewind};
+use bardo_tools_runtime::oversight::{DryRun, Overseer, Venues};
+use bardo_tools_runtime::positions::Recorded;
+use bardo_tools_runtime::purse::Purse;
+use bardo_tools_runtime::spec::DEVNET_ID;
+use bardo_tools_runtime::{Planning, View};
+use futures_util::future::{BoxFuture, try_join};
+
+use super::orders::check_budget;
+use crate::assess::{Actor, Case, assess};
+use crate::backend::Backend;
+use crate::policy::{AllowKind, Policy, Rule};
+use crate::settings::Limit;
+
+impl Overseer for Backend {
+    fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(Venues::default());
+            }
+            let (policy, used) =
+                try_join(self.policy(&[]), self.ledger.used_venues(chain_id)).await?;
+            let here = policy.terms().venues.into_iter().filter(|(chain, _)| *chain == chain_id);
+            Ok(Venues { allowed: here.map(|(_, venue)| venue).collect(), used })
+        })
+    }
+
+    fn tokens(&self, chain_id: u64) -> BoxFuture<'_, Result<BTreeSet<Address>>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(BTreeSet::new());
+            }
+            let (policy, recorded) =
+                try_join(self.policy(&[]), self.ledger.holdings(chain_id)).await?;
+            let mut tokens: BTreeSet<_> = recorded.tokens().collect();
+            let here = policy.allowed.iter().filter(|allowed| allowed.chain_id == chain_id);
+            tokens.extend(here.filter(|it| it.kind == AllowKind::Token).map(|it| *it.address));
+            Ok(tokens)
+        })
+    }
+
+    fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>> {
+        Box::pin(async move {
+            if !self.ledger.store.may_exist() {
+                return Ok(Recorded::default());
+            }
+            self.ledger.holdings(chain_id).await
+        })
+    }
+
+    fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>> {
+        Box::pin(async move {
+            if !for_owner || !self.ledger.store.may_exist() {
+                return Ok(self.limits.get(Limit::MinHealthFactor).clone());
+            }
+            Ok(self.policy(&[]).await?.limits.get(Limit::MinHealthFactor).clone())
+        })
+    }
+
+    fn dry_run<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        view: &'a View,
+        plan: &'a Plan,
+        tagged_exit: bool,
+    ) -> BoxFuture<'a, Result<DryRun>> {
+        Box::pin(async move {
+            let terms = ctx.terms()?;
+            let own =
+                self.custody().ok().filter(|own| own.wallet() == plan.wallet && !terms.unsigned);
+            let (actor, mut policy) = match own {
+                Some(custody) => {
+                    let waived: Vec<_> =
+                        Rule::all().filter(|rule| terms.waived.contains(&rule.name())).collect();
+                    (Actor::Own(custody), self.policy(&waived).await?)
+                }
+                None => (Actor::Other(plan.wallet), Policy::for_unsigned(&self.limits)),
+            };
+            // A halt is about the whole write, and its preview reports it.
+            policy.halt = None;
+            let plan = plan.clone().into();
+            let case = Case::new(&plan, view, &policy, actor, tagged_exit);
+            let (appraisal, expected) = assess(ctx, case).await?;
+            if own.is_some() {
+                check_budget(self, plan.chain_id, &appraisal.reserved, &policy).await?;
+            }
+            let transactions = appraisal.script.ops.iter().filter(|op| op.is_expected()).count();
+            Ok(DryRun { expected, transactions, exit: appraisal.exit })
+        })
+    }
+}
+
+impl ReadJournal for Backend {
+    fn after(&self, position: u64, purse: Purse) -> BoxFuture<'_, Result<Vec<(u64, LedgerEntry)>>> {
+        Box::pin(async move {
+            let page = self.ledger.history_after(position, purse).await?;
+            Ok(page.iter().map(|(position, action)| (*position, action.entry())).collect())
+        })
+    }
+}
+
+impl Rewind for Backend {
+    fn release_settled(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.ledger.release_settled(DEVNET_ID))
+    }
+}

@@ -1,0 +1,171 @@
+//! The limits and allowlists in force, and the words of a refusal.
+
+mod decisions;
+mod limits;
+mod rules;
+
+use std::fmt::Display;
+
+use alloy_primitives::Address;
+use bardo_tools_core::plan::Terms;
+use bardo_tools_core::{Code, Decimal, Plan, Result};
+use bardo_tools_runtime::ChainSpec;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::decisions::Decision;
+pub use self::decisions::{Allowed, Halt};
+pub use self::limits::Limits;
+pub use self::rules::Rule;
+use crate::settings::{AllowlistMode, Limit};
+
+/// One of the three allowlists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AllowKind {
+    /// Tokens that a write may touch, besides the listed ones.
+    Token,
+    /// Markets, vaults, hooks and operators that may get funds or authority.
+    Venue,
+    /// Accounts that may be paid, besides the wallet.
+    Recipient,
+}
+
+impl AllowKind {
+    /// Its name in the CLI.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Token => "token",
+            Self::Venue => "venue",
+            Self::Recipient => "recipient",
+        }
+    }
+}
+
+/// What holds for one action.
+#[derive(Debug)]
+pub(crate) struct Policy {
+    pub(crate) limits: Limits,
+    pub(crate) halt: Option<Halt>,
+    pub(crate) allowed: Vec<Allowed>,
+    waived: Vec<Rule>,
+    unsigned: bool,
+}
+
+impl Policy {
+    /// What the owner decided at run time outranks all configuration.
+    pub(crate) fn new(limits: &Limits, decisions: Vec<Decision>, waived: &[Rule]) -> Self {
+        let mut policy = Self {
+            limits: limits.clone(),
+            halt: None,
+            allowed: Vec::new(),
+            waived: waived.to_vec(),
+            unsigned: false,
+        };
+        for decision in decisions {
+            match decision {
+                Decision::Halt(halt) => {
+                    policy.halt = policy.halt.filter(|wider| wider.all).or(Some(halt));
+                }
+                Decision::Limit(limit, value) => policy.limits.set(limit, value),
+                Decision::Allow(allowed) => policy.allowed.push(allowed),
+            }
+        }
+        policy
+    }
+
+    /// For transactions that someone else will sign with their own funds. What protects the signer
+    /// holds; what protects the owner's wallet does not apply.
+    pub(crate) fn for_unsigned(limits: &Limits) -> Self {
+        let protects_signer = |rule: &Rule| {
+            use Limit::{MaxPriceImpactBps, MaxSlippageBps, MinHealthFactor};
+            matches!(
+                rule,
+                Rule::TokenChecks
+                    | Rule::Limit(MaxSlippageBps | MaxPriceImpactBps | MinHealthFactor)
+            )
+        };
+        let waived: Vec<_> = Rule::all().filter(|rule| !protects_signer(rule)).collect();
+        Self { unsigned: true, ..Self::new(limits, Vec::new(), &waived) }
+    }
+
+    pub(crate) fn terms(&self) -> Terms {
+        let venues = self.allowed.iter().filter(|allowed| allowed.kind == AllowKind::Venue);
+        Terms {
+            deadline_seconds: self.limits.seconds(Limit::DeadlineSeconds),
+            max_price_impact: self.limits.bps(Limit::MaxPriceImpactBps),
+            venues: venues.map(|allowed| (allowed.chain_id, *allowed.address)).collect(),
+            waived: self.waived.iter().map(|rule| rule.name()).collect(),
+            unsigned: self.unsigned,
+        }
+    }
+
+    /// Refuses a plan while writes are halted, unless it passes the halt.
+    pub(crate) fn check_halt(&self, plan: &Plan, exit: bool, by_owner: bool) -> Result<()> {
+        self.halt.iter().try_for_each(|halt| halt.check(plan, exit, by_owner))
+    }
+
+    pub(crate) fn waives(&self, rule: Rule) -> bool {
+        self.waived.contains(&rule)
+    }
+
+    /// The value of a limit, unless it is waived.
+    pub(crate) fn limit(&self, limit: Limit) -> Option<&Decimal> {
+        Some(self.limits.get(limit)).filter(|_| !self.waives(Rule::Limit(limit)))
+    }
+
+    /// Refuses a `value` beyond its limit. `what` reads on with the number: "This moves, in USD,".
+    pub(crate) fn within(&self, limit: Limit, value: &Decimal, what: impl Display) -> Result<()> {
+        let is_beyond =
+            |bound: &&Decimal| if limit.is_floor() { value < *bound } else { value > *bound };
+        let Some(bound) = self.limit(limit).filter(is_beyond) else { return Ok(()) };
+        let (name, value) = (limit.name(), value.round(2));
+        Err(limit.code().error(format!(
+            "{what} {value}, but `{name}` is {bound}. The owner can change that with `golem-tools \
+             limits set {name} VALUE`, or waive it once with `golem-tools call --waive {name}`."
+        )))
+    }
+
+    /// Refuses, unless the rule is waived.
+    pub(crate) fn refuse(&self, rule: Rule, code: Code, why: impl Display) -> Result<()> {
+        if self.waives(rule) {
+            return Ok(());
+        }
+        Err(code.error(format!("{why} {}", rule.hint())))
+    }
+
+    pub(crate) fn allows(&self, kind: AllowKind, chain: &ChainSpec, address: Address) -> bool {
+        let by_default = match kind {
+            AllowKind::Token => {
+                self.limits.tokens == AllowlistMode::Off || chain.is_listed(address)
+            }
+            AllowKind::Venue => chain.is_venue(address),
+            AllowKind::Recipient => false,
+        };
+        by_default
+            || self.allowed.contains(&Allowed { kind, chain_id: chain.id, address: address.into() })
+    }
+
+    /// Refuses an address that is not on an allowlist.
+    pub(crate) fn require(
+        &self,
+        kind: AllowKind,
+        chain: &ChainSpec,
+        address: Address,
+    ) -> Result<()> {
+        let (rule, code) = match kind {
+            AllowKind::Token => {
+                (Rule::TokenAllowlist, const { Code::new("SAFETY_TOKEN_NOT_ALLOWED") })
+            }
+            AllowKind::Venue => (Rule::VenueAllowlist, Code::VENUE_NOT_ALLOWED),
+            AllowKind::Recipient => (Rule::RecipientAllowlist, Code::RECIPIENT_NOT_ALLOWED),
+        };
+        if self.waives(rule) || self.allows(kind, chain, address) {
+            return Ok(());
+        }
+        let (kind, chain) = (kind.name(), &chain.name);
+        Err(code.error(format!(
+            "{address} is not on the {kind} allowlist of {chain}. Only the owner can add it, with \
+             `golem-tools allow {kind} {address} --chain {chain}`."
+        )))
+    }
+}

@@ -1,0 +1,214 @@
+//! A process that takes turns on the lane: the simulator's stand-in for the driver and its node.
+
+use alloy_primitives::{Bytes, U256};
+use bardo_tools_core::plan::Call;
+use bardo_tools_core::{Code, Result};
+use bardo_tools_runtime::chain::WOULD_REVERT;
+use bardo_tools_runtime::chain::fees::GasPrice;
+use bardo_tools_runtime::rpc::REFUSED;
+
+use super::World;
+use super::callers::{LANE, number, propose};
+use super::chain::{self, Effect, Included, hash_of, id_of};
+use crate::action::{Attempt, Mined, Placement};
+use crate::appraisal::Role;
+use crate::lane::{
+    Cargo, Command, Event, Job, Lane, Now, Observation, Parcel, Position, Signed, Turn, Wait,
+};
+
+const REJECTED: Code = Code::new("EXECUTION_REJECTED");
+/// Callers hold back while this many actions are pending.
+const LONGEST_QUEUE: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Process(Option<Running>);
+
+/// All that a process has in memory, and loses when it is killed.
+struct Running {
+    lane: Lane,
+    turn: Turn,
+    /// The head at which the turn began, and the sender's nonce there.
+    now: Now,
+    nonce: u64,
+    receipts: Vec<Included>,
+    event: Event,
+}
+
+impl Process {
+    /// Carries out one command. False once the turn is over.
+    pub(super) fn step(&mut self, world: &mut World) -> bool {
+        let running = self.0.take().unwrap_or_else(|| Running::start(world));
+        self.0 = if world.dice.fault("kill", 60) { None } else { running.step(world).ok() };
+        self.0.is_some()
+    }
+
+    /// Takes a whole turn, as a status call does.
+    pub(super) fn finds_nothing_pending(world: &mut World) -> bool {
+        let mut running = Running::start(world);
+        loop {
+            match running.step(world) {
+                Ok(next) => running = next,
+                Err(wait) => return wait == Wait::Nothing,
+            }
+        }
+    }
+}
+
+impl Running {
+    fn start(world: &mut World) -> Self {
+        let chain = &world.chain;
+        let now = Now {
+            clock: world.clock,
+            time: world.clock,
+            block: chain.height,
+            base_fee: U256::from(chain.base_fee),
+            block_seconds: chain.block_seconds,
+            confirmations: chain.confirmations,
+            signs_for: Some(LANE.sender).filter(|_| !world.dice.fault("no key", 30)),
+        };
+        let (lane, mut turn) = (world.store.lane(world.clock), Turn::default());
+        // A commit observes, then reserves, and then acts.
+        turn.only_observes =
+            !world.dice.is_calm && lane.pending().count() < LONGEST_QUEUE && world.dice.one_in(2);
+        Self { lane, turn, now, nonce: chain.nonce(), receipts: Vec::new(), event: Event::Ready }
+    }
+
+    fn step(mut self, world: &mut World) -> Result<Self, Wait> {
+        (self.now.clock, self.now.time) = (world.clock, world.clock);
+        let event = std::mem::replace(&mut self.event, Event::Ready);
+        self.event = match self.turn.step(&mut self.lane, &self.now, event) {
+            Command::Observe | Command::Measure(_) if world.dice.fault("node down", 40) => {
+                return Err(Wait::Retry);
+            }
+            Command::Observe => Event::Observed(self.observe(world)),
+            Command::Measure(at) => Event::Measured(at, self.measure(at)),
+            Command::Check { action, op } => {
+                let (number, chain) = (number(&self.lane[action]), &world.chain);
+                let is_needed = match self.lane[action].ops()[op].role {
+                    Role::Restore { .. } => chain.is_approved(number),
+                    _ => !chain.effects().any(|effect| effect == Effect::VoidOrder(number)),
+                };
+                Event::Checked { action, op, is_needed: hiccup(world).map(|()| is_needed) }
+            }
+            Command::Sign { by, job } => {
+                let signed = hiccup(world).and_then(|()| self.sign(world, by, &job));
+                Event::Signed { by, job, signed: signed.map(Box::new), script: None }
+            }
+            Command::Save => self.save(world, false)?,
+            Command::Send(parcel) => match self.send(world, parcel) {
+                _ if world.dice.fault("lost reply", 15) => return Err(Wait::Retry),
+                outcome => Event::Sent(parcel, outcome),
+            },
+            Command::Wait(_) if self.turn.only_observes => self.save(world, true)?,
+            Command::Wait(wait) => return Err(wait),
+        };
+        Ok(self)
+    }
+
+    fn save(&mut self, world: &mut World, commits: bool) -> Result<Event, Wait> {
+        self.turn.only_observes &= !commits;
+        let added = if commits { propose(world, &self.lane) } else { None };
+        if commits && added.is_none() {
+            return Ok(Event::Ready);
+        } else if !world.store.save(&mut self.lane, added) {
+            world.dice.count("lost race");
+            return Err(Wait::Retry);
+        }
+        // The store may fail to say that it has committed.
+        if world.dice.fault("store's reply lost", 100) {
+            Err(Wait::Retry)
+        } else {
+            Ok(Event::Ready)
+        }
+    }
+
+    /// The nonce is that of the turn's block. The receipts are those of the chain as it is now.
+    fn observe(&mut self, world: &mut World) -> Observation {
+        let receipt =
+            |hash| world.chain.receipt(id_of(hash)).filter(|it| it.block <= self.now.block);
+        let attempts = self.lane.watched().flat_map(|(_, tx)| &tx.attempts);
+        self.receipts = attempts.filter_map(|attempt| receipt(attempt.hash)).collect();
+        let has_moved =
+            |it: &&Mined| receipt(it.hash).is_none_or(|now| now.block_hash != it.block_hash);
+        let moved = self.lane.newest_settled().filter(has_moved).map(|mined| mined.hash);
+        let late = self.receipts.pop_if(|_| world.dice.fault("late receipt", 20));
+        Observation {
+            next_nonce: self.nonce,
+            receipts: self.receipts.iter().map(|it| (hash_of(it.id), it.block_hash)).collect(),
+            in_a_block: late.map(|it| hash_of(it.id)).into_iter().collect(),
+            moved,
+        }
+    }
+
+    fn measure(&self, at: Position) -> Mined {
+        let mut receipts = self.receipts.iter();
+        let found = receipts.find_map(|it| Some((it, self.lane[at].attempt(hash_of(it.id))?)));
+        let (&Included { block, block_hash, success, .. }, attempt) = found.expect("a receipt");
+        let (hash, cancelled) = (attempt.hash, attempt.cancels);
+        Mined { hash, block, block_hash, success, cancelled, verified: true, ..Mined::default() }
+    }
+
+    fn sign(&self, world: &mut World, by: usize, job: &Job) -> Result<Signed> {
+        let (action, of) = (&self.lane[by], number(&self.lane[by]));
+        let (effect, reissue) = match job {
+            Job::Op(op) => match action.ops()[*op].role {
+                Role::Post => {
+                    return Ok(Signed::Order(Placement {
+                        posted_at: world.clock,
+                        ..Placement::default()
+                    }));
+                }
+                Role::Prepare => (Effect::Approve(of), None),
+                Role::Step { .. } => (Effect::Step(of, *op), None),
+                Role::Void => (Effect::VoidOrder(of), None),
+                _ => (Effect::Revoke(of), None),
+            },
+            Job::Reissue(reissue) if reissue.cancels => (Effect::Cancel, Some(reissue)),
+            // A call names the first transaction that made it.
+            Job::Reissue(reissue) => {
+                (world.chain.signed[reissue.call.value.to::<usize>()].effect, Some(reissue))
+            }
+        };
+        if matches!(effect, Effect::Step(..)) && world.dice.fault("failed rehearsal", 30) {
+            return Err(WOULD_REVERT.error("It would revert."));
+        }
+        let price = GasPrice { base: self.now.base_fee, tip: U256::ONE };
+        let fees =
+            action.appraisal.caps.offer(price, 1, U256::ZERO, reissue.and_then(|it| it.outbid))?;
+        if reissue.is_some_and(|it| !it.cancels && !action.is_replacement()) {
+            world.dice.count("repriced");
+        }
+        let nonce =
+            reissue.map_or_else(|| self.nonce.max(world.chain.pending_nonce()), |it| it.nonce);
+        let id = world.chain.sign(chain::Signed { nonce, max_fee: fees.max_fee.to(), effect });
+        let call = reissue
+            .map_or_else(|| Call::payment(LANE.sender, U256::from(id)), |it| it.call.clone());
+        let (hash, signed_at, cancels) = (hash_of(id), world.clock, effect == Effect::Cancel);
+        let attempt =
+            Attempt { hash, raw: Bytes::new(), call, fees, gas_limit: 1, signed_at, cancels };
+        Ok(Signed::Tx { nonce, attempt, baseline: Vec::new() })
+    }
+
+    fn send(&self, world: &mut World, Parcel { by, cargo }: Parcel) -> Result<()> {
+        let (Cargo::New(at) | Cargo::Again(at)) = cargo else {
+            // The service may keep an order whatever it answers.
+            world.chain.posted.push(number(&self.lane[by]));
+            let is_rejected = world.dice.fault("order rejected", 10);
+            return if is_rejected { Err(REJECTED.error("No.")) } else { hiccup(world) };
+        };
+        let id = id_of(self.lane[at].latest().hash);
+        if !world.chain.has_seen(id) && world.dice.fault("rejection", 40) {
+            return Err(REJECTED.error("The pool is full."));
+        } else if !world.dice.fault("lost broadcast", 15) {
+            world.chain.accept(id);
+        }
+        Ok(())
+    }
+}
+
+fn hiccup(world: &mut World) -> Result<()> {
+    match world.dice.fault("error in unknown words", 15) {
+        true => Err(REFUSED.error("The upstream hiccupped.")),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,71 @@
+//! Runs a tool: keeps its panic or hang to its own call, and says if it read a stale node.
+
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::task::Poll;
+use std::time::Duration;
+
+use bardo_tools::{Code, Error, Outcome, Output, Result, ToolContext, ToolDef};
+use serde_json::{Value, json};
+
+use crate::chain::noting_stale_reads;
+
+const PANICKED: Code = Code::new("EXECUTION_PANICKED");
+const TIMED_OUT: Code = Code::retryable("EXECUTION_TIMEOUT");
+
+/// Decodes the arguments and runs the tool, for no longer than its own limit or the default one.
+#[inline]
+pub async fn run(
+    tool: &ToolDef,
+    ctx: &ToolContext,
+    arguments: Value,
+    default_limit: Duration,
+) -> Result<Outcome> {
+    let limit = tool.timeout.map_or(default_limit, |own| own.max(default_limit));
+    let mut running = contain(tool, || tool.start(ctx, arguments))??;
+    // Only a call that has to wait gets a timer: making one costs more than a cached read.
+    let mut timer = None;
+    let guarded = poll_fn(|cx| match contain(tool, || running.as_mut().poll(cx))? {
+        Poll::Ready(outcome) => Poll::Ready(outcome),
+        Poll::Pending => {
+            let timer = timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
+            timer.as_mut().poll(cx).map(|()| Err(timed_out(tool, limit)))
+        }
+    });
+    match noting_stale_reads(guarded).await {
+        (outcome, None) => outcome,
+        (outcome, Some(stale)) => mark_stale(outcome, stale),
+    }
+}
+
+/// A result gets the field `stale`. One that has no fields cannot say so, and is withheld.
+#[cold]
+fn mark_stale(outcome: Result<Outcome>, stale: Error) -> Result<Outcome> {
+    match outcome.map_err(|error| error.followed_by(stale.message()))? {
+        Outcome::Value(output) => match output.to_value()? {
+            Value::Object(mut fields) => {
+                fields.insert("stale".into(), json!(stale));
+                Ok(Outcome::Value(Output::new(fields)))
+            }
+            _ => Err(stale),
+        },
+        Outcome::Plan(_) | Outcome::Subscription(_) => Err(stale),
+    }
+}
+
+#[inline]
+fn contain<T>(tool: &ToolDef, step: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(step)).map_err(|_| panicked(tool))
+}
+
+/// The panic's text goes to the process's panic hook, not to the caller.
+#[cold]
+fn panicked(tool: &ToolDef) -> Error {
+    tracing::error!(tool = tool.name, "the tool panicked");
+    PANICKED.error(format!("`{}` hit a bug and stopped.", tool.name))
+}
+
+fn timed_out(tool: &ToolDef, limit: Duration) -> Error {
+    let (name, seconds) = (tool.name, limit.as_secs());
+    TIMED_OUT.error(format!("`{name}` took over {seconds} s. Try again, or ask for less."))
+}

@@ -1,0 +1,80 @@
+//! The committed writes, as crates other than the pipeline see them.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use alloy_primitives::{I256, U256};
+use bardo_tools::plan::{Intent, Tally};
+use bardo_tools::{Error, Result};
+use futures_util::future::BoxFuture;
+use sqlx::AnyConnection;
+
+use crate::price::Prices;
+use crate::purse::Purse;
+use crate::rehearsal::Gauge;
+
+/// Each is called in the database transaction that settles a write, or that reopens one after a
+/// reorganisation. A hook that fails loses its own changes, and stops nothing else.
+#[linkme::distributed_slice]
+pub static SETTLEMENT_HOOKS: [SettlementHook];
+
+/// One of the [`SETTLEMENT_HOOKS`].
+pub type SettlementHook =
+    for<'a> fn(&'a mut AnyConnection, &'a LedgerEntry) -> BoxFuture<'a, Result<()>>;
+
+/// One committed write.
+#[derive(Clone, Debug)]
+pub struct LedgerEntry {
+    /// Its id.
+    pub action_id: String,
+    /// When it was previewed.
+    pub created_at: u64,
+    /// Who made it.
+    pub caller: String,
+    /// The tool that planned it.
+    pub tool: String,
+    /// What it set out to do.
+    pub plan: Intent,
+    /// Whether it sent something, and has its outcome.
+    pub settled: bool,
+    /// Whether all of it is mined and confirmed.
+    pub confirmed: bool,
+    /// Why it stopped short, if it did.
+    pub error: Option<Error>,
+    /// The numbers of the plan's steps that were mined and succeeded.
+    pub steps_run: Vec<usize>,
+    /// What its preview showed.
+    pub expected: Tally,
+    /// What its transactions did.
+    pub actual: Tally,
+    /// The worst change that its plan allows in each gauge.
+    pub at_worst: Vec<(Gauge, I256)>,
+    /// The change that was measured in each.
+    pub landed: Vec<(Gauge, I256)>,
+    /// What its gas cost, in wei.
+    pub fee: U256,
+    /// The reference prices of its commit.
+    pub prices: Prices,
+}
+
+/// The service that lists the committed writes. It answers on a server that has no wallet too, so a
+/// tool that asks must not be `public`.
+#[derive(Debug)]
+pub struct Journal(pub Arc<dyn ReadJournal>);
+
+/// The pipeline's side of the [`Journal`].
+pub trait ReadJournal: Debug + Send + Sync {
+    /// The next few of a purse's writes after a position, oldest first, each with its own position.
+    fn after(&self, position: u64, purse: Purse) -> BoxFuture<'_, Result<Vec<(u64, LedgerEntry)>>>;
+}
+
+/// The service that is told before a chain's blocks are undone on purpose. The pipeline would
+/// otherwise take that for a reorganisation, and send the settled writes in them again.
+#[derive(Debug)]
+pub struct DevnetRewind(pub Arc<dyn Rewind>);
+
+/// The pipeline's side of [`DevnetRewind`].
+pub trait Rewind: Debug + Send + Sync {
+    /// Stops following the devnet's settled writes. They stay in the history and in the budget.
+    fn release_settled(&self) -> BoxFuture<'_, Result<()>>;
+}
