@@ -47,7 +47,7 @@ impl FeeCaps {
                 return Err(limit.code().error(format!(
                     "Gas now costs {} gwei, more than `{name}` allows, so nothing new was signed. The \
                      owner can change that for later writes with `golem-tools limits set {name} VALUE`.",
-                    Decimal::scaled(least, 9).round(2)
+                    Decimal::scaled(least, 9).round(4)
                 )));
             }
         }

@@ -107,8 +107,10 @@ impl Driver<'_> {
         let gas_limit = gas.max(reissue.map_or(0, |it| it.least_gas));
         // A revocation or a cancellation has a gas allowance of its own.
         let paid = if unwinds { U256::ZERO } else { action.fees_paid() }.saturating_add(data_fee);
-        let outbid = reissue.map(|it| it.outbid.unwrap_or_else(|| price.fees()));
-        let fees = action.appraisal.caps.offer(price, gas_limit, paid, outbid)?;
+        let fees = match (reissue, action.appraisal.caps) {
+            (Some(reissue), caps) => reissue.offer(caps, price, gas_limit, paid)?,
+            (None, caps) => caps.offer(price, gas_limit, paid, None)?,
+        };
 
         let call = sent.call;
         let transaction = TxEip1559 {

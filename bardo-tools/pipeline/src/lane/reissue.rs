@@ -6,12 +6,13 @@ use alloy_primitives::{U256, address};
 use bardo_tools_core::plan::{Call, Replacement};
 use bardo_tools_core::{Code, Result};
 use bardo_tools_runtime::chain::WOULD_REVERT;
-use bardo_tools_runtime::chain::fees::Fees;
+use bardo_tools_runtime::chain::fees::{Fees, GasPrice};
 use bardo_tools_runtime::rehearsal::PRICE_MOVED;
 
 use super::advance::{FOR_AN_EXIT, too_late};
 use super::{Cargo, Command, Job, Lane, Now, Parcel, Position, Signed, Turn, txs};
 use crate::action::{Action, Attempt, Tx};
+use crate::appraisal::FeeCaps;
 
 const NOT_IN_FLIGHT: Code = Code::new("VALIDATION_NOT_IN_FLIGHT");
 
@@ -27,13 +28,14 @@ pub(crate) struct Reissue {
     pub(crate) call: Call,
     pub(crate) nonce: u64,
     /// The fees to outbid. Another program's are not known, but were less than today's.
-    pub(crate) outbid: Option<Fees>,
+    outbid: Option<Fees>,
     /// The original's gas limit, if this makes the same call. Only the original was rehearsed.
     pub(crate) least_gas: u64,
     /// Whether it undoes the op that the original was for.
     pub(crate) cancels: bool,
     /// Whether it is a revocation or a cancellation, which passes a halt.
     pub(crate) unwinds: bool,
+    is_first_cancellation: bool,
     /// The original, if it is ours.
     pub(super) target: Option<Position>,
 }
@@ -50,7 +52,23 @@ impl Reissue {
             outbid: Some(*fees),
             least_gas,
             cancels: cancel || *cancels,
+            is_first_cancellation: cancel && !cancels,
             target: Some(at),
+        }
+    }
+
+    /// Its fees, within `caps`. If those leave no room to outbid the original, a cancellation offers
+    /// what they allow: that frees the nonce once the nodes have dropped the original.
+    pub(crate) fn offer(
+        &self,
+        caps: FeeCaps,
+        price: GasPrice,
+        gas: u64,
+        paid: U256,
+    ) -> Result<Fees> {
+        match caps.offer(price, gas, paid, Some(self.outbid.unwrap_or_else(|| price.fees()))) {
+            Err(_) if self.is_first_cancellation => caps.offer(price, gas, paid, None),
+            offer => offer,
         }
     }
 
@@ -73,7 +91,16 @@ impl Reissue {
                 let earlier = txs(lane).filter(|(.., tx)| tx.nonce == nonce).last();
                 let outbid = earlier.map(|(.., tx)| tx.latest().fees);
                 let (call, least_gas, target) = (nothing(), 0, None);
-                Ok(Self { call, nonce, outbid, least_gas, cancels: true, unwinds: true, target })
+                Ok(Self {
+                    call,
+                    nonce,
+                    outbid,
+                    least_gas,
+                    cancels: true,
+                    unwinds: true,
+                    is_first_cancellation: false,
+                    target,
+                })
             }
             (None, _) => Err(NOT_IN_FLIGHT.error(
                 "No such transaction is waiting to be mined. `wallet_get_pending` lists those \
@@ -143,10 +170,9 @@ impl Turn {
             }
         };
         if let Some(at) = reissue.target {
-            let (tx, is_for_exit) = (&lane[at], !is_requested && by != at.action);
-            if reissue.cancels && !tx.latest().cancels && !lane[at.action].is_cleanup(tx) {
+            if reissue.is_first_cancellation && !lane[at.action].is_cleanup(&lane[at]) {
                 let original = &mut lane[at.action];
-                if is_for_exit {
+                if !is_requested && by != at.action {
                     original.progress.warnings.push(FOR_AN_EXIT.into());
                 }
                 if !now.is_late(original) {

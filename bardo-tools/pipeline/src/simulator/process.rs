@@ -173,8 +173,10 @@ impl Running {
             return Err(WOULD_REVERT.error("It would revert."));
         }
         let price = GasPrice { base: self.now.base_fee, tip: U256::ONE };
-        let fees =
-            action.appraisal.caps.offer(price, 1, U256::ZERO, reissue.and_then(|it| it.outbid))?;
+        let fees = match (reissue, action.appraisal.caps) {
+            (Some(reissue), caps) => reissue.offer(caps, price, 1, U256::ZERO)?,
+            (None, caps) => caps.offer(price, 1, U256::ZERO, None)?,
+        };
         if reissue.is_some_and(|it| !it.cancels && !action.is_replacement()) {
             world.dice.count("repriced");
         }

@@ -36,8 +36,12 @@ pub(super) async fn rehearsals(registry: &ToolRegistry) -> Vec<Miss> {
     });
     let tried = writable.map(async |chain| {
         let (name, error) = (&chain.spec().name, rehearse_nothing(chain).await.err()?);
-        let fix =
-            format!("Under [chains.{name}], put first an endpoint that has `eth_simulateV1`.");
+        let fix = match error.retryable() {
+            true => "Run this again. If it persists, use another endpoint.".to_owned(),
+            false => {
+                format!("Under [chains.{name}], put first an endpoint that has `eth_simulateV1`.")
+            }
+        };
         Some(miss(format!("{name} refuses every write. {error}"), fix))
     });
     join_all(tried).await.into_iter().flatten().collect()
