@@ -60,7 +60,8 @@ async fn one_swap_past_its_floor_stops_them_all() {
         }
     }
     let error = world.commit(&preview.unwrap()).await.unwrap_err();
-    assert_eq!(error.code(), "EXECUTION_REHEARSAL_REVERTED", "{error}");
+    assert_eq!(error.code(), "EXECUTION_PRICE_MOVED", "{error}");
+    assert!(error.retryable());
     assert_eq!(world.proxy.count("eth_sendRawTransaction"), 0);
 }
 

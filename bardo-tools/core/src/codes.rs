@@ -42,6 +42,8 @@ impl Code {
     pub const NOT_A_VAULT: Self = Self::new("DATA_NOT_A_VAULT");
     /// There is no such pool.
     pub const POOL_NOT_FOUND: Self = Self::new("DATA_POOL_NOT_FOUND");
+    /// The holder of the key would not sign.
+    pub const SIGNER_REFUSED: Self = Self::new("WALLET_SIGNER_REFUSED");
     /// A row of the store cannot be read.
     pub const RECORD_DAMAGED: Self = Self::new("DATA_RECORD_DAMAGED");
     /// A vault that holds a position does not answer.

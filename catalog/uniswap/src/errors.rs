@@ -39,6 +39,8 @@ static UNISWAP: ProtocolErrors = ProtocolErrors {
             "one of the position's two amounts is below its minimum",
             &[
                 "MinimumAmountInsufficient(uint128,uint128)",
+                // A v4 deposit that uses less than its minimum is left with a credit.
+                "DeltaNotNegative(address)",
                 "Price slippage check",
                 "UniswapV2Router: INSUFFICIENT_A_AMOUNT",
                 "UniswapV2Router: INSUFFICIENT_B_AMOUNT",

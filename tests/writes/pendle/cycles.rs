@@ -149,7 +149,7 @@ async fn trading_ends_and_redemption_begins_in_the_second_of_expiry() {
     world.refused("VALIDATION_NOTHING_TO_DO", "pendle_redeem", it.all()).await;
     // The next block can be no earlier than expiry.
     at(it.expiry - 1).await;
-    assert_eq!(world.commit(&sale).await.unwrap_err().code(), "EXECUTION_PRICE_MOVED");
+    assert_eq!(world.commit(&sale).await.unwrap_err().code(), "EXECUTION_REHEARSAL_REVERTED");
     for tool in ["pendle_buy_pt", "pendle_sell_pt", "pendle_buy_yt", "pendle_add_lp"] {
         world.refused("VALIDATION_MARKET_EXPIRED", tool, it.amount("10")).await;
     }

@@ -19,7 +19,7 @@ async fn leave_standing(world: &World, token: &str, amount: U256) {
 async fn a_swap_that_reverts_or_is_never_signed_has_its_approval_revoked() {
     // The price moves while the approval waits to be mined, or while the swap does.
     for (passed, transactions, error) in
-        [(0, 2, "EXECUTION_REHEARSAL_REVERTED"), (1, 3, "EXECUTION_REVERTED")]
+        [(0, 2, "EXECUTION_PRICE_MOVED"), (1, 3, "EXECUTION_REVERTED")]
     {
         let world = World::hasty().await;
         let before = world.balance(world.usdc()).await;

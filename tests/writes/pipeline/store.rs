@@ -147,7 +147,7 @@ async fn several_processes_can_be_the_first(world: World) {
 async fn a_store_that_cannot_be_read_refuses_writes(world: World) {
     let preview = world.preview(SWAP, sell("USDC", 25)).await.unwrap();
     for (damage, repair) in [
-        ("ALTER TABLE decisions RENAME TO lost", "ALTER TABLE lost RENAME TO decisions"),
+        ("ALTER TABLE decisions RENAME TO gone", "ALTER TABLE gone RENAME TO decisions"),
         ("ALTER TABLE audit RENAME TO lost", "ALTER TABLE lost RENAME TO audit"),
     ] {
         world.sql(damage).await;

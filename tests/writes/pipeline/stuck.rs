@@ -150,3 +150,42 @@ async fn a_pending_transaction_costs_at_most_two_requests_a_block() {
     until(async || history().await["actions"][0]["status"] == "confirmed").await;
     assert_eq!(hashes(&history().await["actions"][0]), hashes(&payment));
 }
+
+#[tokio::test]
+async fn under_a_full_halt_the_owners_exit_displaces_the_agents_stuck_one() {
+    let world = World::hasty().await;
+    let market = Market::open(&world).await;
+    world.devnet.set_block_time(Some(Duration::MAX)).await.unwrap();
+    let stuck = world.begin(EXIT, scripted(&market.withdraw(100).await)).await;
+    world.owner().halt("The agent is compromised.", true).await.unwrap();
+    world.devnet.set_base_fee(Some(40 * GWEI)).await.unwrap();
+    world.devnet.set_block_time(Some(Duration::from_millis(250))).await.unwrap();
+
+    let call = bardo_tools::Call::new(EXIT, scripted(&market.withdraw(200).await));
+    let exit = world.invoke(&world.owner().caller(&[]), call).await.unwrap().to_value().unwrap();
+    world.ends(&exit, "confirmed").await;
+    world.ends(&stuck, "replaced").await;
+}
+
+#[tokio::test]
+async fn a_cleanup_that_keeps_failing_holds_up_no_exit() {
+    let world = World::hasty().await;
+    let (market, token) = (Market::open(&world).await, json!(world.usdc()));
+    world.intercept_after(0);
+    let swap = world.begin(SWAP, sell("USDC", 25)).await;
+    world.owner().halt("a test", false).await.unwrap();
+    let approval = world.offer(0).await;
+    world.proxy.rule(move |request| match request.method == "eth_estimateGas" {
+        true if request.params[0]["to"].to_string().eq_ignore_ascii_case(&token.to_string()) => {
+            Verdict::Error(-32603, "the upstream hiccupped".into())
+        }
+        _ => Verdict::Forward,
+    });
+    world.devnet.admin().command("eth_sendRawTransactionSync", approval).await.unwrap();
+    says(&world, &swap, "-32603").await;
+
+    world.finish(EXIT, scripted(&market.withdraw(100).await)).await;
+    world.proxy.heal();
+    world.ends(&swap, "reverted").await;
+    assert!(world.left_to_permit2("USDC").await.is_zero());
+}

@@ -21,7 +21,7 @@ use bardo_tools_runtime::rehearsal::Gauge;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::outcome::leftover_warning;
-pub(crate) use self::progress::{Attempt, Fate, Mined, Placement, Progress, Tx};
+pub(crate) use self::progress::{Attempt, Delay, Fate, Mined, Placement, Progress, Tx};
 pub(crate) use self::record::Record;
 use crate::appraisal::{Appraisal, Op};
 use crate::policy::Rule;

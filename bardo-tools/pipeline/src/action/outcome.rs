@@ -30,16 +30,21 @@ impl Action {
             Some(Fate::Mined(Mined { cancelled: false, .. })) => State::Reverted,
             Some(_) => State::Replaced,
             None if self.progress.stopped.is_none() => State::Confirmed,
-            None if self.progress.txs.is_empty() => State::Refused,
+            None if !self.has_begun() => State::Refused,
             None => State::Reverted,
         }
+    }
+
+    pub(crate) fn has_steps_left(&self) -> bool {
+        self.progress.stopped.is_none()
+            && self.ops().iter().skip(self.progress.cursor).any(|op| !op.is_cleanup())
     }
 
     /// Gives up the steps that are not signed yet. That is for good, even if a reorganisation undoes
     /// the cause: whoever was told of it may have made the action again.
     pub(crate) fn cut_short(&mut self, why: &str) {
-        if self.ops().iter().skip(self.progress.cursor).any(|op| !op.is_cleanup()) {
-            self.progress.stopped.get_or_insert_with(|| CUT_SHORT.error(why));
+        if self.has_steps_left() {
+            self.progress.stopped = Some(CUT_SHORT.error(why));
         }
     }
 
@@ -83,7 +88,12 @@ impl Action {
             None => "It is queued behind the wallet's other writes, or for a process with the key."
                 .into(),
         };
-        Some(progress.delay.iter().fold(what, |what, delay| format!("{what} {}", delay.message())))
+        Some(
+            progress
+                .delay
+                .iter()
+                .fold(what, |what, delay| format!("{what} {}", delay.cause.message())),
+        )
     }
 
     /// What its mined transactions did.

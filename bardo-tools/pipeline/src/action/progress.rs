@@ -16,13 +16,20 @@ pub(crate) struct Progress {
     pub(crate) stopped: Option<Error>,
     /// What holds it up for now.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) delay: Option<Error>,
+    pub(crate) delay: Option<Delay>,
     /// Whether there is nothing left to sign.
     pub(crate) done: bool,
     pub(crate) warnings: Vec<String>,
     pub(crate) settled_at: Option<u64>,
     #[serde(default)]
     pub(crate) order: Option<Placement>,
+}
+
+/// Why an action has not got on since this time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Delay {
+    pub(crate) cause: Error,
+    pub(crate) since: u64,
 }
 
 /// One nonce, and everything that was signed for it.

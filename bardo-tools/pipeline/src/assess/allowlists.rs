@@ -52,6 +52,7 @@ pub(super) fn check(case: Case<'_>, bounds: &Bounds) -> Result<()> {
     let is_judged = |to: &Address| tokens.contains(to) || plan.recipients().any(|paid| paid == *to);
     let calls =
         plan.steps.iter().map(|step| &step.call).filter(|call| !hands_over_stake(plan, call));
+    let calls = calls.filter(|call| !(call.value.is_zero() && chain.is_factory(call.to)));
     let called = calls.map(|call| call.to).filter(|to| !is_judged(to));
     let spenders = approved.map(|approval| approval.allowance.spender);
     called

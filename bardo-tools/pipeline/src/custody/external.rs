@@ -13,7 +13,7 @@ use bardo_tools_runtime::permit2::Message;
 use futures_util::future::BoxFuture;
 use tokio::time::timeout;
 
-use super::{Key, REFUSED};
+use super::Key;
 
 /// Long enough to confirm on a hardware wallet. The wallet's other writes wait meanwhile.
 const SIGNER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -74,7 +74,7 @@ impl<S: Signer + TxSigner<Signature> + Send + Sync> Key for Alloy<S> {
 
 /// A failure is final. It may be a person's refusal, who must not be asked again and again.
 async fn answer(asked: impl Future<Output = alloy_signer::Result<Signature>>) -> Result<Signature> {
-    let refused = || REFUSED.error("The signer did not sign, so nothing was sent.");
+    let refused = || Code::SIGNER_REFUSED.error("The signer did not sign, so nothing was sent.");
     match timeout(SIGNER_TIMEOUT, asked).await {
         Ok(signed) => signed.map_err(|error| refused().with_outside_text(&error.to_string())),
         Err(_) => Err(refused().followed_by(format!("It gave no answer in {SIGNER_TIMEOUT:?}."))),

@@ -29,7 +29,6 @@ pub use self::external::ExternalSigner;
 pub use self::keystore::Keystore;
 use crate::settings::{invalid, read_text};
 
-const REFUSED: Code = Code::new("WALLET_SIGNER_REFUSED");
 const ALTERED: Code = Code::new("WALLET_SIGNATURE_MISMATCH");
 
 /// The wallet, and the means to sign for it.

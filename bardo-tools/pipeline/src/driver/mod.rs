@@ -21,7 +21,7 @@ use crate::appraisal::Role;
 use crate::backend::Backend;
 use crate::lane::{Cargo, Command, Event, Lane, Now, Parcel, Turn, Wait};
 
-const REJECTED: Code = Code::new("EXECUTION_REJECTED");
+pub(crate) const REJECTED: Code = Code::new("EXECUTION_REJECTED");
 
 /// JSON-RPC's unknown method and invalid parameters, and EIP-1474's rejected transaction.
 const REJECTING_CODES: [i64; 3] = [-32601, -32602, -32003];

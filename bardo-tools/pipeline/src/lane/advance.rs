@@ -8,11 +8,11 @@ use bardo_tools_runtime::rpc::REFUSED;
 
 use super::observe::is_resolved;
 use super::{Cargo, Command, Job, Lane, Now, Parcel, Position, Signed, Turn};
-use crate::action::{Action, Attempt, Fate, Tx, leftover_warning};
+use crate::action::{Action, Attempt, Delay, Fate, Tx, leftover_warning};
 use crate::appraisal::{Op, Role, Script};
 use crate::settings::Limit;
 
-/// For this many seconds past the deadline, a cleanup is tried again after passing errors.
+/// For this many seconds a cleanup is tried again after passing errors, whatever the deadline.
 const CLEANUP_PATIENCE: u64 = 600;
 /// Seconds between two posts of one order.
 const REPOST_PAUSE: u64 = 2;
@@ -43,19 +43,8 @@ impl Turn {
             return None;
         }
         loop {
-            let index = next_in_line(lane, now)?;
-            let action = &lane[index];
-            if self.delayed.contains(&index) {
-                // One that keeps failing must not hold up an exit.
-                if action.has_failed() || lane.exit_ahead_of(action, now).is_none() {
-                    return None;
-                }
-                lane[index].cut_short(FOR_AN_EXIT);
-                match lane[index].has_failed() {
-                    true => continue,
-                    false => return None,
-                }
-            } else if action.progress.stopped.is_none() && action.has_failed() {
+            let index = self.next_in_line(lane, now)?;
+            if lane[index].has_failed() && lane[index].has_steps_left() {
                 lane[index].cut_short("A step was seen to fail, so no later step ran.");
             }
             let action = &lane[index];
@@ -77,6 +66,26 @@ impl Turn {
                 _ => Some(Command::Sign { by: index, job: Job::Op(op) }),
             };
         }
+    }
+
+    /// An action that is under way finishes first. Then come the exits, and then the rest.
+    fn next_in_line(&self, lane: &mut Lane, now: &Now) -> Option<usize> {
+        let open = lane.pending().filter(|(_, it)| !it.progress.done && !it.is_replacement());
+        // One that this process cannot sign for, and that has not begun, holds nobody up.
+        let open = open.filter(|(_, it)| it.has_begun() || now.can_sign(it));
+        let rank = |(_, it): &(usize, &Action)| (!it.has_begun(), !it.appraisal.exit);
+        let (first, action) = open.clone().min_by_key(rank)?;
+        if !self.delayed.contains(&first) {
+            return Some(first);
+        }
+        // One that keeps failing must not hold up an exit, but its steps cannot go on after one.
+        let exits = open.filter(|(index, it)| it.appraisal.exit && !self.delayed.contains(index));
+        let (exit, _) = exits.min_by_key(rank)?;
+        if action.has_begun() && action.has_steps_left() {
+            lane.exit_ahead_of(action, now)?;
+            lane[first].cut_short(FOR_AN_EXIT);
+        }
+        Some(exit)
     }
 
     /// The next op that is due. After a failure only the cleanup is, that of earlier steps too: a
@@ -175,6 +184,8 @@ impl Turn {
         let progress = &mut lane[by].progress;
         let at = Position { action: by, tx: progress.txs.len() };
         progress.delay = None;
+        // A lane that had nothing to observe has nothing in this block either.
+        self.next_nonce.get_or_insert(nonce);
         progress.txs.push(Tx {
             op: None,
             nonce,
@@ -194,6 +205,12 @@ impl Turn {
             (Cargo::Order(op), Ok(())) => lane[parcel.by].progress.cursor = op + 1,
             (Cargo::Order(op), Err(error)) => self.op_failed(lane, now, parcel.by, Some(op), error),
             // Another process stores a change before it broadcasts. If one has, this is never stored.
+            (Cargo::New(at), Err(rejection)) if lane[at].attempts.len() > 1 => {
+                // The attempt before the repricing still stands, and is due to be sent again.
+                lane[at].attempts.pop();
+                lane[at].broadcast_at = 0;
+                self.delay(lane, now, at.action, rejection);
+            }
             (Cargo::New(at), Err(rejection)) => {
                 let Tx { op, attempts, .. } = lane[at.action].progress.txs.remove(at.tx);
                 let hash = attempts[0].hash;
@@ -218,9 +235,13 @@ impl Turn {
     ) {
         let action = &mut lane[index];
         let cleanup = op.filter(|op| action.ops()[*op].is_cleanup());
-        let patience = cleanup.map_or(0, |_| CLEANUP_PATIENCE);
-        if is_passing(&error) && now.time <= action.plan.deadline + patience {
-            self.delay(lane, index, error);
+        let since = action.progress.delay.as_ref().map_or(now.clock, |delay| delay.since);
+        // An order must not be left open for as long as it can be filled.
+        let is_open = action.plan.order().is_some_and(|order| now.time <= order.expires_at);
+        let has_time = !now.is_late(action)
+            || cleanup.is_some() && (is_open || now.clock <= since + CLEANUP_PATIENCE);
+        if is_passing(&error) && has_time {
+            self.delay(lane, now, index, error);
         } else if let Some(op) = cleanup {
             action.progress.warnings.push(leftover_warning(&action.ops()[op]));
             action.progress.cursor = action.progress.cursor.max(op + 1);
@@ -230,10 +251,12 @@ impl Turn {
     }
 
     /// Leaves an action for the next turn. Only a new kind of cause is worth storing.
-    pub(super) fn delay(&mut self, lane: &mut Lane, index: usize, cause: Error) {
+    pub(super) fn delay(&mut self, lane: &mut Lane, now: &Now, index: usize, cause: Error) {
         self.delayed.push(index);
-        if lane[index].progress.delay.as_ref().is_none_or(|known| known.code() != cause.code()) {
-            lane[index].progress.delay = Some(cause);
+        let known = lane[index].progress.delay.as_ref();
+        if known.is_none_or(|known| known.cause.code() != cause.code()) {
+            let since = known.map_or(now.clock, |known| known.since);
+            lane[index].progress.delay = Some(Delay { cause, since });
         }
     }
 }
@@ -245,18 +268,8 @@ enum Next {
     Nothing,
 }
 
-/// An action that is under way finishes first. Then come the exits, and then the rest.
-fn next_in_line(lane: &Lane, now: &Now) -> Option<usize> {
-    let open = lane.pending().filter(|(_, it)| !it.progress.done && !it.is_replacement());
-    // One that this process cannot sign for, and that has not begun, holds nobody up.
-    let open = open.filter(|(_, it)| it.has_begun() || now.can_sign(it));
-    let rank =
-        |it: &Action| (!it.has_begun() || it.has_failed(), !it.appraisal.exit, !it.has_begun());
-    open.min_by_key(|(_, action)| rank(action)).map(|(index, _)| index)
-}
-
 fn stop_at_deadline(action: &mut Action) {
-    let cause = action.progress.delay.take();
+    let cause = action.progress.delay.take().map(|delay| delay.cause);
     let error = cause.into_iter().fold(too_late(), |error, cause| {
         let error = error.followed_by(format_args!("It was held up: {}", cause.message()));
         cause.outside_text().into_iter().fold(error, Error::with_outside_text)

@@ -89,12 +89,8 @@ impl Lane {
         settled.filter_map(|(.., tx)| tx.mined()).max_by_key(|mined| mined.block)
     }
 
-    pub(super) fn measured(&mut self, at: Position, mined: Mined) {
-        self.set_fate(at, Fate::Mined(mined));
-    }
-
     /// What is left to send depends on how a transaction went.
-    fn set_fate(&mut self, at: Position, fate: Fate) {
+    pub(super) fn set_fate(&mut self, at: Position, fate: Fate) {
         self[at].fate = fate;
         let progress = &mut self[at.action].progress;
         (progress.done, progress.delay) = (false, None);
@@ -103,7 +99,8 @@ impl Lane {
     /// Makes a settled action pending again, so that it holds its whole budget again.
     fn reopen(&mut self, at: Position, was: State) {
         // Its caller was told that it failed, and may have made it again since.
-        self[at].abandoned |= was != State::Confirmed && !self[at].succeeded();
+        let is_failed_step = self[at].failed() && !self[at.action].is_cleanup(&self[at]);
+        self[at].abandoned |= was != State::Confirmed && is_failed_step;
         self.set_fate(at, Fate::InFlight);
         let action = &mut self[at.action];
         (action.state, action.progress.settled_at) = (State::Pending, None);

@@ -166,13 +166,14 @@ impl Turn {
             (Err(error), Some(at)) => {
                 // Higher fees would only pay for a revert.
                 lane[at].abandoned |= error.is(WOULD_REVERT) || error.is(PRICE_MOVED);
-                return self.delay(lane, at.action, error);
+                return self.delay(lane, now, at.action, error);
             }
         };
         if let Some(at) = reissue.target {
             if reissue.is_first_cancellation && !lane[at.action].is_cleanup(&lane[at]) {
+                let is_for_exit = by != at.action && !lane[by].is_replacement();
                 let original = &mut lane[at.action];
-                if !is_requested && by != at.action {
+                if is_for_exit {
                     original.progress.warnings.push(FOR_AN_EXIT.into());
                 }
                 if !now.is_late(original) {
@@ -182,7 +183,9 @@ impl Turn {
             lane[at.action].progress.delay = None;
             lane[at].attempts.push(attempt.clone());
             lane[at].broadcast_at = now.clock;
-            self.outbox = Some(Parcel { by, cargo: Cargo::Again(at) });
+            // A rejected cancellation is kept, so that the next one outbids it.
+            let cargo = if reissue.cancels { Cargo::Again(at) } else { Cargo::New(at) };
+            self.outbox = Some(Parcel { by, cargo });
         }
         if is_requested {
             // For its own action, a cancellation that is mined is a success.

@@ -59,15 +59,23 @@ impl Turn {
         let is_stuck = is_underpriced || now.clock >= tx.attempts[0].signed_at + now.stuck_after();
         // A waiting exit lends its rights and its fee limits to whatever clears the way.
         let exit = lane.exit_ahead_of(action, now).filter(|_| is_stuck && is_next);
-        let by = exit.unwrap_or(at.action);
+        // So does a caller's cancellation, to the attempt that it made.
+        let requested = lane.txs().find(|(_, of, it)| {
+            latest.cancels && of.is_replacement() && it.attempt(latest.hash).is_some()
+        });
+        let by = exit.or(requested.map(|(at, ..)| at.action)).unwrap_or(at.action);
 
-        let unwinds = latest.call == nothing() || action.is_cleanup(tx);
-        let must_cancel = !unwinds && (tx.abandoned || now.is_late(action) || exit.is_some());
-        let is_due = now.clock >= now.repeat_of(tx);
-        // A limit that has refused higher fees is asked again only at the next repeat.
-        let may_ask = is_due || action.progress.delay.as_ref().is_none_or(is_passing);
+        let is_overtaken = !action.is_cleanup(tx) && (now.is_late(action) || exit.is_some());
+        let must_cancel = latest.call != nothing() && (tx.abandoned || is_overtaken);
         let is_cheap = is_underpriced || now.clock >= latest.signed_at + REPRICE_AFTER;
-        if (must_cancel || is_cheap && is_next && may_ask) && !self.delayed.contains(&at.action) {
+        let is_due = now.clock >= now.repeat_of(tx);
+        let asks = match action.progress.delay.as_ref().map(|delay| &delay.cause) {
+            // A signer that has declined may be a person.
+            Some(cause) if cause.is(Code::SIGNER_REFUSED) => must_cancel && is_due,
+            // A limit that has refused higher fees is asked again only at the next repeat.
+            cause => must_cancel || is_cheap && is_next && (is_due || cause.is_none_or(is_passing)),
+        };
+        if asks && !self.delayed.contains(&at.action) {
             let job = Job::Reissue(Reissue::of(at, action, tx, must_cancel));
             return Some(Command::Sign { by, job });
         }
@@ -78,27 +86,31 @@ impl Turn {
                 "Another program's transaction with nonce {next_nonce} is in the way. \
                  `wallet_cancel_transaction` can cancel that nonce."
             ));
-            self.delay(lane, at.action, cause);
+            self.delay(lane, now, at.action, cause);
         } else if !is_cheap && !must_cancel && action.progress.delay.is_some() {
             lane[at.action].progress.delay = None;
         }
-        // One that is to be cancelled is never sent again.
-        if is_due && !must_cancel {
+        if is_due {
             let tx = &mut lane[at];
             (tx.broadcasts, tx.broadcast_at) = (tx.broadcasts + 1, now.clock);
-            self.outbox = Some(Parcel { by, cargo: Cargo::Again(at) });
+            // One that is to be cancelled is never sent again.
+            self.outbox = (!must_cancel).then_some(Parcel { by, cargo: Cargo::Again(at) });
         }
         None
     }
 }
 
 impl Lane {
-    /// A waiting exit that may stop this action. Only the owner's exit stops the owner's write.
+    /// A waiting exit that may stop this action. Only the owner's exit stops the owner's write, or an
+    /// agent's exit.
     pub(super) fn exit_ahead_of(&self, action: &Action, now: &Now) -> Option<usize> {
+        let rank = |it: &Action| (it.by_owner, it.appraisal.exit);
         let exits = self.pending().filter(|(_, exit)| {
-            (exit.appraisal.exit && !exit.is_replacement() && !action.appraisal.exit)
-                && (!exit.has_begun() && !exit.has_failed() && !now.is_late(exit))
-                && (now.can_sign(exit) && (exit.by_owner || !action.by_owner))
+            (exit.appraisal.exit && !exit.is_replacement() && rank(exit) > rank(action))
+                && (!exit.has_begun()
+                    && !exit.has_failed()
+                    && !now.is_late(exit)
+                    && now.can_sign(exit))
         });
         exits.min_by_key(|(_, exit)| !exit.by_owner).map(|(index, _)| index)
     }
@@ -111,6 +123,13 @@ impl Lane {
         let deadlines = deadlines.map(|seconds| now.clock + seconds + 1);
         match unmined.map(|tx| now.repeat_of(tx)).min() {
             _ if pending.clone().next().is_none() => Wait::Nothing,
+            _ if pending
+                .clone()
+                .flat_map(|it| &it.progress.delay)
+                .any(|it| is_passing(&it.cause)) =>
+            {
+                Wait::Retry
+            }
             _ if pending.clone().any(|action| action.progress.done) => Wait::Block,
             Some(repeat) => Wait::Mining { until: deadlines.fold(repeat, u64::min) },
             None => Wait::Retry,

@@ -7,7 +7,7 @@ use bardo_tools_core::Result;
 
 use super::observe::Observation;
 use super::{Lane, Position, Reissue};
-use crate::action::{Action, Attempt, Mined, Placement};
+use crate::action::{Action, Attempt, Fate, Mined, Placement};
 use crate::appraisal::Script;
 
 /// The time and the chain's head, as the driver has them.
@@ -101,7 +101,7 @@ pub(crate) struct Parcel {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cargo {
-    /// A transaction that no node has seen. If it is rejected, it is forgotten.
+    /// An attempt that no node has seen. If it is rejected, it is forgotten.
     New(Position),
     /// The latest attempt of a transaction that has been sent before.
     Again(Position),
@@ -143,7 +143,7 @@ impl Turn {
         match event {
             Event::Ready => {}
             Event::Observed(seen) => self.observed(lane, now, &seen),
-            Event::Measured(at, mined) => lane.measured(at, mined),
+            Event::Measured(at, mined) => lane.set_fate(at, Fate::Mined(mined)),
             Event::Checked { action, op, is_needed } => match is_needed {
                 Ok(is_needed) => self.checked.push((action, op, is_needed)),
                 Err(error) => self.op_failed(lane, now, action, Some(op), error),

@@ -15,7 +15,6 @@ use crate::action::{Action, Proposal, Record};
 use crate::assess::{Actor, Case, assess};
 use crate::backend::Backend;
 use crate::caller::Caller;
-use crate::custody::Custody;
 use crate::driver::Driver;
 use crate::lane::too_late;
 use crate::ledger::RACED;
@@ -48,10 +47,17 @@ impl Pipeline {
         let (ctx, caller) = (ctx.clone(), caller.clone());
         let (action, replayed) = detached(Box::pin(async move {
             let proposal = Arc::clone(record.proposal());
-            let guard = followers.lock(proposal.lane()).await;
-            let accepted = accept(&backend, &ctx, &caller, record).await;
-            followers.follow(guard);
-            match accepted {
+            let accepted = async {
+                // Before the wait for the lane, which must not make a preview expire.
+                if let Record::Previewed(proposal) = &record {
+                    check_committable(&backend, proposal)?;
+                }
+                let guard = followers.lock(proposal.lane()).await;
+                let accepted = accept(&backend, &ctx, &caller, record).await;
+                followers.follow(guard);
+                accepted
+            };
+            match accepted.await {
                 Err(error) => {
                     Err(backend.refused(&caller, &proposal.tool, Some(&proposal.id), error).await)
                 }
@@ -130,7 +136,7 @@ async fn try_to_accept(
     caller: &Caller,
     proposal: &Proposal,
 ) -> Result<Action> {
-    let custody = check_committable(backend, proposal)?;
+    let custody = backend.custody()?;
     custody.unlock().await?;
     let mut driver = Driver::new(backend, backend.ledger.lane(proposal.lane()).await?).await?;
     driver.observe().await?;
@@ -165,10 +171,7 @@ async fn try_to_accept(
     Ok(Action::clone(&driver.lane.committed(index)))
 }
 
-pub(crate) fn check_committable<'a>(
-    backend: &'a Backend,
-    proposal: &Proposal,
-) -> Result<&'a Custody> {
+pub(crate) fn check_committable(backend: &Backend, proposal: &Proposal) -> Result<()> {
     let (custody, chain) = (backend.custody()?, backend.chain(proposal.plan.chain_id)?.spec());
     if clock::now() > proposal.expires_at {
         backend.metrics.record(Sample::CapabilityExpired);
@@ -188,7 +191,7 @@ pub(crate) fn check_committable<'a>(
         return Err(Code::WALLET_MISMATCH
             .error(format!("This preview is for the wallet {wallet}, not for {ours}.")));
     }
-    Ok(custody)
+    Ok(())
 }
 
 fn unknown_action(id: &str) -> Error {

@@ -12,11 +12,11 @@ use super::callers::{LANE, number, propose};
 use super::chain::{self, Effect, Included, hash_of, id_of};
 use crate::action::{Attempt, Mined, Placement};
 use crate::appraisal::Role;
+use crate::driver::REJECTED;
 use crate::lane::{
     Cargo, Command, Event, Job, Lane, Now, Observation, Parcel, Position, Signed, Turn, Wait,
 };
 
-const REJECTED: Code = Code::new("EXECUTION_REJECTED");
 /// Callers hold back while this many actions are pending.
 const LONGEST_QUEUE: usize = 5;
 
@@ -171,6 +171,9 @@ impl Running {
         };
         if matches!(effect, Effect::Step(..)) && world.dice.fault("failed rehearsal", 30) {
             return Err(WOULD_REVERT.error("It would revert."));
+        }
+        if world.dice.fault("signer declines", 100) {
+            return Err(Code::SIGNER_REFUSED.error("Denied."));
         }
         let price = GasPrice { base: self.now.base_fee, tip: U256::ONE };
         let fees = match (reissue, action.appraisal.caps) {

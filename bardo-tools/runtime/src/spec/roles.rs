@@ -7,13 +7,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::Address;
 
-use self::Role::{Helper, Slashable, Venue};
+use self::Role::{Factory, Helper, Slashable, Venue};
+use super::ChainSpec;
 
 /// What a contract is to a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     /// Plans call it, and may give it funds or allowances.
     Venue,
+    /// Plans call it to create a pool, and give it nothing.
+    Factory,
     /// It is only read, or reached through a venue, so no plan has a reason to pay it.
     Helper,
     /// It can have a stake slashed. That risk is the owner's to choose.
@@ -30,14 +33,14 @@ const ROLES: &[(&str, Role)] = &[
     ("delegation_manager", Helper),
     ("universal_router", Venue),
     ("uniswapx_reactor", Venue),
-    ("v2_factory", Helper),
+    ("v2_factory", Factory),
     ("v2_router", Venue),
-    ("v3_factory", Helper),
+    ("v3_factory", Factory),
     ("v3_position_manager", Venue),
     ("v3_quoter", Helper),
     ("v3_tick_lens", Helper),
     // Tokens that are sent to it directly are credited to nobody.
-    ("v4_pool_manager", Helper),
+    ("v4_pool_manager", Factory),
     ("v4_position_manager", Venue),
     ("v4_quoter", Helper),
     ("v4_state_view", Helper),
@@ -91,6 +94,15 @@ impl Role {
     }
 }
 
+impl ChainSpec {
+    /// Whether a write may call this contract to create a pool, as long as it hands over nothing.
+    pub fn is_factory(&self, address: Address) -> bool {
+        self.contracts
+            .iter()
+            .any(|(name, at)| *at == address && Role::of_known(name) == Some(Factory))
+    }
+}
+
 /// The venues among `contracts`, of which those that `is_owners` picks are from the owner's settings.
 ///
 /// A built-in contract without a role is no venue. Nor is an address that has any other role, so a
@@ -110,7 +122,6 @@ pub(super) fn venues(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ChainSpec;
     use crate::spec::built_in::CHAINS;
     use crate::spec::{CANONICAL_MULTICALL3, ChainSettings};
 

@@ -18,7 +18,6 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::custody::REFUSED;
 use crate::settings::{PrivySettings, invalid};
 
 const UNAVAILABLE: Code = Code::retryable("WALLET_SIGNER_UNAVAILABLE");
@@ -84,7 +83,9 @@ impl Client {
             }
         };
         let bytes = reply["data"][field].as_str().and_then(|hex| hex.parse().ok());
-        bytes.ok_or_else(|| REFUSED.error(format!("Privy's answer holds no `{field}`.")))
+        bytes.ok_or_else(|| {
+            Code::SIGNER_REFUSED.error(format!("Privy's answer holds no `{field}`."))
+        })
     }
 
     fn request(&self, body: &Value, idempotency_key: Uuid, expiry: u64) -> Result<RequestBuilder> {
@@ -129,11 +130,11 @@ impl Client {
     fn failure(&self, status: StatusCode, reply: &Value) -> Error {
         let error = match status.as_u16() {
             408 | 409 | 429 | 500.. => UNAVAILABLE.error(format!("Privy answered {status}.")),
-            401 | 403 | 404 => REFUSED.error(format!(
+            401 | 403 | 404 => Code::SIGNER_REFUSED.error(format!(
                 "Privy answered {status}. The owner must check the app's id and secret, the \
                  wallet's id and its authorization key."
             )),
-            _ => REFUSED.error(format!(
+            _ => Code::SIGNER_REFUSED.error(format!(
                 "Privy refused to sign ({status}). The owner can check the wallet's policies."
             )),
         };
