@@ -67,7 +67,6 @@ struct CaveatReport {
     keywords = ["session key", "caveat", "permission", "ERC-7710", "smart account"])]
 async fn wallet_get_delegation(
     ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<DelegationReport> {
     let (custody, view) = (pipeline(ctx)?.custody()?, ctx.view(chain).await?);

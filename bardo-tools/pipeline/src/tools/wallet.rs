@@ -37,11 +37,7 @@ struct WalletStatus {
 
 /// Get the wallet's address, its kind of custody, its gas, and whether it can write on a chain.
 #[tool(category = Safety, write = false, keywords = ["my address", "account", "who am I"])]
-async fn wallet_get_status(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<WalletStatus> {
+async fn wallet_get_status(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<WalletStatus> {
     let pipeline = pipeline(ctx)?;
     let (custody, view) = (pipeline.custody()?, ctx.view(chain).await?);
     let (spec, coin) = (view.spec(), &view.spec().native.token);
@@ -86,11 +82,7 @@ struct Pending {
 /// List the wallet's writes that have no outcome yet. Clear a stuck one with `wallet_speed_up` or
 /// `wallet_cancel_transaction`.
 #[tool(category = Safety, write = false, keywords = ["stuck", "unconfirmed", "mempool", "nonce"])]
-async fn wallet_get_pending(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<Pending> {
+async fn wallet_get_pending(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<Pending> {
     let (pipeline, view) = (pipeline(ctx)?, ctx.view(chain).await?);
     if let Some(first) = pending_on(ctx, &view).await?.0.into_iter().next() {
         pipeline.followers.refreshed(first).await;

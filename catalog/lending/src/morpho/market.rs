@@ -18,7 +18,9 @@ const NO_MARKET: Code = Code::new("DATA_NO_MARKET");
 /// An oracle gives the loan units that one unit of collateral is worth, with this many decimals.
 pub(super) const PRICE_DECIMALS: u8 = 36;
 
-/// A Morpho market's 32-byte id, or `COLLATERAL/LOAN` for one that the owner has listed.
+/// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
+///
+/// The id of a Morpho market is 32 bytes, in hex.
 #[input]
 #[derive(Clone)]
 #[serde(transparent)]

@@ -36,7 +36,6 @@ pub async fn aave_get_health_factor(
     ctx: &ToolContext,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<AccountHealth> {
     let (view, user) = (ctx.view(chain).await?, ctx.account(account)?);
@@ -103,7 +102,6 @@ pub async fn aave_get_user_summary(
     ctx: &ToolContext,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<AccountSummary> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);

@@ -94,11 +94,7 @@ pub struct EMode {
     public,
     keywords = ["ltv", "liquidation threshold", "frozen", "paused", "isolation", "assets"],
 )]
-pub async fn aave_get_markets(
-    ctx: &ToolContext,
-    /// The chain's name or id. Required unless only one is configured.
-    chain: Option<ChainRef>,
-) -> Result<AaveMarkets> {
+pub async fn aave_get_markets(ctx: &ToolContext, chain: Option<ChainRef>) -> Result<AaveMarkets> {
     let view = ctx.view(chain).await?;
     let pool = AavePool::on(&view)?;
     let (reserves, modes) = try_join!(pool.reserves(), pool.modes())?;
@@ -180,7 +176,6 @@ pub async fn aave_get_rates(
     ctx: &ToolContext,
     /// The token: a listed symbol or an address. The default is every reserve.
     token: Option<TokenRef>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<AllRates> {
     let view = ctx.view(chain).await?;

@@ -17,11 +17,9 @@ use crate::operation::OperationKind;
 )]
 pub async fn aave_supply(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens, or "max" for all that the wallet holds.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &token, OperationKind::Supply, amount).await
@@ -38,11 +36,9 @@ pub async fn aave_supply(
 )]
 pub async fn aave_withdraw(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens, or "max" for all that can come out, interest included.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &token, OperationKind::Withdraw, amount).await
@@ -60,11 +56,9 @@ pub async fn aave_withdraw(
 )]
 pub async fn aave_borrow(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens.
     amount: AmountInput,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &token, OperationKind::Borrow, AmountOrMax::Exact(amount)).await
@@ -81,11 +75,9 @@ pub async fn aave_borrow(
 )]
 pub async fn aave_repay(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens, or "max" for the debt with its interest, as far as the wallet goes.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &token, OperationKind::Repay, amount).await
@@ -102,11 +94,9 @@ pub async fn aave_repay(
 )]
 pub async fn aave_set_collateral(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// Whether it is to back loans.
     enabled: bool,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -139,7 +129,6 @@ pub async fn aave_set_emode(
     ctx: &ToolContext,
     /// The mode's `id`, or 0 for none.
     category_id: u8,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -36,11 +36,9 @@ pub struct RateComparison {
 )]
 pub async fn lending_compare_rates(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// The ids of up to 50 Morpho markets to compare, besides those that the owner has listed.
     markets: Option<Vec<Hash32>>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<RateComparison> {
     let markets: Vec<B256> = markets.into_iter().flatten().map(Into::into).collect();

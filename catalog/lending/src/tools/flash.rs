@@ -22,7 +22,6 @@ use crate::operation::{OperationKind, rounding};
 )]
 pub async fn lending_flash_loan(
     ctx: &ToolContext,
-    /// The token: a listed symbol or an address.
     token: TokenRef,
     /// How much, in whole tokens.
     amount: AmountInput,
@@ -33,7 +32,6 @@ pub async fn lending_flash_loan(
     /// How much worse than now the contract's and the wallet's takings may be, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

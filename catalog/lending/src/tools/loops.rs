@@ -42,7 +42,6 @@ pub async fn lending_build_loop(
     slippage_bps: Bps,
     /// The account, whose present deposits and debts count. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<LoopQuote> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);
@@ -77,7 +76,6 @@ pub async fn lending_execute_loop(
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;
@@ -108,7 +106,6 @@ pub async fn lending_unwind_loop(
     /// Tolerated slippage of each swap, in basis points.
     #[default(50)]
     slippage_bps: Bps,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     let (view, plan) = ctx.plan(chain).await?;

@@ -56,9 +56,7 @@ pub struct MorphoMarketInfo {
 )]
 pub async fn morpho_get_market_info(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<MorphoMarketInfo> {
     let view = ctx.view(chain).await?;
@@ -125,11 +123,9 @@ pub struct MorphoPosition {
 )]
 pub async fn morpho_get_user_position(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// The account. The default is the wallet.
     account: Option<Addr>,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<MorphoPosition> {
     let (view, account) = (ctx.view(chain).await?, ctx.account(account)?);

@@ -17,11 +17,9 @@ use crate::operation::OperationKind;
 )]
 pub async fn morpho_supply(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much of the loan token (not shares), in whole tokens, or "max".
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Supply, LOAN), amount).await
@@ -38,11 +36,9 @@ pub async fn morpho_supply(
 )]
 pub async fn morpho_withdraw(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much of the loan token (not shares), in whole tokens, or "max" for all that can come out.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Withdraw, LOAN), amount).await
@@ -59,11 +55,9 @@ pub async fn morpho_withdraw(
 )]
 pub async fn morpho_supply_collateral(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much of the collateral, in whole tokens, or "max".
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Supply, COLLATERAL), amount).await
@@ -81,11 +75,9 @@ pub async fn morpho_supply_collateral(
 )]
 pub async fn morpho_withdraw_collateral(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much of the collateral, in whole tokens, or "max" for all that can come out.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Withdraw, COLLATERAL), amount).await
@@ -103,11 +95,9 @@ pub async fn morpho_withdraw_collateral(
 )]
 pub async fn morpho_borrow(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much of the loan token, in whole tokens.
     amount: AmountInput,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Borrow, LOAN), AmountOrMax::Exact(amount)).await
@@ -125,11 +115,9 @@ pub async fn morpho_borrow(
 )]
 pub async fn morpho_repay(
     ctx: &ToolContext,
-    /// The market: its id, or collateral and loan token, as in "WETH/USDC", if the owner listed it.
     market: MarketRef,
     /// How much, in whole tokens, or "max" for the debt with its interest, as far as the wallet goes.
     amount: AmountOrMax,
-    /// The chain's name or id. Required unless only one is configured.
     chain: Option<ChainRef>,
 ) -> Result<Plan> {
     plan(ctx, chain, &market, (OperationKind::Repay, LOAN), amount).await
