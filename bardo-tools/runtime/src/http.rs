@@ -3,7 +3,10 @@
 use reqwest::Response;
 use url::{Host, Url};
 
+use crate::task::boxed;
+
 /// The body, or `None` as soon as it is known to have more than `most` bytes.
+#[boxed]
 pub async fn body(mut response: Response, most: usize) -> reqwest::Result<Option<Vec<u8>>> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {

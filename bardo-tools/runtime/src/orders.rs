@@ -10,6 +10,7 @@ use futures_util::future::BoxFuture;
 use sqlx::AssertSqlSafe;
 
 use crate::store::{bigint, failed};
+use crate::task::boxed;
 use crate::{ChainSpec, Store, View, permit2};
 
 /// Another program that shares the store may have the format.
@@ -88,6 +89,7 @@ impl OrderBook {
             .await
     }
 
+    #[boxed]
     async fn select(&self, condition: &str, hash: String, time: u64) -> Result<Vec<StoredOrder>> {
         if !self.0.may_exist() {
             return Ok(Vec::new());

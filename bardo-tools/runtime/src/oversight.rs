@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 
 use crate::View;
 use crate::positions::Recorded;
+use crate::task::boxed;
 
 /// The service behind [`venues`] and [`dry_run`].
 #[derive(Debug)]
@@ -68,6 +69,7 @@ pub struct DryRun {
 }
 
 /// The owner's venues. A call that does not act for the owner learns of none.
+#[boxed]
 pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
     match ctx.service::<Oversight>() {
         Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.venues(view.spec().id).await,
@@ -77,6 +79,7 @@ pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
 
 /// The tokens that the owner allowed, and those that committed actions were to bring in. A call that
 /// does not act for the owner learns of none.
+#[boxed]
 pub async fn tokens(ctx: &ToolContext, view: &View) -> Result<BTreeSet<Address>> {
     match ctx.service::<Oversight>() {
         Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.tokens(view.spec().id).await,
@@ -86,6 +89,7 @@ pub async fn tokens(ctx: &ToolContext, view: &View) -> Result<BTreeSet<Address>>
 
 /// Where the wallet's actions have put something. A call that does not act for the owner learns of
 /// nothing.
+#[boxed]
 pub async fn recorded(ctx: &ToolContext, view: &View) -> Result<Recorded> {
     match ctx.service::<Oversight>() {
         Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.recorded(view.spec().id).await,

@@ -10,6 +10,7 @@ use futures_util::try_join;
 use crate::chain::erc20::IERC20;
 use crate::history::Coverage;
 use crate::positions::{Part, Position, tokens_received};
+use crate::task::boxed;
 use crate::{View, oversight};
 
 sol! {
@@ -32,6 +33,7 @@ pub struct Unlisted {
 
 impl Unlisted {
     /// Reads them. NFTs and Aave's deposit and debt tokens are left out, since they are positions.
+    #[boxed]
     pub async fn of(ctx: &ToolContext, view: &View, account: Address) -> Result<Self> {
         let (own, (logged, logs)) =
             join(oversight::tokens(ctx, view), tokens_received(ctx, view, account)).await;

@@ -18,6 +18,7 @@ use bardo_tools_pipeline::{Pipeline, Request};
 use bardo_tools_runtime::author::Author;
 use bardo_tools_runtime::budget::Budget;
 use bardo_tools_runtime::stream::Subscriptions;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_runtime::{Chains, Metrics, Store, guard};
 use serde_json::Value;
 
@@ -104,13 +105,14 @@ impl ToolRegistry {
             let outcome = guard::run(loaded.def, self.context(), call.arguments, limit).await;
             outcome.and_then(|outcome| outcome.into_output())
         } else {
-            Box::pin(self.run(caller, loaded, call)).await
+            self.run(caller, loaded, call).await
         };
         loaded.meter(self.metrics()).record(result.is_ok(), start.elapsed());
         result
     }
 
-    async fn run(&self, caller: &Caller, loaded: &Loaded, call: Call<'_>) -> Result<Output> {
+    #[boxed]
+    async fn run<'a>(&self, caller: &'a Caller, loaded: &Loaded, call: Call<'a>) -> Result<Output> {
         let (pipeline, ctx) = (&self.0.pipeline, self.context_of(caller));
         let (tool, Call { arguments, idempotency_key, .. }) = (loaded.def, call);
         match loaded.kind {

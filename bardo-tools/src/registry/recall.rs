@@ -2,6 +2,7 @@
 
 use bardo_tools_core::text::is_name;
 use bardo_tools_core::{Code, Output, Result, Write};
+use bardo_tools_runtime::task::boxed;
 
 use super::{Call, ToolRegistry, local_id};
 
@@ -10,7 +11,8 @@ const OUTCOME_UNKNOWN: Code = Code::new("EXECUTION_OUTCOME_UNKNOWN");
 impl ToolRegistry {
     /// What came of a write that the caller with this [id](crate::Caller::id) made in a process that
     /// then died. It starts nothing: if the write was never committed, the error says so.
-    pub async fn recall(&self, caller_id: &str, call: Call<'_>) -> Result<Output> {
+    #[boxed]
+    pub async fn recall<'a>(&self, caller_id: &'a str, call: Call<'a>) -> Result<Output> {
         let (pipeline, tool) = (&self.0.pipeline, self.tool(call.tool)?);
         if tool.write == Write::OnChain {
             return pipeline

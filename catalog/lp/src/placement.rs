@@ -2,6 +2,7 @@
 
 use alloy_primitives::aliases::U24;
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, contract};
 
 use crate::abi::{V3Factory, V3Manager, V4Manager};
@@ -36,6 +37,7 @@ impl Placement {
     }
 
     /// Its liquidity at any block, which is zero once it is burned.
+    #[boxed]
     pub async fn liquidity(&self, view: &View) -> Result<u128> {
         let Self { id, pool, manager, .. } = *self;
         if let PoolId::V4(_) = pool.id {

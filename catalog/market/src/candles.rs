@@ -3,6 +3,7 @@
 use bardo_tools::argument::invalid;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_uniswap::events::{Events, Swap};
 use bardo_tools_uniswap::pool::{self, Pools, price_at};
 use bardo_tools_uniswap::tools::PoolRef;
@@ -83,6 +84,7 @@ pub struct PoolChoice {
 }
 
 /// The pool to read, and which of its currencies is priced.
+#[boxed]
 pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<(PoolMetadata, usize)> {
     let PoolChoice { token, quote_token, pool } = choice;
     let (view, spec) = (pools.view(), pools.view().spec());

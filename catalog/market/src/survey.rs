@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bardo_tools_runtime::ChainSpec;
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_uniswap::math::Direction;
 use bardo_tools_uniswap::pool::{self, Pool, PoolKey, Pools};
 
@@ -26,6 +27,7 @@ pub(crate) fn probed_tokens(spec: &ChainSpec) -> Vec<Address> {
 }
 
 /// The standard pools between any of `these` assets and any of `those`.
+#[boxed]
 pub async fn probe(pools: &Pools, these: &[Address], those: &[Address]) -> Result<Vec<PoolKey>> {
     let pairs = these.iter().flat_map(|&a| those.iter().map(move |&b| [a.min(b), a.max(b)]));
     let pairs: BTreeSet<_> = pairs.filter(|[a, b]| a != b).collect();
@@ -34,6 +36,7 @@ pub async fn probe(pools: &Pools, these: &[Address], those: &[Address]) -> Resul
 }
 
 /// Those of the pools that have a price, with their ticks as far as a move `by`.
+#[boxed]
 pub async fn load(pools: &Pools, keys: &[PoolKey], by: Bps) -> Result<Vec<Pool>> {
     let loaded = pools.with_ticks(keys).await?;
     pools.deepen(&loaded, |lane| lane.depth(by).is_partial).await?;

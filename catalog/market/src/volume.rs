@@ -3,6 +3,7 @@
 use bardo_tools_runtime::clock::YEAR;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::WHOLE_FEE;
 use bardo_tools_uniswap::pool::{PoolId, PoolKey, Pools, ProtocolCut};
@@ -39,6 +40,7 @@ pub async fn data_get_pool_volume(
 }
 
 /// The same, for a pool and a window that are known.
+#[boxed]
 pub async fn over(
     ctx: &ToolContext,
     view: &View,

@@ -3,6 +3,7 @@
 use bardo_tools::plan::{self, Quantity};
 use bardo_tools_runtime::permit2::with_permits;
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 
 use crate::math::Exact;
 use crate::pool::{PoolId, PoolKey, Pools};
@@ -16,6 +17,7 @@ pub async fn allowed_route(ctx: &ToolContext, view: &View, trade: &Trade<'_>) ->
 }
 
 /// The same, through none of the `avoided` pools.
+#[boxed]
 pub async fn allowed_route_avoiding(
     ctx: &ToolContext,
     view: &View,

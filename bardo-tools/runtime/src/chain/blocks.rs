@@ -5,6 +5,7 @@ use bardo_tools::{Code, Result};
 use futures_util::future::try_join_all;
 
 use super::{Block, View};
+use crate::task::boxed;
 
 /// Where blocks come evenly, a search by time ends within so many rounds of guessing.
 const GUESSES: usize = 2;
@@ -13,6 +14,7 @@ const PARTS: u64 = 16;
 
 impl View {
     /// The block at this height, which is at most the view's own.
+    #[boxed]
     pub async fn block_at(&self, number: u64) -> Result<Block> {
         const METHOD: &str = "eth_getBlockByNumber";
         self.check_reached(number)?;
@@ -47,6 +49,7 @@ impl View {
     ///
     /// Each round trip asks for a few blocks around where the block times so far put it, and if
     /// those keep misleading, for evenly spaced ones too.
+    #[boxed]
     pub async fn block_at_time(&self, time: u64) -> Result<Option<Block>> {
         let head = *self.block();
         if time >= head.timestamp {

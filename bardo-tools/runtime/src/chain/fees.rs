@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::View;
 use crate::rpc::RpcError;
 use crate::spec::Stack;
+use crate::task::boxed;
 
 /// The OP Stack's predeploy that prices a transaction's data on L1.
 const GAS_PRICE_ORACLE: Address = address!("0x420000000000000000000000000000000000000F");
@@ -62,6 +63,7 @@ impl View {
     }
 
     /// `eth_maxPriorityFeePerGas` is optional. `eth_gasPrice` is the base fee plus the same tip.
+    #[boxed]
     async fn ask_tip(&self) -> Result<U128, RpcError> {
         match self.node().request("eth_maxPriorityFeePerGas", [(); 0]).await {
             Err(RpcError::Refused(_)) => {
@@ -73,6 +75,7 @@ impl View {
     }
 
     /// What a transaction with this calldata pays besides gas, in wei. Only the OP Stack has this.
+    #[boxed]
     pub async fn data_fee(&self, calldata: &[u8]) -> Result<U256> {
         if self.spec().stack != Stack::Op {
             return Ok(U256::ZERO);

@@ -12,6 +12,7 @@ use bardo_tools::{Code, Result};
 
 use super::View;
 use crate::rpc::RpcError;
+use crate::task::boxed;
 
 /// The node does not give the logs of a block.
 pub const LOGS_REFUSED: Code = Code::new("DATA_LOGS_UNAVAILABLE");
@@ -108,6 +109,7 @@ impl View {
 
 impl LogScan {
     /// The next page, whole, or `None` at the end.
+    #[boxed]
     pub async fn next_page(&mut self) -> Result<Option<LogPage>> {
         while !self.remaining.is_empty() {
             let (from, end) = self.remaining.clone().into_inner();
@@ -121,6 +123,7 @@ impl LogScan {
     }
 
     /// All the logs, or an error if there are more than `limit`. Never a short list.
+    #[boxed]
     pub async fn collect(mut self, limit: usize) -> Result<Vec<Log>> {
         let mut logs = Vec::new();
         while let Some(page) = self.next_page().await? {

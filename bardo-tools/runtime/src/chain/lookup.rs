@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Log, Reply, View};
 use crate::rpc::RpcError;
+use crate::task::boxed;
 
 /// The fields of a transaction that every chain and type has.
 #[derive(Clone, Debug, Deserialize)]
@@ -63,6 +64,7 @@ impl Receipt {
 impl View {
     /// A transaction that the node knows, with its receipt if it is mined. That may be in a block
     /// after the view's.
+    #[boxed]
     pub async fn transaction(&self, hash: B256) -> Result<Option<(Transaction, Option<Receipt>)>> {
         let (node, height) = (self.node(), self.block().number);
         let transaction = node.request_at_height("eth_getTransactionByHash", [hash], height);
@@ -78,6 +80,7 @@ impl View {
 
     /// Makes a call that a stranger chose. In a batch, what it changed would be seen by the reads
     /// after it, which other callers share.
+    #[boxed]
     pub async fn read_alone(&self, contract: Address, calldata: Bytes) -> Result<Reply> {
         let call = json!({ "to": contract, "data": calldata });
         let block = json!({ "blockHash": self.block().hash });

@@ -40,6 +40,7 @@ use crate::ChainSpec;
 pub use crate::rpc::Block;
 use crate::rpc::{EndpointHealth, Node, STALE, SecretUrl};
 use crate::spec::DEVNET_ID;
+use crate::task::boxed;
 
 /// What a chain's views share.
 #[derive(Debug)]
@@ -103,6 +104,7 @@ impl Chain {
     }
 
     /// Asks each endpoint for its latest block. None is healthy if even the highest is stale.
+    #[boxed]
     pub async fn health(&self) -> Vec<EndpointHealth> {
         let mut endpoints = self.link.node.health().await;
         if endpoints.iter().any(|endpoint| endpoint.healthy)

@@ -5,6 +5,7 @@ use bardo_tools::{Amount, AmountOrMax, Code, Result, Token};
 use futures_util::future::try_join;
 
 use super::View;
+use crate::task::boxed;
 
 /// Gas to keep back from `"max"` of the native coin: enough for a split swap, with the margins.
 const GAS_KEPT_BACK: u64 = 1_500_000;
@@ -12,6 +13,7 @@ const GAS_KEPT_BACK: u64 = 1_500_000;
 impl View {
     /// The amount that a caller named. `"max"` is the account's balance; of the native coin, that
     /// less the gas reserve and the fees of the write itself.
+    #[boxed]
     pub async fn spendable(
         &self,
         token: &Token,

@@ -12,6 +12,7 @@ use super::erc20::IERC20;
 use super::multicall::getEthBalanceCall;
 use super::{Reply, View};
 use crate::spec::ListedToken;
+use crate::task::boxed;
 
 const UNKNOWN_TOKEN: Code = Code::new("VALIDATION_UNKNOWN_TOKEN");
 /// The address does not answer as an ERC-20 does.
@@ -60,6 +61,7 @@ impl View {
     }
 
     /// The token at an address, or `None` if that does not answer as one.
+    #[boxed]
     pub async fn token_if_any(&self, address: Address) -> Result<Option<Token>> {
         match self.token_at(address).await {
             Err(error) if error.is(NOT_A_TOKEN) => Ok(None),
@@ -68,6 +70,7 @@ impl View {
     }
 
     /// The token at an address. Decimals are never assumed.
+    #[boxed]
     pub async fn token_at(&self, address: Address) -> Result<Token> {
         let listed = self.listing(address);
         if let Some(listed) = listed.filter(|listed| listed.built_in) {
@@ -82,6 +85,7 @@ impl View {
     }
 
     /// A token's name: from the list, or else what the contract says.
+    #[boxed]
     pub async fn token_name(&self, address: Address) -> Result<Untrusted> {
         match self.listing(address) {
             Some(listed) => Ok(listed.name.clone()),

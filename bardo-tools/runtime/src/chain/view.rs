@@ -14,6 +14,7 @@ use super::batch::Batcher;
 use super::{Block, Link, Reply, revert_reason};
 use crate::ChainSpec;
 use crate::rpc::Node;
+use crate::task::boxed;
 
 /// A contract call reverted, or gave no usable answer.
 pub const CALL_REVERTED: Code = Code::new("DATA_CALL_REVERTED");
@@ -119,6 +120,7 @@ impl View {
     }
 
     /// The code at an address. This is a request of its own, beside any batch.
+    #[boxed]
     pub async fn code(&self, address: Address) -> Result<Bytes> {
         let block = json!({ "blockHash": self.block().hash });
         Ok(self.node().request("eth_getCode", (address, block)).await?)

@@ -16,7 +16,7 @@ use super::route::{Blocks, Leg, Route, length};
 use super::{Coverage, Filter, History, Record, branch, times};
 use crate::View;
 use crate::chain::LOGS_REFUSED;
-use crate::task::detached;
+use crate::task::{boxed, detached};
 
 /// A scan is past its budget.
 pub const TOO_LONG: Code = Code::new("DATA_WINDOW_TOO_LONG");
@@ -90,6 +90,7 @@ impl Scan {
     }
 
     /// The next logs, or `None` at the end. A page is never empty, and never splits a block.
+    #[boxed]
     pub async fn next_page(&mut self) -> Result<Option<Vec<Record>>> {
         if !self.is_planned {
             self.plan().await?;

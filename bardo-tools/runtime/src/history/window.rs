@@ -6,6 +6,7 @@ use bardo_tools::{Code, Result, input, output, parameters};
 use futures_util::future::try_join;
 
 use crate::View;
+use crate::task::boxed;
 
 const HOUR: f64 = 3600.0;
 /// Twenty years, which is more than any chain has.
@@ -66,6 +67,7 @@ impl Window {
     }
 
     /// The blocks and times that it stands for.
+    #[boxed]
     pub async fn resolve(self, view: &View) -> Result<Period> {
         let invalid = |message: String| Err(Code::INVALID_ARGUMENT.error(message));
         let to_block = self.to_block.unwrap_or(view.block().number);

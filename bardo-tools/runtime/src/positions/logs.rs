@@ -10,6 +10,7 @@ use bardo_tools::ToolContext;
 
 use crate::chain::erc20::IERC20;
 use crate::history::{Coverage, Filter, Record};
+use crate::task::boxed;
 use crate::{HistoryAccess, View};
 
 /// Any contract can log a transfer to anyone.
@@ -39,6 +40,7 @@ pub async fn search_logs(
 }
 
 /// The contracts whose logs match `filter`, newest first.
+#[boxed]
 pub async fn contracts_in_logs(
     ctx: &ToolContext,
     view: &View,
@@ -59,6 +61,7 @@ pub async fn contracts_in_logs(
 }
 
 /// The tokens that the account was sent or minted, newest first.
+#[boxed]
 pub async fn tokens_received(
     ctx: &ToolContext,
     view: &View,

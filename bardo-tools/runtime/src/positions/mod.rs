@@ -24,6 +24,7 @@ pub use self::logs::{contracts_in_logs, search_logs, tokens_received};
 pub use self::recorded::Recorded;
 use crate::View;
 use crate::history::Coverage;
+use crate::task::boxed;
 
 const NOT_TRANSFERABLE: Code = Code::new("VALIDATION_NOT_TRANSFERABLE");
 
@@ -195,6 +196,7 @@ impl Searched {
 }
 
 /// An account's positions in every linked protocol. One that fails is reported, and hides no other.
+#[boxed]
 pub async fn of_account(
     ctx: &ToolContext,
     view: &View,

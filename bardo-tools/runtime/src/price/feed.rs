@@ -7,6 +7,7 @@ use futures_util::future::try_join;
 use super::{PRICE_SOURCES, Price, PriceSource};
 use crate::View;
 use crate::spec::PriceHint;
+use crate::task::boxed;
 
 /// An update sets out when the heartbeat is over, and may take this many seconds to land.
 const UPDATE_GRACE: u64 = 60;
@@ -33,6 +34,7 @@ pub struct FeedRound {
 }
 
 /// The price from the token's listed feed, if that is within its heartbeat and the sequencer is up.
+#[boxed]
 pub async fn from_feed(view: &View, token: &Token) -> Result<Option<Price>> {
     let listed = view.spec().tokens.by_address(*view.spec().as_erc20(token).address);
     let Some(&PriceHint::Feed { feed, heartbeat }) = listed.and_then(|l| l.price.as_ref()) else {
@@ -51,6 +53,7 @@ pub async fn from_feed(view: &View, token: &Token) -> Result<Option<Price>> {
 }
 
 /// The latest answer of any feed, however old, if it is positive.
+#[boxed]
 pub async fn read_feed(view: &View, feed: Address) -> Result<Option<FeedRound>> {
     let reads =
         try_join(view.try_read(feed, latestRoundDataCall {}), view.try_read(feed, decimalsCall {}));

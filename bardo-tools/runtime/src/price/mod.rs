@@ -14,6 +14,7 @@ pub use self::jump::has_jumped;
 pub use self::recent::{RECENT_RATES, RecentRate, recent_rate};
 pub use self::snapshot::{PricedToken, Prices};
 use crate::View;
+use crate::task::boxed;
 
 /// Every linked way to price a token. A family adds its own with `#[linkme::distributed_slice]`.
 #[linkme::distributed_slice]
@@ -57,6 +58,7 @@ impl Price {
 }
 
 /// The best price that any source has.
+#[boxed]
 pub async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Price> {
     find(ctx, view, token).await?.ok_or_else(|| {
         let chain = &view.spec().name;
@@ -66,17 +68,20 @@ pub async fn usd(ctx: &ToolContext, view: &View, token: &Token) -> Result<Price>
 }
 
 /// The same, for a caller that can do without one.
+#[boxed]
 pub async fn find(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
     first(ctx, view, token, |_| true).await
 }
 
 /// The best price that is fit to judge a write by, if there is one.
+#[boxed]
 pub async fn reference(ctx: &ToolContext, view: &View, token: &Token) -> Result<Option<Price>> {
     Ok(reference_or_unsettled(ctx, view, token).await?.filter(|price| price.reference))
 }
 
 /// The same, or an unsettled price. That ends the search, so that nobody can get a weaker source
 /// used by upsetting a better one.
+#[boxed]
 pub async fn reference_or_unsettled(
     ctx: &ToolContext,
     view: &View,

@@ -4,6 +4,7 @@ use bardo_tools::{Decimal, Result, Token, ToolContext};
 use futures_util::future::BoxFuture;
 
 use crate::View;
+use crate::task::boxed;
 
 /// Every linked way to tell a recent exchange rate. No single block may be able to move one.
 #[linkme::distributed_slice]
@@ -14,6 +15,7 @@ pub type RecentRate =
     for<'a> fn(&'a ToolContext, &'a View, [&'a Token; 2]) -> BoxFuture<'a, Result<Option<Decimal>>>;
 
 /// The highest such rate that any source has, since a sale is held to it.
+#[boxed]
 pub async fn recent_rate(
     ctx: &ToolContext,
     view: &View,

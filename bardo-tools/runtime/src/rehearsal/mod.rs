@@ -20,6 +20,7 @@ pub use self::nominate::{APPROVAL_EVENTS, gauges_of_log};
 pub use self::simulate::{PRICE_MOVED, REHEARSAL_UNAVAILABLE, SentCall, Simulated};
 use crate::View;
 use crate::chain::{Reply, multicall};
+use crate::task::boxed;
 
 /// What to rehearse.
 #[derive(Clone, Debug, Default)]
@@ -84,6 +85,7 @@ pub fn rounding(amount: U256) -> U256 {
 
 impl View {
     /// Rehearses calls on top of this block: one round trip, or two if their logs nominate more.
+    #[boxed]
     pub async fn rehearse(&self, mut rehearsal: Rehearsal) -> Result<Rehearsed> {
         let foreseen = nominate::from_calls(self.spec(), rehearsal.wallet, &rehearsal.calls);
         self.watch(&mut rehearsal, foreseen)?;
@@ -99,6 +101,7 @@ impl View {
     }
 
     /// Makes view calls as they would be answered after the `earlier` calls.
+    #[boxed]
     pub async fn read_after(
         &self,
         earlier: &[SentCall],
@@ -114,6 +117,7 @@ impl View {
     }
 
     /// Reads gauges at the end of an earlier block, of which the node may have kept no state.
+    #[boxed]
     pub async fn measure_at(
         &self,
         block: u64,

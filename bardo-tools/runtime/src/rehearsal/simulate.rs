@@ -14,6 +14,7 @@ use crate::View;
 use crate::chain::erc20::IERC20;
 use crate::chain::revert_reason;
 use crate::rpc::{Refusal, RpcError, UNAVAILABLE};
+use crate::task::boxed;
 
 /// The node cannot rehearse these calls, and asking again will not help. No rehearsal, no write.
 pub const REHEARSAL_UNAVAILABLE: Code = Code::new("EXECUTION_REHEARSAL_UNAVAILABLE");
@@ -105,6 +106,7 @@ struct CallError {
 
 impl View {
     /// Runs calls one after the other in a block on top of this one. They pay no fees.
+    #[boxed]
     pub async fn simulate(
         &self,
         calls: &[SentCall],

@@ -9,6 +9,7 @@ use tokio::time::{Instant, timeout};
 
 use super::failure::Failure;
 use super::{Block, Node, RpcError, STALE, Sighting};
+use crate::task::boxed;
 
 /// How long a comparison waits for an endpoint.
 const PEER_WAIT: Duration = Duration::from_secs(3);
@@ -72,6 +73,7 @@ impl Node {
     }
 
     /// Asks each endpoint once for its latest block.
+    #[boxed]
     pub async fn health(&self) -> Vec<EndpointHealth> {
         let asked = self.endpoints.iter().enumerate().map(|(index, endpoint)| async move {
             let start = Instant::now();

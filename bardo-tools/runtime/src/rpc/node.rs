@@ -16,6 +16,7 @@ use super::SecretUrl;
 use super::endpoint::{Endpoint, Rpc};
 use super::failure::{BEHIND, Failure, Refusal, RpcError, UNAVAILABLE};
 use crate::metrics::Sample;
+use crate::task::boxed;
 use crate::{ChainSpec, Metrics};
 
 const WRONG_CHAIN: Code = Code::new("CONFIG_WRONG_CHAIN");
@@ -90,6 +91,7 @@ impl Node {
 
     /// Offers a signed transaction. A refusal is final only if no earlier attempt may have got
     /// through, so anything else comes back as [`RpcError::Unanswered`].
+    #[boxed]
     pub async fn broadcast(&self, raw: &[u8]) -> Result<(), RpcError> {
         let params = serialize([hex::encode_prefixed(raw)]);
         let may_have_arrived = AtomicBool::new(false);

@@ -21,6 +21,7 @@ use url::Url;
 
 pub use self::columns::{bigint, from_json, now, to_json};
 use self::sqlite::SqliteFile;
+use crate::task::boxed;
 
 /// The store cannot be read or written. Nothing that depends on it goes ahead.
 pub const STORE_UNAVAILABLE: Code = Code::retryable("EXECUTION_STORE_UNAVAILABLE");
@@ -78,9 +79,10 @@ impl Store {
 
     /// The connections. Map a query's error with [`failed`].
     pub async fn pool(&self) -> Result<&AnyPool> {
-        self.pool.get_or_try_init(|| Box::pin(self.open())).await
+        self.pool.get_or_try_init(|| self.open()).await
     }
 
+    #[boxed]
     async fn open(&self) -> Result<AnyPool> {
         sqlx::any::install_default_drivers();
         match &self.location {
@@ -92,6 +94,7 @@ impl Store {
 
     /// Tries a write, which fails if the database is read-only or its disk is full. With no home
     /// and no database URL there is nothing to try.
+    #[boxed]
     pub async fn check_writable(&self) -> Result<()> {
         if matches!(self.location, Location::Nowhere) {
             return Ok(());
@@ -122,6 +125,7 @@ impl Store {
     }
 
     /// Leaves a SQLite store complete in its one file. Dropping the store does this too.
+    #[boxed]
     pub async fn flush(&self) {
         if let Some(file) = self.open_file() {
             Box::pin(file.flush()).await;

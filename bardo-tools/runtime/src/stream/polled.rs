@@ -13,6 +13,7 @@ use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::quota::Quota;
+use crate::task::boxed;
 use crate::validity::Validity;
 
 const UNKNOWN: Code = Code::new("VALIDATION_UNKNOWN_SUBSCRIPTION");
@@ -167,6 +168,7 @@ impl Subscriber {
 
     /// Up to `limit` updates after `cursor`, waiting up to `wait` for the first. Those before
     /// `cursor` have arrived, and are forgotten.
+    #[boxed]
     pub async fn poll(&self, id: &str, cursor: u64, limit: usize, wait: Duration) -> Result<Page> {
         let deadline = Instant::now() + wait;
         let reader = {

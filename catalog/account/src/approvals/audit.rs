@@ -8,6 +8,7 @@ use bardo_tools_runtime::history::Coverage;
 use bardo_tools_runtime::oversight;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{APPROVAL_EVENTS, Gauge, gauges_of_log};
+use bardo_tools_runtime::task::boxed;
 
 use crate::trial::collections;
 
@@ -62,6 +63,7 @@ impl AuditCoverage {
 
 /// The approvals of `owner`. The given tokens and spenders are probed besides the known ones and
 /// those that the wallet's own actions approved. A node that keeps no logs narrows the coverage, and is no error.
+#[boxed]
 pub async fn audit(
     ctx: &ToolContext,
     view: &View,

@@ -4,6 +4,7 @@ use bardo_tools::plan::{Allowance, Approval};
 use bardo_tools_runtime::permit2::approval_call;
 use bardo_tools_runtime::prelude::*;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading};
+use bardo_tools_runtime::task::boxed;
 
 use super::Grant;
 use crate::trial::{MAX_TRANSACTIONS, Skipped, trial};
@@ -28,6 +29,7 @@ pub struct Revocations {
 
 /// Has `plan` revoke the first 20 of `grants` that can be revoked. Allowances go before the plan's
 /// steps, and the rights to NFTs after those that it has so far.
+#[boxed]
 pub async fn add_revocations(
     mut plan: Plan,
     view: &View,

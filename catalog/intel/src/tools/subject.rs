@@ -5,6 +5,7 @@ use bardo_tools_market::candles::{self, PoolChoice};
 use bardo_tools_market::pool::PoolMetadata;
 use bardo_tools_runtime::history::{Period, Window};
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_uniswap::events::{Events, PoolEvent, Swap};
 use bardo_tools_uniswap::math::Book;
 use bardo_tools_uniswap::math::tick::{MAX_SQRT_PRICE, MIN_SQRT_PRICE};
@@ -32,6 +33,7 @@ pub struct Pair {
 
 impl Pair {
     /// Finds the pool that the caller means.
+    #[boxed]
     pub async fn choose(pools: &Pools, choice: PoolChoice) -> Result<Self> {
         if let PoolChoice {
             token: Some(token),
@@ -51,6 +53,7 @@ impl Pair {
     }
 
     /// The price that a caller gave, or else the present one of the pool that it named, and that pool.
+    #[boxed]
     pub async fn price_or(
         price: Option<Decimal>,
         ctx: &ToolContext,
@@ -107,6 +110,7 @@ pub struct Subject {
 
 impl Subject {
     /// Finds the pool and the window side by side.
+    #[boxed]
     pub async fn choose(
         ctx: &ToolContext,
         view: View,

@@ -24,6 +24,7 @@ use alloy_primitives::{Address, B256, I256, U256};
 use alloy_sol_types::SolEvent;
 use bardo_tools::{Decimal, Result, ToolContext};
 use bardo_tools_runtime::history::{Filter, HistoryAccess, Place, Scan};
+use bardo_tools_runtime::task::boxed;
 use bardo_tools_runtime::{ChainSpec, View};
 
 use self::abi::{V2, V3, V4};
@@ -198,6 +199,7 @@ impl Events {
     }
 
     /// The next events, or `None` at the end. A page never splits a block.
+    #[boxed]
     pub async fn next_page(&mut self) -> Result<Option<Vec<PoolEvent>>> {
         let Some(mut records) = self.scan.next_page().await? else { return Ok(None) };
         if !self.backwards {

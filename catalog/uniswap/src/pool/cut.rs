@@ -1,6 +1,7 @@
 //! What the protocol takes of a pool's fees.
 
 use bardo_tools_runtime::prelude::*;
+use bardo_tools_runtime::task::boxed;
 
 use super::{PoolId, PoolKey, State, contract, plain};
 use crate::abi::{V2Factory, V3Pool};
@@ -20,6 +21,7 @@ pub struct ProtocolCut {
 
 impl ProtocolCut {
     /// As it is at the view's block.
+    #[boxed]
     pub async fn of(view: &View, key: &PoolKey) -> Result<Self> {
         let none = Self::default();
         Ok(match key.id {

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, B256, FixedBytes};
 use bardo_tools::{Code, Result};
+use bardo_tools_runtime::task::boxed;
 use futures_util::try_join;
 
 use super::{PoolId, PoolKey, Pools, contract, discovery};
@@ -10,6 +11,7 @@ use crate::abi::{V2Factory, V3Factory, V3Pool, V4PositionManager};
 impl Pools {
     /// The v2 or v3 pool at `address`. Any contract can answer like a pool, so only one that the
     /// chain's factory names is accepted.
+    #[boxed]
     pub async fn at_address(&self, address: Address) -> Result<PoolKey> {
         let chain = self.view.spec().id;
         if let Some(key) = self.cache.confirmed(chain, address) {
@@ -26,6 +28,7 @@ impl Pools {
     }
 
     /// The v4 pool with this id. An id is a hash, so the key has to be found somewhere.
+    #[boxed]
     pub async fn with_id(&self, id: B256) -> Result<PoolKey> {
         let spec = self.view.spec();
         let is_it = |key: &PoolKey| key.id == PoolId::V4(id);

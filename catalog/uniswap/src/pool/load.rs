@@ -6,6 +6,7 @@ use alloy_primitives::Address;
 use alloy_primitives::map::HashMap;
 use bardo_tools::{Code, Error, Result, ToolContext};
 use bardo_tools_runtime::View;
+use bardo_tools_runtime::task::boxed;
 use futures_util::future::{join, try_join, try_join_all};
 
 use super::cache::{Cache, Entry};
@@ -43,6 +44,7 @@ impl Pools {
     }
 
     /// The reserves or price of one pool, or `None` if it has not been given a price.
+    #[boxed]
     pub async fn state(&self, key: &PoolKey) -> Result<Option<State>> {
         plain::state(&self.view, key).await
     }
@@ -52,6 +54,7 @@ impl Pools {
     ///
     /// This takes no round trip if the pairs were read at this block, one if they were read at
     /// another and have gained no pool since, and otherwise two.
+    #[boxed]
     pub async fn pairs(&self, wanted: &[[Address; 2]]) -> Result<Vec<Arc<Pair>>> {
         let (chain, block) = (self.view.spec().id, self.view.block().hash);
         let known: Vec<_> = wanted.iter().map(|&assets| self.cache.get(chain, assets)).collect();
@@ -108,6 +111,7 @@ impl Pools {
     }
 
     /// Those of these pools that have a price, with the ticks near it, in one round trip.
+    #[boxed]
     pub async fn with_ticks(&self, keys: &[PoolKey]) -> Result<Vec<Pool>> {
         let wanted: Vec<_> = keys.iter().map(|key| (*key, [0; 2])).collect();
         let mut readings = self.read_near(&wanted).await?;

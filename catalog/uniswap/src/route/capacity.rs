@@ -2,6 +2,7 @@
 
 use alloy_primitives::U256;
 use bardo_tools::{Bps, Result, Token};
+use bardo_tools_runtime::task::boxed;
 use futures_util::future::try_join_all;
 
 use super::{NOT_ENOUGH_LIQUIDITY, Route, TOO_SMALL, Trade, best};
@@ -14,6 +15,7 @@ const PROBES: u128 = 12;
 const PRECISION: u128 = 1_000;
 
 /// The route of the largest sale of `token_in` whose price impact is at most `impact`.
+#[boxed]
 pub async fn largest(
     pools: &Pools,
     [token_in, token_out]: [&Token; 2],

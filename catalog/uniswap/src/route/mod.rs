@@ -11,6 +11,7 @@ mod split;
 mod trade;
 
 use bardo_tools::Result;
+use bardo_tools_runtime::task::boxed;
 
 use self::candidates::Candidates;
 pub use self::capacity::largest;
@@ -24,6 +25,7 @@ use crate::pool::{PoolKey, Pools};
 const LAST_RESORTS: usize = 16;
 
 /// The best route for all of `trade`.
+#[boxed]
 pub async fn best(pools: &Pools, trade: &Trade<'_>) -> Result<Route> {
     best_among(pools, trade, |_| true).await
 }

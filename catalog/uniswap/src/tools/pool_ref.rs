@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use bardo_tools::{Addr, Code, Described, Error, Hash32, Result};
+use bardo_tools_runtime::task::boxed;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,7 @@ pub enum PoolRef {
 
 impl PoolRef {
     /// The pool that it names, once the chain confirms that it is Uniswap's.
+    #[boxed]
     pub async fn resolve(self, pools: &Pools) -> Result<PoolKey> {
         match self {
             Self::Address(address) => pools.at_address(*address).await,
