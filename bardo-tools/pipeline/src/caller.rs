@@ -10,6 +10,15 @@ use bardo_tools_runtime::validity::Validity;
 use crate::policy::Rule;
 
 /// Someone who calls tools.
+///
+/// An interface works out who is calling, and passes this to the registry. Previews, idempotency keys
+/// and the audit log all go by its id.
+///
+/// ```
+/// # use bardo_tools_pipeline::{Caller, Rights};
+/// let analyst = Caller::remote("analyst", Rights::Read);
+/// assert!(analyst.may_write().is_err());
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Caller {
     id: Arc<str>,

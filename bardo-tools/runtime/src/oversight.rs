@@ -19,6 +19,9 @@ pub struct Oversight(pub Arc<dyn Overseer>);
 
 /// The write pipeline's side of it.
 pub trait Overseer: Debug + Send + Sync {
+    /// Whether there may be a store. A read must not create one.
+    fn has_store(&self) -> bool;
+
     /// See [`venues`].
     fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>>;
 
@@ -72,7 +75,9 @@ pub struct DryRun {
 #[boxed]
 pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
     match ctx.service::<Oversight>() {
-        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.venues(view.spec().id).await,
+        Ok(Oversight(pipeline)) if is_for_owner(ctx, &**pipeline) => {
+            pipeline.venues(view.spec().id).await
+        }
         _ => Ok(Venues::default()),
     }
 }
@@ -82,7 +87,9 @@ pub async fn venues(ctx: &ToolContext, view: &View) -> Result<Venues> {
 #[boxed]
 pub async fn tokens(ctx: &ToolContext, view: &View) -> Result<BTreeSet<Address>> {
     match ctx.service::<Oversight>() {
-        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.tokens(view.spec().id).await,
+        Ok(Oversight(pipeline)) if is_for_owner(ctx, &**pipeline) => {
+            pipeline.tokens(view.spec().id).await
+        }
         _ => Ok(BTreeSet::new()),
     }
 }
@@ -92,18 +99,23 @@ pub async fn tokens(ctx: &ToolContext, view: &View) -> Result<BTreeSet<Address>>
 #[boxed]
 pub async fn recorded(ctx: &ToolContext, view: &View) -> Result<Recorded> {
     match ctx.service::<Oversight>() {
-        Ok(Oversight(pipeline)) if is_for_owner(ctx) => pipeline.recorded(view.spec().id).await,
+        Ok(Oversight(pipeline)) if is_for_owner(ctx, &**pipeline) => {
+            pipeline.recorded(view.spec().id).await
+        }
         _ => Ok(Recorded::default()),
     }
 }
 
 /// The health factor below which the pipeline lets no plan of this call go.
 pub async fn health_floor(ctx: &ToolContext) -> Result<Decimal> {
-    ctx.service::<Oversight>()?.0.health_floor(is_for_owner(ctx)).await
+    let Oversight(pipeline) = ctx.service()?;
+    pipeline.health_floor(is_for_owner(ctx, &**pipeline)).await
 }
 
-fn is_for_owner(ctx: &ToolContext) -> bool {
-    ctx.wallet().is_ok() && !ctx.service::<Terms>().is_ok_and(|terms| terms.unsigned)
+fn is_for_owner(ctx: &ToolContext, pipeline: &dyn Overseer) -> bool {
+    pipeline.has_store()
+        && ctx.wallet().is_ok()
+        && !ctx.service::<Terms>().is_ok_and(|terms| terms.unsigned)
 }
 
 /// Judges a plan as a preview would, a halt aside. A tool that sweeps up many things asks this as it

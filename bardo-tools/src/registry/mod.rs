@@ -49,6 +49,18 @@ impl<'a> Call<'a> {
 }
 
 /// The tools of one profile, with the chains and the wallet that they use. Cheap to clone.
+///
+/// Every call goes through a registry, which checks the caller's rights, decodes the arguments, and
+/// passes a write to the pipeline. Build one for the whole program, since it holds the caches.
+///
+/// ```
+/// # use bardo_tools::{ToolRegistry, json};
+/// # async fn example() -> bardo_tools::Result<()> {
+/// let registry = ToolRegistry::builder().profile("data").build()?;
+/// let chains = registry.call("data_get_chains", json!({})).await?;
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct ToolRegistry(Arc<Inner>);
 

@@ -7,6 +7,17 @@ use serde::{Deserialize, Serialize};
 use crate::Bps;
 
 /// A bound on one change. Bounds on the same thing add up.
+///
+/// A plan's effects are all that it may change. The pipeline measures each in a rehearsal, and also
+/// takes the write's value and its worst loss from them. [`Plan`](super::Plan) has a method for each of
+/// the common ones.
+///
+/// ```
+/// # use bardo_tools_core::prelude::*;
+/// fn with_reward(plan: Plan, token: Address, accrued: U256) -> Plan {
+///     plan.effect(Effect::Collects { token, expected: accrued })
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {

@@ -36,6 +36,16 @@ impl Call {
 }
 
 /// One transaction of a plan. The pipeline puts exact approvals around it.
+///
+/// A step never calls `approve`. It says what its contract takes from the wallet, and the pipeline
+/// approves that amount before the call and revokes what is left after it.
+///
+/// ```
+/// # use bardo_tools_core::prelude::*;
+/// fn deposit(call: Call, token: Address, amount: U256) -> Step {
+///     Step::new("Deposit", call).draws(Draw::exactly(token, amount))
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Step {

@@ -27,6 +27,16 @@ pub static ALL_TOOL_DEFS: [ToolDef];
 pub const IDEMPOTENCY_KEY: &str = "idempotency_key";
 
 /// Everything that is known about a tool. Only `#[tool]` makes one.
+///
+/// Profiles, schemas, the CLI's flags and the reference pages are all derived from these. Each linked
+/// tool has one in [`ALL_TOOL_DEFS`].
+///
+/// ```
+/// # use bardo_tools_core::{ALL_TOOL_DEFS, Write};
+/// for tool in ALL_TOOL_DEFS.iter().filter(|tool| tool.write == Write::OnChain) {
+///     println!("{} can move funds", tool.name);
+/// }
+/// ```
 pub struct ToolDef {
     /// The function's name.
     pub name: &'static str,

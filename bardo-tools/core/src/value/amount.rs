@@ -14,6 +14,13 @@ use crate::text::is_name;
 use crate::{Decimal, Error, Result, Token};
 
 /// An exact amount of a token. In JSON: `{"value": "1.5", "raw": "1500000"}`.
+///
+/// It is a count of the token's smallest unit, with the token's decimals, so it never rounds.
+///
+/// ```
+/// # use bardo_tools_core::prelude::*;
+/// assert_eq!(Amount::new(U256::from(1_500_000), 6).to_string(), "1.5");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Amount {
     /// The amount in the token's smallest unit.

@@ -125,7 +125,7 @@ impl Bounds {
                 Effect::Pools(pooled) => all.pooled.extend(pooled.tokens),
                 Effect::GetsNft { collection, worth } => {
                     all.add(own(collection), None, I256::ONE, false);
-                    all.minting.push(collection);
+                    all.minting.extend((!all.minting.contains(&collection)).then_some(collection));
                     all.worth_got.extend(worth);
                 }
             }

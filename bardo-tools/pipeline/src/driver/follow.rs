@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use alloy_primitives::{B256, U64};
 use bardo_tools_core::Result;
-use bardo_tools_runtime::clock;
 use bardo_tools_runtime::task::detached;
+use bardo_tools_runtime::{View, clock};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedMutexGuard, watch};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -44,9 +43,9 @@ struct Follower {
 }
 
 /// How the last turn left a lane, if the chain had nothing more to tell at that block.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Seen {
-    block: B256,
+    view: View,
     version: i64,
     next_nonce: u64,
 }
@@ -125,19 +124,19 @@ impl Followers {
     /// If the chain was `quiet`, the nonce alone may show that there is still no news.
     async fn take_turn(&self, lane: Lane, is_quiet: bool) -> Result<(Wait, usize)> {
         let (follower, mut driver) = (self.of(lane.id), Driver::new(&self.backend, lane).await?);
-        let (block, seen) = (driver.view.block().hash, *follower.seen.lock());
+        let (block, seen) = (driver.view.block().hash, follower.seen.lock().clone());
         if let Some(seen) = seen.filter(|seen| seen.version == driver.lane.version)
-            && (seen.block == block
+            && (seen.view.block().hash == block
                 || is_quiet && driver.view.nonce(driver.lane.id.sender).await? == seen.next_nonce)
         {
             driver.turn.next_nonce = Some(seen.next_nonce);
         }
         let wait = driver.run().await?;
-        let Driver { lane, turn, .. } = driver;
+        let Driver { lane, turn, view, .. } = driver;
         // Within one block, only a receipt that is missing can still turn up.
         let has_all =
             |next: &u64| lane.txs().all(|(.., tx)| tx.nonce >= *next || tx.mined().is_some());
-        let seen = |next_nonce| Seen { block, version: lane.version, next_nonce };
+        let seen = |next_nonce| Seen { view, version: lane.version, next_nonce };
         *follower.seen.lock() = turn.next_nonce.filter(has_all).map(seen);
         let stage = |(_, it): (_, &Action)| 1 + it.progress.txs.len() + it.mined().count();
         Ok((wait, lane.pending().map(stage).sum()))
@@ -155,7 +154,7 @@ impl Followers {
             sleep(pause.clamp(Duration::from_millis(5), LONGEST_PAUSE)).await;
             return false;
         }
-        let seen = *self.of(id).seen.lock();
+        let seen = self.of(id).seen.lock().clone();
         loop {
             // Most transactions are in the first block, so that one is watched more closely.
             sleep(match changed_at.elapsed() {
@@ -164,18 +163,13 @@ impl Followers {
                 _ => SHORTEST_POLL.max(spec.block_time),
             })
             .await;
-            let (Wait::Mining { until }, Some(seen)) = (wait, seen) else { return false };
+            let (Wait::Mining { until }, Some(seen)) = (wait, &seen) else { return false };
             if clock::now() >= until {
                 return true;
-            } else if self.latest_nonce(id).await.ok() != Some(seen.next_nonce) {
+            } else if seen.view.nonce_at(id.sender, "latest").await.ok() != Some(seen.next_nonce) {
                 return false;
             }
         }
-    }
-
-    async fn latest_nonce(&self, id: LaneId) -> Result<u64> {
-        let node = self.backend.networks.node(id.chain_id)?;
-        Ok(node.request::<U64>("eth_getTransactionCount", (id.sender, "latest")).await?.to())
     }
 
     /// An action as the chain has it now, as far as the chain answers.

@@ -1,15 +1,15 @@
 //! Measures what a mined transaction did, from its logs and from the state on either side of its block.
 
-use alloy_primitives::{Address, B256, I256, Log, U64, U256};
+use alloy_primitives::{Address, B256, I256, Log, U256};
 use alloy_sol_types::SolEvent;
 use bardo_tools_core::{Result, Token, sol};
+use bardo_tools_runtime::chain::Receipt;
 use bardo_tools_runtime::chain::erc20::IERC20;
 use bardo_tools_runtime::rehearsal::{Gauge, Reading, change_of, gauges_of_log, rounding, signed};
 use bardo_tools_runtime::rpc::UNAVAILABLE;
 use bardo_tools_runtime::{View, clock};
 use futures_util::FutureExt;
 use futures_util::future::try_join;
-use serde::Deserialize;
 
 use super::shared_block::Share;
 use crate::action::{Action, Mined};
@@ -23,33 +23,6 @@ sol! {
     /// WETH9 emits these two in place of `Transfer`.
     event Deposit(address indexed to, uint256 value);
     event Withdrawal(address indexed from, uint256 value);
-}
-
-/// Only the fields that every chain has, and the OP Stack's data fee.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Receipt {
-    pub(super) transaction_hash: B256,
-    pub(super) block_number: U64,
-    pub(super) block_hash: B256,
-    status: U64,
-    gas_used: U64,
-    /// Some chains leave it out. The lane then works it out, before anything reads the fee.
-    pub(super) effective_gas_price: Option<U256>,
-    l1_fee: Option<U256>,
-    logs: Vec<Log>,
-}
-
-impl Receipt {
-    pub(super) fn succeeded(&self) -> bool {
-        !self.status.is_zero()
-    }
-
-    pub(super) fn fee(&self) -> U256 {
-        let gas =
-            U256::from(self.gas_used).saturating_mul(self.effective_gas_price.unwrap_or_default());
-        gas.saturating_add(self.l1_fee.unwrap_or_default())
-    }
 }
 
 /// What transaction number `index` of an action did. `shares` has the lane's mined transactions.
@@ -77,7 +50,7 @@ pub(super) async fn measure(
     let gauges = match role {
         Some(Role::Step { .. }) => {
             // Only the receipt has the id of a new NFT.
-            let logs = receipt.logs.iter().filter(|log| bounds.minting.contains(&log.address));
+            let logs = bounds.minting.iter().flat_map(|collection| logs_of(receipt, *collection));
             let minted = logs
                 .flat_map(|log| gauges_of_log(view.spec(), action.plan.wallet, log))
                 .filter(|gauge| matches!(gauge, Gauge::Nft(..)) && bounds.get(gauge).is_none());
@@ -200,7 +173,7 @@ fn change(
         Gauge::Balance { account, token } if token != Token::NATIVE => (account, token),
         Gauge::Nft(collection, id) if in_state.is_none() => {
             let id = B256::from(id);
-            let logs = receipt.logs.iter().filter(|log| log.address == collection);
+            let logs = logs_of(receipt, collection);
             let of_nft = logs.filter(|log| log.topics().get(3) == Some(&id));
             return (
                 of_nft.filter_map(|log| logged(log, wallet)).reduce(I256::saturating_add),
@@ -209,8 +182,7 @@ fn change(
         }
         _ => return (in_state, in_state.is_some()),
     };
-    let in_logs = receipt.logs.iter().filter(|log| log.address == token);
-    let in_logs: Vec<_> = in_logs.filter_map(|log| logged(log, account)).collect();
+    let in_logs: Vec<_> = logs_of(receipt, token).filter_map(|log| logged(log, account)).collect();
     // A rebasing token logs what was asked for, and moves a little less.
     let slack: U256 = in_logs.iter().map(|change| rounding(change.unsigned_abs())).sum();
     match (in_logs.into_iter().reduce(I256::saturating_add), in_state) {
@@ -222,6 +194,10 @@ fn change(
         (Some(logged), _) => (in_state.or(Some(logged)), true),
         (None, _) => (in_state, in_state.is_none_or(|measured| measured.is_zero())),
     }
+}
+
+fn logs_of(receipt: &Receipt, contract: Address) -> impl Iterator<Item = &Log> {
+    receipt.logs.iter().map(|log| &log.inner).filter(move |log| log.address == contract)
 }
 
 /// What one log of a token says that `account` gained.

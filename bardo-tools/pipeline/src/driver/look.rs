@@ -2,17 +2,16 @@
 
 use std::collections::HashMap;
 
-use alloy_primitives::{B256, U64, U256};
+use alloy_primitives::{B256, U256};
 use bardo_tools_core::Result;
+use bardo_tools_runtime::chain::Receipt;
 use bardo_tools_runtime::rehearsal::Gauge;
 use bardo_tools_runtime::rpc::RpcError;
 use futures_util::future::try_join_all;
 use futures_util::try_join;
-use serde_json::Value;
 
-use super::Driver;
-use super::landed::{self, Receipt};
 use super::shared_block::Share;
+use super::{Driver, landed};
 use crate::action::{Attempt, Mined, Tx};
 use crate::lane::{Observation, Position};
 
@@ -66,7 +65,7 @@ impl Driver<'_> {
 
     /// A node that refuses to look one up, as for an old block, is waited for only while `may_wait`.
     async fn receipt(&self, attempt: &Attempt, may_wait: bool) -> Result<Option<Receipt>> {
-        let mut receipt = match self.ask_receipt(attempt.hash).await? {
+        let mut receipt = match self.view.receipt(attempt.hash).await {
             Err(RpcError::Refused(_)) if !may_wait => None,
             receipt => receipt?,
         };
@@ -84,27 +83,17 @@ impl Driver<'_> {
     /// The hash of a settled transaction, if the node says that it has left its block.
     async fn unless_in_place(&self, mined: Option<&Mined>) -> Result<Option<B256>> {
         let Some(&Mined { hash, block_hash, .. }) = mined else { return Ok(None) };
-        match self.ask_receipt(hash).await? {
+        match self.view.receipt(hash).await {
             Err(RpcError::Refused(_)) => Ok(None),
             receipt => Ok(receipt?.is_none_or(|it| it.block_hash != block_hash).then_some(hash)),
         }
     }
 
-    /// A receipt from beyond the view is left for the next turn, so that all facts are of one block.
-    async fn ask_receipt(&self, hash: B256) -> Result<Result<Option<Receipt>, RpcError>> {
-        let (node, height) =
-            (self.backend.networks.node(self.lane.id.chain_id)?, self.view.block().number);
-        let receipt =
-            node.request_at_height::<Option<Receipt>>("eth_getTransactionReceipt", [hash], height);
-        Ok(receipt.await.map(|it| it.filter(|it| it.block_number <= U64::from(height))))
-    }
-
     /// The hash of an attempt, if the node has it in a block, whatever it says of its receipt.
     async fn if_in_a_block(&self, tx: &Tx, hash: B256) -> Result<Option<B256>> {
-        let node = self.backend.networks.node(self.lane.id.chain_id)?;
-        let is_shown = match node.request::<Value>("eth_getTransactionByHash", [hash]).await {
+        let is_shown = match self.view.is_mined(hash).await {
             Err(RpcError::Refused(_)) => tx.mined().is_some(),
-            found => found?["blockNumber"].is_string(),
+            found => found? == Some(true),
         };
         Ok(is_shown.then_some(hash))
     }

@@ -9,40 +9,18 @@ mod sign;
 
 use alloy_primitives::U256;
 use bardo_tools_core::{Code, Result};
+use bardo_tools_runtime::chain::Receipt;
 use bardo_tools_runtime::rehearsal::Gauge;
-use bardo_tools_runtime::rpc::{BEHIND, Refusal, RpcError};
+use bardo_tools_runtime::rpc::{BEHIND, RpcError};
 use bardo_tools_runtime::{View, clock};
-use serde::de::IgnoredAny;
 
 pub(crate) use self::follow::Followers;
-use self::landed::Receipt;
-use crate::action::{Action, Tx};
+use crate::action::Action;
 use crate::appraisal::Role;
 use crate::backend::Backend;
 use crate::lane::{Cargo, Command, Event, Lane, Now, Parcel, Turn, Wait};
 
 pub(crate) const REJECTED: Code = Code::new("EXECUTION_REJECTED");
-
-/// JSON-RPC's unknown method and invalid parameters, and EIP-1474's rejected transaction.
-const REJECTING_CODES: [i64; 3] = [-32601, -32602, -32003];
-/// What nodes say of a transaction that they have judged and turned down.
-const REJECTING_WORDS: [&str; 15] = [
-    "rejected",
-    "insufficient",
-    "underpriced",
-    "base fee",
-    "fee cap",
-    "fee per gas",
-    "configured cap",
-    "gas price",
-    "gas limit",
-    "intrinsic gas",
-    "invalid sender",
-    "invalid transaction",
-    "not allowed",
-    "oversized",
-    "pool is full",
-];
 
 /// One turn of one lane, at one block.
 pub(crate) struct Driver<'a> {
@@ -130,46 +108,35 @@ impl<'a> Driver<'a> {
 
     async fn send(&self, Parcel { by, cargo }: Parcel) -> Result<()> {
         let (Cargo::New(at) | Cargo::Again(at)) = cargo else {
-            return self.post(&self.lane[by]).await;
+            return self.post(by).await;
         };
         let (action, tx) = (&self.lane[at.action], &self.lane[at]);
-        let unwinds = tx.latest().cancels || action.is_cleanup(tx);
-        let refusal = match self.broadcast(&self.lane[by], tx, unwinds).await {
-            Ok(Err(RpcError::Refused(refusal))) => refusal,
-            Ok(Ok(())) => return Ok(()),
+        let sent = async {
+            self.check_halt(by, tx.latest().cancels || action.is_cleanup(tx)).await?;
+            let node = self.backend.networks.submission_node(self.lane.id.chain_id)?;
+            Ok(node.broadcast(&tx.latest().raw).await)
+        };
+        match sent.await {
+            // One endpoint may have taken what the next refused.
+            Ok(Err(RpcError::Refused(refusal)))
+                if matches!(cargo, Cargo::New(_))
+                    && refusal.rejects_transaction()
+                    && matches!(self.view.is_mined(tx.hash()).await, Ok(None)) =>
+            {
+                let rejection =
+                    REJECTED.error("The node rejected the transaction, so it was not sent.");
+                return Err(rejection.with_outside_text(&refusal.message));
+            }
             Ok(Err(RpcError::Unanswered(error))) | Err(error) => {
                 tracing::warn!(%error, action = action.id, "a transaction may not have been broadcast");
-                return Ok(());
             }
-        };
-        if !matches!(cargo, Cargo::New(_)) || !is_final(&refusal) {
-            return Ok(());
+            Ok(_) => {}
         }
-        // One endpoint may have taken what the next refused.
-        let node = self.backend.networks.node(self.lane.id.chain_id)?;
-        match node.request::<Option<IgnoredAny>>("eth_getTransactionByHash", [tx.hash()]).await {
-            Ok(None) => Err(REJECTED
-                .error("The node rejected the transaction, so it was not sent.")
-                .with_outside_text(&refusal.message)),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
-    /// Offers a transaction's latest attempt to the node, unless a halt forbids it.
-    async fn broadcast(&self, by: &Action, tx: &Tx, unwinds: bool) -> Result<Result<(), RpcError>> {
-        self.backend.policy(&[]).await?.check_halt(
-            &by.plan,
-            by.appraisal.exit || unwinds,
-            by.by_owner,
-        )?;
-        let node = self.backend.networks.submission_node(self.lane.id.chain_id)?;
-        Ok(node.broadcast(&tx.latest().raw).await)
+    async fn check_halt(&self, by: usize, unwinds: bool) -> Result<()> {
+        let (action, policy) = (&self.lane[by], self.backend.policy(&[]).await?);
+        policy.check_halt(&action.plan, action.appraisal.exit || unwinds, action.by_owner)
     }
-}
-
-/// Whether a refusal proves that the transaction went nowhere. A gateway reports its own timeout as
-/// a refusal too, and a spent nonce may have been spent by this very transaction.
-fn is_final(refusal: &Refusal) -> bool {
-    (REJECTING_CODES.contains(&refusal.code) || refusal.mentions(&REJECTING_WORDS))
-        && !refusal.mentions(&["nonce"])
 }

@@ -25,12 +25,9 @@ impl Driver<'_> {
         Ok(Placement { hash: order.hash(), signature, block, posted_at, lapsed: false })
     }
 
-    pub(super) async fn post(&self, action: &Action) -> Result<()> {
-        self.backend.policy(&[]).await?.check_halt(
-            &action.plan,
-            action.appraisal.exit,
-            action.by_owner,
-        )?;
+    pub(super) async fn post(&self, by: usize) -> Result<()> {
+        self.check_halt(by, false).await?;
+        let action = &self.lane[by];
         let placed =
             action.progress.order.as_ref().expect("an order is stored before it is posted");
         match of(action)?.post(self.view.spec(), &placed.signature).await {

@@ -5,9 +5,9 @@
 
 use alloy_primitives::{B256, I256, U256};
 use bardo_tools_core::Token;
+use bardo_tools_runtime::chain::Receipt;
 use bardo_tools_runtime::rehearsal::{Gauge, signed};
 
-use super::landed::Receipt;
 use crate::action::{Action, Mined, Tx};
 use crate::appraisal::{Bounds, Role};
 

@@ -2,7 +2,7 @@
 //! process.
 
 use alloy_consensus::TxEip1559;
-use alloy_primitives::{U64, U256};
+use alloy_primitives::U256;
 use bardo_tools_core::plan::{Approval, Call};
 use bardo_tools_core::{Code, Error, Result};
 use bardo_tools_runtime::chain::fees::with_margin;
@@ -144,13 +144,9 @@ impl Driver<'_> {
         if let Some(reissue) = reissue {
             return Ok(reissue.nonce);
         }
-        let (node, sender) =
-            (self.backend.networks.node(self.lane.id.chain_id)?, self.lane.id.sender);
-        let pending = async {
-            Ok(node.request::<U64>("eth_getTransactionCount", (sender, "pending")).await?)
-        };
-        let (mined, pending) = try_join!(self.view.nonce(sender), pending)?;
-        Ok(mined.max(pending.to()))
+        let (view, sender) = (&self.view, self.lane.id.sender);
+        try_join!(view.nonce(sender), view.nonce_at(sender, "pending"))
+            .map(|(mined, pending)| mined.max(pending))
     }
 
     async fn sign_permits(&self, by: usize, permits: &[Approval]) -> Result<Vec<SignedPermit>> {

@@ -19,30 +19,8 @@ pub(super) const TWIN: Code = Code::new("SAFETY_DUPLICATE_ACTION");
 
 const MAX_KEY_LEN: usize = 256;
 /// What clients and models send for "no value", in lower-case letters and digits alone.
-const PLACEHOLDERS: [&str; 22] = [
-    "",
-    "default",
-    "empty",
-    "false",
-    "idempotencykey",
-    "na",
-    "nan",
-    "nil",
-    "none",
-    "notset",
-    "null",
-    "objectobject",
-    "optional",
-    "placeholder",
-    "str",
-    "string",
-    "tbd",
-    "todo",
-    "true",
-    "undefined",
-    "unknown",
-    "uuid",
-];
+const PLACEHOLDERS: &str = "default empty false idempotencykey na nan nil none notset null \
+    objectobject optional placeholder str string tbd todo true undefined unknown uuid";
 
 /// The action that this caller committed with this key, if there is one.
 pub(super) async fn earlier(
@@ -101,7 +79,8 @@ fn is_placeholder(key: &str) -> bool {
         .iter()
         .any(|(open, close)| key.starts_with(open) && key.ends_with(close));
     is_template
-        || PLACEHOLDERS.contains(&&*word)
+        || word.is_empty()
+        || PLACEHOLDERS.split(' ').any(|known| known == word)
         || uuid::Uuid::try_parse(key).is_ok_and(|it| it.is_nil())
 }
 

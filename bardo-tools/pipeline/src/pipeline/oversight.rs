@@ -1,5 +1,4 @@
-//! Answers what tools ask about the owner's venues and tokens, about past writes, and
-//! about plans that they are still making.
+//! Answers what tools ask about the owner's decisions, past writes and unfinished plans.
 
 use std::collections::BTreeSet;
 
@@ -20,11 +19,12 @@ use crate::policy::{AllowKind, Policy, Rule};
 use crate::settings::Limit;
 
 impl Overseer for Backend {
+    fn has_store(&self) -> bool {
+        self.ledger.store.may_exist()
+    }
+
     fn venues(&self, chain_id: u64) -> BoxFuture<'_, Result<Venues>> {
         Box::pin(async move {
-            if !self.ledger.store.may_exist() {
-                return Ok(Venues::default());
-            }
             let (policy, used) =
                 try_join(self.policy(&[]), self.ledger.used_venues(chain_id)).await?;
             let here = policy.terms().venues.into_iter().filter(|(chain, _)| *chain == chain_id);
@@ -34,9 +34,6 @@ impl Overseer for Backend {
 
     fn tokens(&self, chain_id: u64) -> BoxFuture<'_, Result<BTreeSet<Address>>> {
         Box::pin(async move {
-            if !self.ledger.store.may_exist() {
-                return Ok(BTreeSet::new());
-            }
             let (policy, recorded) =
                 try_join(self.policy(&[]), self.ledger.holdings(chain_id)).await?;
             let mut tokens: BTreeSet<_> = recorded.tokens().collect();
@@ -47,20 +44,13 @@ impl Overseer for Backend {
     }
 
     fn recorded(&self, chain_id: u64) -> BoxFuture<'_, Result<Recorded>> {
-        Box::pin(async move {
-            if !self.ledger.store.may_exist() {
-                return Ok(Recorded::default());
-            }
-            self.ledger.holdings(chain_id).await
-        })
+        Box::pin(self.ledger.holdings(chain_id))
     }
 
     fn health_floor(&self, for_owner: bool) -> BoxFuture<'_, Result<Decimal>> {
         Box::pin(async move {
-            if !for_owner || !self.ledger.store.may_exist() {
-                return Ok(self.limits.get(Limit::MinHealthFactor).clone());
-            }
-            Ok(self.policy(&[]).await?.limits.get(Limit::MinHealthFactor).clone())
+            let limits = if for_owner { &self.policy(&[]).await?.limits } else { &self.limits };
+            Ok(limits.get(Limit::MinHealthFactor).clone())
         })
     }
 

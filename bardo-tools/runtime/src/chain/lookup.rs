@@ -32,6 +32,10 @@ pub struct Transaction {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
+    /// Its transaction.
+    pub transaction_hash: B256,
+    /// The hash of its block.
+    pub block_hash: B256,
     /// Its block.
     pub block_number: U64,
     /// 1 for success and 0 for a revert. Ethereum's blocks before Byzantium do not say.
@@ -44,12 +48,18 @@ pub struct Receipt {
     pub logs: Vec<Log>,
     /// On the OP Stack, what it paid for its data on L1.
     pub l1_fee: Option<U256>,
-    effective_gas_price: Option<U256>,
+    /// What it paid for a unit of gas. Some chains leave it out.
+    pub effective_gas_price: Option<U256>,
     blob_gas_used: Option<U256>,
     blob_gas_price: Option<U256>,
 }
 
 impl Receipt {
+    /// False if it reverted.
+    pub fn succeeded(&self) -> bool {
+        self.status != Some(U64::ZERO)
+    }
+
     /// What its sender paid for gas, blobs and L1 data, in wei.
     pub fn fee(&self) -> U256 {
         let cost = |gas: Option<U256>, price: Option<U256>| {

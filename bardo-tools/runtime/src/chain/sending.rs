@@ -1,10 +1,10 @@
-//! What a sender must know before it signs.
+//! What a sender must know before it signs, and after it sends.
 
-use alloy_primitives::{Address, U64};
+use alloy_primitives::{Address, B256, U64};
 use bardo_tools::{Code, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{View, revert_reason};
+use super::{Receipt, View, revert_reason};
 use crate::rehearsal::SentCall;
 use crate::rpc::RpcError;
 use crate::task::boxed;
@@ -18,6 +18,28 @@ impl View {
     pub async fn nonce(&self, account: Address) -> Result<u64> {
         let params = (account, json!({ "blockHash": self.block().hash }));
         Ok(self.node().request::<U64>("eth_getTransactionCount", params).await?.to())
+    }
+
+    /// The same count at a block tag, such as `latest` or `pending`, whatever the view's block.
+    #[boxed]
+    pub async fn nonce_at(&self, account: Address, tag: &'static str) -> Result<u64> {
+        Ok(self.node().request::<U64>("eth_getTransactionCount", (account, tag)).await?.to())
+    }
+
+    /// The receipt of a transaction that is in this block or an earlier one.
+    #[boxed]
+    pub async fn receipt(&self, hash: B256) -> Result<Option<Receipt>, RpcError> {
+        let height = self.block().number;
+        let receipt: Option<Receipt> =
+            self.node().request_at_height("eth_getTransactionReceipt", [hash], height).await?;
+        Ok(receipt.filter(|receipt| receipt.block_number <= U64::from(height)))
+    }
+
+    /// Whether the node has a transaction in a block, or `None` if it does not know it.
+    #[boxed]
+    pub async fn is_mined(&self, hash: B256) -> Result<Option<bool>, RpcError> {
+        let found: Option<Value> = self.node().request("eth_getTransactionByHash", [hash]).await?;
+        Ok(found.map(|transaction| transaction["blockNumber"].is_string()))
     }
 
     /// The least gas limit with which a call goes through on this block.

@@ -25,6 +25,15 @@ pub const CALL_REVERTED: Code = Code::new("DATA_CALL_REVERTED");
 /// next await, joined futures included, share one round trip, and each succeeds or fails alone.
 /// Every caller at this block shares the replies. A contract outside the address book is called
 /// statically, so a function that changes state fails there.
+///
+/// ```
+/// # use bardo_tools_runtime::prelude::*;
+/// async fn holdings(ctx: &ToolContext, pair: [Token; 2], account: Address) -> Result<(Amount, Amount)> {
+///     let view = ctx.view(None).await?;
+///     // Both balances are of one block, and take one request.
+///     try_join!(view.balance(&pair[0], account), view.balance(&pair[1], account))
+/// }
+/// ```
 #[derive(Clone)]
 pub struct View(Arc<Pinned>);
 

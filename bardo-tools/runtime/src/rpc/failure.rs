@@ -39,6 +39,27 @@ const LAGGING: [&str; 9] = [
     "after last accepted block",
 ];
 
+/// JSON-RPC's unknown method and invalid parameters, and EIP-1474's rejected transaction.
+const REJECTING_CODES: [i64; 3] = [-32601, -32602, -32003];
+/// What nodes say of a transaction that they have judged and turned down.
+const REJECTING_WORDS: [&str; 15] = [
+    "rejected",
+    "insufficient",
+    "underpriced",
+    "base fee",
+    "fee cap",
+    "fee per gas",
+    "configured cap",
+    "gas price",
+    "gas limit",
+    "intrinsic gas",
+    "invalid sender",
+    "invalid transaction",
+    "not allowed",
+    "oversized",
+    "pool is full",
+];
+
 /// Why a request gave no result.
 #[derive(Clone, Debug)]
 pub enum RpcError {
@@ -64,6 +85,13 @@ impl Refusal {
     pub fn mentions(&self, phrases: &[&str]) -> bool {
         let message = self.message.to_lowercase();
         phrases.iter().any(|phrase| message.contains(phrase))
+    }
+
+    /// Whether it proves that a transaction went nowhere. A gateway reports its own timeout as a
+    /// refusal too, and a spent nonce may have been spent by this very transaction.
+    pub fn rejects_transaction(&self) -> bool {
+        (REJECTING_CODES.contains(&self.code) || self.mentions(&REJECTING_WORDS))
+            && !self.mentions(&["nonce"])
     }
 
     /// Whether the EVM ran the call and it reverted; every node would say the same.
