@@ -22,3 +22,4 @@ mod stale;
 mod store;
 mod stuck;
 mod targets;
+mod upgrade;
