@@ -22,6 +22,7 @@ pub(crate) fn write(info: &Info) -> Result<()> {
 
 pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
     let private_key = info.accounts[0].private_key.to_string();
+    let home = info.config.parent().unwrap_or(&info.config).to_string_lossy().into_owned();
     let hubs: Vec<_> = LISTED.iter().map(|token| token.symbol).collect();
     let contracts: Table =
         info.contracts.iter().map(|(name, at)| (name.clone(), at.to_string().into())).collect();
@@ -32,7 +33,7 @@ pub(crate) fn render(info: &Info, rpc_url: &str) -> String {
     let mut config = toml! {
         public_endpoints = false
         // Beside this file, so that the owner's own store keeps no trace of this chain.
-        home = "."
+        home = home
 
         [wallet]
         private_key = private_key

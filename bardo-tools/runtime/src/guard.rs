@@ -24,17 +24,21 @@ pub async fn run(
     let limit = tool.timeout.map_or(default_limit, |own| own.max(default_limit));
     let mut running = contain(tool, || tool.start(ctx, arguments))??;
     // Only a call that has to wait gets a timer: making one costs more than a cached read.
-    let mut timer = None;
-    let guarded = poll_fn(|cx| match contain(tool, || running.as_mut().poll(cx))? {
-        Poll::Ready(outcome) => Poll::Ready(outcome),
-        Poll::Pending => {
-            let timer = timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
-            timer.as_mut().poll(cx).map(|()| Err(timed_out(tool, limit)))
+    let (mut timer, mut stale) = (None, None);
+    let outcome = poll_fn(|cx| {
+        let poll = || contain(tool, || running.as_mut().poll(cx));
+        match noting_stale_reads(&mut stale, poll)? {
+            Poll::Ready(outcome) => Poll::Ready(outcome),
+            Poll::Pending => {
+                let timer = timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
+                timer.as_mut().poll(cx).map(|()| Err(timed_out(tool, limit)))
+            }
         }
-    });
-    match noting_stale_reads(guarded).await {
-        (outcome, None) => outcome,
-        (outcome, Some(stale)) => mark_stale(outcome, stale),
+    })
+    .await;
+    match stale {
+        None => outcome,
+        Some(stale) => mark_stale(outcome, stale),
     }
 }
 

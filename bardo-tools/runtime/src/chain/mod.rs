@@ -32,7 +32,7 @@ pub use self::networks::{Chains, NetworkSettings, Networks};
 pub use self::revert::{KNOWN_ERRORS, KnownError, ProtocolErrors, is_price_move, revert_reason};
 pub use self::sending::WOULD_REVERT;
 use self::staleness::Judge;
-pub use self::staleness::noting_stale_reads;
+pub(crate) use self::staleness::noting_stale_reads;
 use self::tokens::KnownTokens;
 pub use self::tokens::NOT_A_TOKEN;
 pub use self::view::{CALL_REVERTED, View};

@@ -23,11 +23,14 @@ tokio::task_local! {
     static STALE_READ: RefCell<Option<Error>>;
 }
 
-/// Runs `work`, and says whether it took a [`View`] of a chain whose endpoints are all stale.
-pub async fn noting_stale_reads<T>(work: impl Future<Output = T>) -> (T, Option<Error>) {
-    STALE_READ
-        .scope(RefCell::default(), async { (work.await, STALE_READ.with(RefCell::take)) })
-        .await
+/// Runs `work`, and adds to `note` if it takes a [`View`] of a chain whose endpoints are all stale.
+#[inline]
+pub(crate) fn noting_stale_reads<T>(note: &mut Option<Error>, work: impl FnOnce() -> T) -> T {
+    STALE_READ.sync_scope(RefCell::new(note.take()), || {
+        let done = work();
+        *note = STALE_READ.with(RefCell::take);
+        done
+    })
 }
 
 pub(super) fn note_stale_read(error: Error) {
