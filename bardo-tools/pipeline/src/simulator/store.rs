@@ -18,7 +18,7 @@ pub(super) struct Store {
     version: i64,
     /// The actions that count against the budget.
     counted: BTreeSet<usize>,
-    /// The actions that were reported as failed, and then reopened.
+    /// The actions that had failed and given up their budget, until a reorganisation brought them back.
     pub(super) revived: BTreeSet<usize>,
 }
 
@@ -47,12 +47,12 @@ impl Store {
         self.rows.extend(added.clone());
         for action in lane.changes().map(|(new, _)| new).chain(&added) {
             let (number, counts) = (number(action), !action.cost().value.is_zero());
-            if action.is_pending()
-                && matches!(self.rows[number].state, State::Reverted | State::Replaced)
-            {
+            let had_failed = matches!(self.rows[number].state, State::Reverted | State::Replaced);
+            if !counts {
+                self.counted.remove(&number);
+            } else if self.counted.insert(number) && had_failed {
                 self.revived.insert(number);
             }
-            _ = if counts { self.counted.insert(number) } else { self.counted.remove(&number) };
             self.rows[number] = Arc::clone(action);
         }
         self.version += 1;
