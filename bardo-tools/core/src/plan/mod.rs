@@ -26,7 +26,8 @@ use crate::Bps;
 /// the calls, and refuses the write if anything else would change.
 ///
 /// ```
-/// # use bardo_tools_core::prelude::*;
+/// # extern crate bardo_tools_core as bardo_tools;
+/// # use bardo_tools::prelude::*;
 /// sol! { function deposit() external payable; }
 ///
 /// fn wrap(plan: Plan, weth: Address, amount: U256) -> Plan {
@@ -35,6 +36,7 @@ use crate::Bps;
 ///         .spends(Token::NATIVE, amount)
 ///         .receives(weth, amount)
 /// }
+/// # fn main() {}
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
